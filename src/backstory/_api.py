@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._graph.builder import Graph, wrap
-from backstory._library.discovery import find_sessions, this_machine
 from backstory._readers.places import Machine
 from backstory._readers.registry import open_log
+from backstory._sources.discovery import find_sessions, this_machine
 
 
 class SessionRef(Struct, frozen=True):

@@ -4,11 +4,11 @@ from backstory._api import SessionRef, discover, read
 from backstory._errors import BackstoryError
 from backstory._graph.builder import Graph, SessionBuilder
 from backstory._graph.model import ModelCall
-from backstory._library.prices import list_price
 from backstory._redact import Rules, user_home
 from backstory._render import Renderer
 from backstory._transcript.listing import build
 from backstory._transcript.options import DEFAULT_LIMITS, Limits, Meta
+from backstory._transcript.prices import list_price
 from backstory._transcript.records import (
     Activity,
     Effects,

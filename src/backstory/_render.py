@@ -114,7 +114,7 @@ class Sealer:
         masked = _rewrite([value], changes)[0] if changes else value
         return Sealed(masked, frozenset((*hidden, *_fingerprints(secrets))))
 
-    def recall(self, value: T) -> Sealed[T]:
+    def assume_masked(self, value: T) -> Sealed[T]:
         """For a value whose text was all sealed on its way into the cache, which is kept for one set of rules."""
         return Sealed(value)
 
@@ -132,7 +132,7 @@ class Sealer:
     def find(self, text: str) -> list[Finding]:
         return self._redactor.find(text)
 
-    def hide(self, text: str) -> str:
+    def mask_secrets(self, text: str) -> str:
         """Mask secrets alone, so that every character stays where it was."""
         return self._redactor.mask(text)
 

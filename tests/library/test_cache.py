@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from backstory import Rules
-from backstory._library import cache, stages
+from backstory._index import cache, extractors
 from backstory._library.library import Library
 from backstory._render import Sealer
 from support.claude import ClaudeLog
@@ -27,8 +27,8 @@ def log(home):
 @pytest.fixture
 def opened(monkeypatch):
     """The sessions that are read."""
-    ids, open_found = [], stages.open_found
-    monkeypatch.setattr(stages, "open_found", lambda found, **how: ids.append(found.run_id) or open_found(found, **how))
+    ids, open_ref = [], extractors.open_ref
+    monkeypatch.setattr(extractors, "open_ref", lambda found, **how: ids.append(found.run_id) or open_ref(found, **how))
     return ids
 
 
@@ -125,13 +125,13 @@ def test_a_kill_in_the_middle_of_writing(home):
     dying = """
 import os, signal
 from backstory.__main__ import main
-from backstory._library import index, shelf
-add, added = index.add, []
+from backstory._index import fulltext, sync
+add, added = fulltext.add, []
 def add_then_die(*arguments):
     added.append(add(*arguments))
     if len(added) == 10:
         os.kill(os.getpid(), signal.SIGKILL)
-index.add, shelf._SECONDS_BETWEEN_WRITES = add_then_die, 0
+fulltext.add, sync._SECONDS_BETWEEN_WRITES = add_then_die, 0
 main()
 """
     assert subprocess.run([COMMAND[0], "-c", dying, "search", "alpha"]).returncode == -signal.SIGKILL
@@ -141,7 +141,7 @@ main()
 def test_other_processes_give_the_same_answer(library, home, monkeypatch):
     many_sessions(home, 4)
     alone = Library(library.machine, library.sealer, None).search("alpha")
-    monkeypatch.setattr(stages, "_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(stages, "_cores", lambda: 2)
+    monkeypatch.setattr(extractors, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(extractors, "_cores", lambda: 2)
     assert library.search("alpha") == alone
     assert len(alone.value) == 4

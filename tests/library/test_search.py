@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory._library.filters import Filter
+from backstory._index.filters import Filter
 from support import secrets
 from support.claude import ClaudeLog
 from support.command import json_of, output_of

@@ -6,7 +6,7 @@ import pytest
 
 from backstory._readers.codex import FORMAT
 from backstory._readers.places import Machine, codex
-from backstory._readers.registry import open_found, open_log
+from backstory._readers.registry import open_log, open_ref
 from backstory._readers.zstandard import zstd
 from support.codex import CodexLog, graph_of, prompts_of
 from support.command import transcript_of
@@ -165,7 +165,7 @@ def test_discovery_lists_top_level_sessions_under_the_ids_that_reading_gives(log
     (log.path.parent / "empty.jsonl").touch()
     found = discover(home)
     assert sorted(session.run_id for session in found) == sorted([log.id, fork.id, archived.id, torn.id])
-    assert [open_found(session).run.id for session in found] == [session.run_id for session in found]
+    assert [open_ref(session).run.id for session in found] == [session.run_id for session in found]
 
 
 def test_codex_home_moves_the_roots(log, home):
@@ -176,11 +176,11 @@ def test_codex_home_moves_the_roots(log, home):
 
 def test_a_stamp_covers_descendants_and_the_title(log, home):
     grandchild = log.spawn("Go").spawn("Go on")
-    stamps = [discover(home)[0].stamp, discover(home)[0].stamp]
+    stamps = [discover(home)[0].version, discover(home)[0].version]
     grandchild.say("Done.")
-    stamps.append(discover(home)[0].stamp)
+    stamps.append(discover(home)[0].version)
     log.name("Renamed")
-    stamps.append(discover(home)[0].stamp)
+    stamps.append(discover(home)[0].version)
     assert stamps[0] == stamps[1]
     assert len(set(stamps)) == 3
 

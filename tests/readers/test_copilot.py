@@ -89,7 +89,7 @@ def test_the_title_is_beside_the_log(log, home, yaml):
     before = discovered(home)
     put(log.path.with_name("workspace.yaml"), yaml)
     assert session_of(log.path)["title"] == "It's here"
-    assert discovered(home)[0].stamp != before[0].stamp
+    assert discovered(home)[0].version != before[0].version
 
 
 def test_the_older_flat_layout_in_a_moved_folder(log, home, tmp_path):

@@ -147,7 +147,7 @@ def test_a_conversation_in_all_three_stores_is_one_session(editor, home):
     (before,) = discovered(home)
     helper.write("a", "x\n")
     assert (before.path, each_prompt(editor.path, "added_lines")) == (editor.path, [1])
-    assert discovered(home)[0].stamp != before.stamp
+    assert discovered(home)[0].version != before.version
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_the_latest_is_the_default_and_each_is_followed_on_its_own(editor):
     later.prompt("Later")
     assert (run_of(later.save()).id, run_of(editor.path, editor.id[:8]).id) == (later.id, editor.id)
     assert not opened.refresh()
-    helper.say("Found.")
+    helper.say("Ref.")
     helper.save()
     assert opened.refresh()
 

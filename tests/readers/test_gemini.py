@@ -102,7 +102,7 @@ def test_subagents_nest_change_the_stamp_and_can_be_read_alone(log, home):
     helper = log.spawn("Look")
     (before,) = discovered(home)
     helper.spawn("Look closer").write("a.py", "x\n")
-    assert discovered(home)[0].stamp != before.stamp
+    assert discovered(home)[0].version != before.version
     assert each_prompt(log.path, "added_lines") == each_prompt(helper.path, "added_lines") == [1]
     assert run_of(helper.path).parent_id == log.id
     helper.path.unlink()

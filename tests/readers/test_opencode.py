@@ -43,7 +43,7 @@ def test_a_session_changes_with_its_subagents_and_not_with_its_neighbours(log, h
     save(neighbour)
     assert before in discovered(home)
     assert not opened.refresh()
-    helper.say("Found.")
+    helper.say("Ref.")
     save(helper)
     assert before not in discovered(home)
     assert opened.refresh()
@@ -116,7 +116,7 @@ def test_a_resumed_subagent_works_for_the_prompt_that_resumed_it(log):
 
 def test_parents_that_form_a_cycle(log):
     helper = log.spawn("Look")
-    helper.say("Found.")
+    helper.say("Ref.")
     log.info["parentID"] = helper.id
     assert each_prompt(log.save(), "tokens", session=log.id) == [220]
 

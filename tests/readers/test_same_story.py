@@ -10,7 +10,7 @@ import pytest
 
 from backstory import BackstoryError, Renderer
 from backstory._graph.builder import wrap
-from backstory._readers.registry import AGENTS, open_found, open_log
+from backstory._readers.registry import AGENTS, open_log, open_ref
 from support.command import transcript_of
 from support.reading import discovered, each_prompt, replies_of, run_of, session_of
 from support.story import TELLERS, Story
@@ -77,7 +77,7 @@ def test_what_describes_the_session(home, name):
 def test_discovery_finds_it_once(home, name):
     path = TELLERS[name](home, STORY)
     (found,) = discovered(home)
-    log = open_found(found)
+    log = open_ref(found)
     assert (found.path, found.source, found.run_id) == (path, log.run.source, log.run.id)
     assert not log.refresh()
     assert discovered(home) == [found]
@@ -176,7 +176,7 @@ def test_a_mutated_log_is_read_or_refused(tmp_path, name):
         path = TELLERS[name](home, STORY)
         for file in sorted(file for file in home.rglob("*") if file.is_file()):
             mutate(file, chance)
-        discovered(home, complain=lambda _: None)
+        discovered(home, warn=lambda _: None)
         with suppress(BackstoryError):
             read += bool(rendered(open_log(path))["session"]["prompts"])
     assert read >= 5

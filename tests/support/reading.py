@@ -39,11 +39,11 @@ def changed_lines(path):
     return [line for diff in diffs for line in diff.split("\n") if line.startswith(("+", "-"))]
 
 
-def discovered(home, complain=pytest.fail, platform="linux", **environ):
+def discovered(home, warn=pytest.fail, platform="linux", **environ):
     """The first that is found of each session, as listing keeps it."""
     machine, first = Machine(home, {name: str(value) for name, value in environ.items()}, platform), {}
     for agent in AGENTS:
         for root in agent.roots(machine):
-            for found in agent.format.discover(root, complain):
+            for found in agent.format.discover(root, warn):
                 first.setdefault((found.source, found.run_id), found)
     return list(first.values())

@@ -46,7 +46,7 @@ def _tell(log, story):
     return log
 
 
-def _teller(writer, save=lambda log: log.save()):
+def _presenter(writer, save=lambda log: log.save()):
     return lambda home, story: save(_tell(writer(home, story.directory, branch=story.branch, model=story.model), story))
 
 
@@ -75,19 +75,19 @@ def _shut_down(log):
 
 
 TELLERS = {
-    "claude": _teller(_Claude, _path),
-    "codex": _teller(_codex, _path),
-    "codex-old": _teller(partial(_codex, paginated=False), _path),
-    "copilot": _teller(CopilotLog, _shut_down),
-    "copilot-old": _teller(partial(CopilotLog, old=True), _shut_down),
-    "cursor-editor": _teller(CursorEditor),
-    "cursor-store": _teller(CursorStore),
-    "cursor-transcript": _teller(CursorTranscript),
-    "cursor-plain": _teller(CursorPlain),
-    "gemini": _teller(GeminiLog),
-    "gemini-document": _teller(partial(GeminiLog, document=True)),
-    "opencode": _teller(OpenCodeLog),
-    "opencode-folders": _teller(OpenCodeLog, OpenCodeLog.save_folders),
-    "opencode-export": _teller(OpenCodeLog, OpenCodeLog.export),
-    "pi": _teller(PiLog),
+    "claude": _presenter(_Claude, _path),
+    "codex": _presenter(_codex, _path),
+    "codex-old": _presenter(partial(_codex, paginated=False), _path),
+    "copilot": _presenter(CopilotLog, _shut_down),
+    "copilot-old": _presenter(partial(CopilotLog, old=True), _shut_down),
+    "cursor-editor": _presenter(CursorEditor),
+    "cursor-store": _presenter(CursorStore),
+    "cursor-transcript": _presenter(CursorTranscript),
+    "cursor-plain": _presenter(CursorPlain),
+    "gemini": _presenter(GeminiLog),
+    "gemini-document": _presenter(partial(GeminiLog, document=True)),
+    "opencode": _presenter(OpenCodeLog),
+    "opencode-folders": _presenter(OpenCodeLog, OpenCodeLog.save_folders),
+    "opencode-export": _presenter(OpenCodeLog, OpenCodeLog.export),
+    "pi": _presenter(PiLog),
 }

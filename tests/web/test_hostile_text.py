@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
-from backstory._views import inert
+from backstory._views import markdown_escape
 from backstory._views.html.markup import prose
 from support.claude import ClaudeLog
 from support.command import output_of
@@ -89,20 +89,29 @@ def test_in_exported_markdown(hostile, tmp_path):
 @settings(max_examples=400)
 @given(texts)
 def test_no_text_comes_alive_in_markdown_or_swallows_what_follows(text):
-    for markdown in (write(text) for write in (inert.prose, inert.typed, inert.text, inert.code, inert.fenced)):
-        for whole in (f"{markdown}\n\n<hr>", f"{inert.quoted(markdown)}\n\n<hr>"):
+    for markdown in (
+        write(text)
+        for write in (
+            markdown_escape.prose,
+            markdown_escape.typed,
+            markdown_escape.text,
+            markdown_escape.code,
+            markdown_escape.fenced,
+        )
+    ):
+        for whole in (f"{markdown}\n\n<hr>", f"{markdown_escape.quoted(markdown)}\n\n<hr>"):
             assert list(live_parts(whole)) == ["<hr>"]
 
 
 def test_a_prompt_reads_as_it_was_typed():
-    drawn = permissive.render(inert.typed("# see __init__.py\n  *a* <b>\n\n1. c"))
+    drawn = permissive.render(markdown_escape.typed("# see __init__.py\n  *a* <b>\n\n1. c"))
     assert drawn == "<p># see __init__.py<br />\n\xa0\xa0*a* &lt;b&gt;</p>\n<p>1. c</p>\n"
 
 
 def test_ordinary_markdown_reads_the_same_when_written_anew():
     source = "A *b* **c** `d|e` snake_case [f](https://g.test) 1 < 2.\n\n- h\n- i\n\n3. j\n\n> k\n\n```py\nl\n```\n"
     source += "\n| m | n |\n|---|---|\n| `o\\|p` | q\\|r |\n"
-    assert permissive.render(inert.prose(source)) == permissive.render(source)
+    assert permissive.render(markdown_escape.prose(source)) == permissive.render(source)
 
 
 @given(st.text("ab \n\t'\"#<&\\é\ufeff", max_size=40), st.sampled_from(["python", "json", "bash", "html", "nope"]))
@@ -114,4 +123,4 @@ def test_highlighting_changes_no_character(code, language):
 @pytest.mark.parametrize("text", ["*a " * 3000 + "a* " * 3000, "> " * 3000 + "a", "[" * 5000, "a" * 200_000])
 def test_absurd_markdown_is_still_drawn(text):
     assert len(prose(text)) > len(text) / 4
-    assert len(inert.prose(text)) > len(text) / 4
+    assert len(markdown_escape.prose(text)) > len(text) / 4

@@ -193,5 +193,5 @@ def test_the_buttons_save_what_the_command_writes(serve, page, repo, tmp_path, b
     with page.expect_download() as download:
         page.get_by_role("button", name=button, exact=True).click()
     output_of("review", "-o", file := tmp_path / f"review{suffix}", cwd=repo.path)
-    saved, written = (re.sub(r'data-mark="\w+"', "", path.read_text("utf-8")) for path in (download.value.path(), file))
+    saved, written = (re.sub(r'data-etag="\w+"', "", path.read_text("utf-8")) for path in (download.value.path(), file))
     assert saved == written

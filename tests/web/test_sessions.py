@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from backstory._library.discovery import this_machine
 from backstory._library.library import Library
 from backstory._render import Sealer
+from backstory._sources.discovery import this_machine
 from backstory._web.catalog import Catalog
 from backstory._web.sessions import Sessions
 from support.claude import ClaudeLog

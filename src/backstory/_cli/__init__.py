@@ -73,7 +73,7 @@ def run() -> int:
     except BackstoryError as error:
         app.say(str(error))
     except OSError as error:
-        # Python would try to flush again on its way out, and complain.
+        # Python would try to flush again on its way out, and warn.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             app.say(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))

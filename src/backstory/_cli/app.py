@@ -44,8 +44,8 @@ class App:
     def open_library(self, warn: Callable[[str], None], *, show_progress: bool = True) -> "Library":
         from platformdirs import user_cache_path
 
-        from backstory._library.discovery import this_machine
         from backstory._library.library import Library
+        from backstory._sources.discovery import this_machine
 
         cache = user_cache_path("backstory", appauthor=False)
         progress = _progress if show_progress else lambda results, _: results
@@ -72,7 +72,7 @@ class App:
 
     def say_none_found(self, otherwise: str) -> None:
         """Explain an empty answer, which on a machine with no sessions at all has another cause."""
-        from backstory._library.checkup import nothing_found
+        from backstory._library.doctor import nothing_found
 
         self.say(otherwise if self.library.discover() else nothing_found(self.library, config_path()))
 

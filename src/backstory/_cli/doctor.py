@@ -3,7 +3,7 @@ import click
 from backstory._cli.app import App
 from backstory._cli.options import json_option
 from backstory._config import config_path
-from backstory._library.checkup import check_up
+from backstory._library.doctor import check_up
 from backstory._views.data import as_json
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from backstory._library.filters import Filter, project_of
+from backstory._index.filters import Filter, project_of
 from backstory._readers.registry import AGENTS
 from backstory._redact import user_home
 

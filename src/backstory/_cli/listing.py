@@ -3,7 +3,7 @@ import click
 from backstory._cli.app import App
 from backstory._cli.filters import filters
 from backstory._cli.options import cost_option, json_option
-from backstory._library.filters import Filter
+from backstory._index.filters import Filter
 from backstory._views.data import listing_json
 
 _SCREENFUL = 50

@@ -3,7 +3,7 @@ import click
 from backstory._cli.app import App
 from backstory._cli.filters import filters
 from backstory._cli.options import json_option
-from backstory._library.filters import Filter
+from backstory._index.filters import Filter
 from backstory._library.library import DEFAULT_HITS
 from backstory._views.data import hits_json
 

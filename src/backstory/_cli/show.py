@@ -10,12 +10,12 @@ from backstory._cli.options import cost_option, json_option
 from backstory._cli.output import format_of, output_option, write_export
 from backstory._errors import BackstoryError, NotFound
 from backstory._graph.model import Run
-from backstory._library.prices import list_price
 from backstory._readers.driver import Log
-from backstory._readers.registry import open_found, open_log
+from backstory._readers.registry import open_log, open_ref
+from backstory._story.presenter import SessionPresenter
 from backstory._story.problems import warnings
-from backstory._story.telling import Teller
 from backstory._transcript.options import DEFAULT_LIMITS, LIFTED_LIMITS
+from backstory._transcript.prices import list_price
 from backstory._views.data import as_json
 
 _PROMPTS_DRAWN = 100
@@ -74,18 +74,18 @@ def command(
     log, path = _read(app, target, session)
     run = log.run
     limits = LIFTED_LIMITS if full else DEFAULT_LIMITS
-    teller = Teller(run, path, app.sealer, limits=limits, price=list_price if cost else None)
-    _never_free(log, teller)
+    presenter = SessionPresenter(run, path, app.sealer, limits=limits, price=list_price if cost else None)
+    _never_free(log, presenter)
     if window:
-        teller.outline.work(window.after + 1)
+        presenter.outline.work(window.after + 1)
     if output:
-        chosen = Window(teller.outline.work(ordinal).ordinal - 1, 1) if ordinal else window or Window()
+        chosen = Window(presenter.outline.work(ordinal).ordinal - 1, 1) if ordinal else window or Window()
         _export(app, run, path, output, chosen, full, cost)
     elif ordinal is not None:
-        _show_prompt(app, teller, ordinal, full, as_data)
+        _show_prompt(app, presenter, ordinal, full, as_data)
     else:
-        _show_conversation(app, teller, window or Window(), as_data)
-    for warning in warnings(teller.outline):
+        _show_conversation(app, presenter, window or Window(), as_data)
+    for warning in warnings(presenter.outline):
         app.warn(warning)
 
 
@@ -100,7 +100,7 @@ def _read(app: App, target: str | None, session: str | None) -> tuple[Log, Path]
             raise
         app.say_none_found("")
         raise click.exceptions.Exit(1) from None
-    return open_found(found), found.path
+    return open_ref(found), found.path
 
 
 def _never_free(*objects: object) -> None:
@@ -127,22 +127,22 @@ def _export(app: App, run: Run, path: Path, output: Path, window: Window, full: 
     write_export(app, output, file.text, file.masked)
 
 
-def _show_conversation(app: App, teller: Teller, window: Window, as_data: bool) -> None:
+def _show_conversation(app: App, presenter: SessionPresenter, window: Window, as_data: bool) -> None:
     if as_data:
-        app.print_json(as_json(teller.transcript(window.after, window.count)))
+        app.print_json(as_json(presenter.transcript(window.after, window.count)))
         return
     from backstory._views.terminal.story import draw_story
 
-    draw_story(app.terminal, teller.story(window.after, window.count or _PROMPTS_DRAWN))
+    draw_story(app.terminal, presenter.story(window.after, window.count or _PROMPTS_DRAWN))
 
 
-def _show_prompt(app: App, teller: Teller, ordinal: int, full: bool, as_data: bool) -> None:
+def _show_prompt(app: App, presenter: SessionPresenter, ordinal: int, full: bool, as_data: bool) -> None:
     if as_data:
-        app.print_json(as_json(teller.activity(ordinal)))
+        app.print_json(as_json(presenter.activity(ordinal)))
         return
     from backstory._views.terminal.story import draw_timeline
 
-    steps = len(teller.outline.work(ordinal).steps)
+    steps = len(presenter.outline.work(ordinal).steps)
     starts = range(0, max(steps, 1) if full else 1, _STEPS_DRAWN)
-    pages = (teller.timeline(ordinal, start, _STEPS_DRAWN) for start in starts)
-    draw_timeline(app.terminal, teller.story(count=0), pages, full)
+    pages = (presenter.timeline(ordinal, start, _STEPS_DRAWN) for start in starts)
+    draw_timeline(app.terminal, presenter.story(count=0), pages, full)

@@ -1,4 +1,4 @@
-"""Acts the script out: edits real files, makes real commits, and has each agent's scribe log it."""
+"""Acts the script out: edits real files, makes real commits, and has each agent's writer log it."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from backstory._demo.scribes import SCRIBES, Scribe
+from backstory._demo.log_writers import WRITERS, LogWriter
 from backstory._demo.script import Ask, Commit, Delegate, Edit, Read, Run, Say, Scene, Step, load_script
 from backstory._errors import BackstoryError
 from backstory._graph.body import text_of
@@ -28,10 +28,10 @@ class _Actor:
     def __init__(self, home: Path, scene: Scene, start: datetime, rng: random.Random) -> None:
         self._scene, self._start, self._rng = scene, start, rng
         self._folder = home / "code" / scene.project
-        self._scribes: list[Scribe] = []  # the agent's, then its subagent's
+        self._writers: list[LogWriter] = []  # the agent's, then its subagent's
         if scene.agent:
-            self._scribes.append(SCRIBES[scene.agent](home, self._folder, scene.branch, start, rng))
-            self._scribes[0].open(scene.title)
+            self._writers.append(WRITERS[scene.agent](home, self._folder, scene.branch, start, rng))
+            self._writers[0].open(scene.title)
 
     def act(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -39,8 +39,8 @@ class _Actor:
         self._git("checkout", "-B", self._scene.branch)
         for step in self._scene.steps:
             outcome = self._perform(step)
-            if self._scribes:
-                self._log(self._scribes[-1], step, outcome)
+            if self._writers:
+                self._log(self._writers[-1], step, outcome)
 
     def _perform(self, step: Step) -> str:
         """What the step's tool would answer."""
@@ -60,28 +60,28 @@ class _Actor:
                 return self._git("commit", "--message", subject)
         return ""
 
-    def _log(self, scribe: Scribe, step: Step, outcome: str) -> None:
+    def _log(self, writer: LogWriter, step: Step, outcome: str) -> None:
         match step:
             case Ask(text):
-                scribe.now += timedelta(minutes=self._rng.randint(1, 5))
-                scribe.ask(text.strip())
+                writer.now += timedelta(minutes=self._rng.randint(1, 5))
+                writer.ask(text.strip())
             case Say(text):
-                scribe.say(text.strip())
-                del self._scribes[1:]
+                writer.say(text.strip())
+                del self._writers[1:]
             case Read(file):
-                scribe.read(file, outcome)
+                writer.read(file, outcome)
             case Edit(file, new, old):
-                scribe.edit(file, old, new, text_of(replacement(file, (old, new)).diff).split("\n"))
+                writer.edit(file, old, new, text_of(replacement(file, (old, new)).diff).split("\n"))
             case Run(command, _, fails):
-                scribe.run(command, outcome, fails)
+                writer.run(command, outcome, fails)
             case Commit(subject):
-                scribe.run(f'git add -A && git commit -m "{subject}"', outcome, False)
+                writer.run(f'git add -A && git commit -m "{subject}"', outcome, False)
             case Delegate(brief, task):
-                self._scribes.append(scribe.delegate(brief, task))
+                self._writers.append(writer.delegate(brief, task))
 
     def _git(self, *arguments: str) -> str:
         """With none of the user's settings, whose hooks or signing key have no business here."""
-        at = (self._scribes[-1].now if self._scribes else self._start) + timedelta(seconds=4)
+        at = (self._writers[-1].now if self._writers else self._start) + timedelta(seconds=4)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for role in ("AUTHOR", "COMMITTER"):

@@ -11,19 +11,19 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from backstory._errors import NotFound
-from backstory._library import index, query
-from backstory._library.cache import Cache
-from backstory._library.discovery import by_prefix, find_sessions
-from backstory._library.filters import EVERYTHING, Filter, folder_marks, project_of
-from backstory._library.models import Exposed, Hit, Listing, Row
-from backstory._library.shelf import Progress, Shelf, key_of
-from backstory._library.stages import Stage
-from backstory._library.summaries import SUMMARIES, Summary, costs, sum_up
-from backstory._readers.agent import Found
+from backstory._index import fulltext, query
+from backstory._index.cache import Cache
+from backstory._index.extractors import Extractor
+from backstory._index.filters import EVERYTHING, Filter, folder_marks, project_of
+from backstory._index.models import Exposed, Hit, Listing, Row
+from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
+from backstory._index.sync import IndexSync, Progress, key_of
+from backstory._readers.agent import Ref
 from backstory._readers.places import Machine
 from backstory._readers.registry import agent_for
 from backstory._render import Sealer
 from backstory._sealed import Sealed
+from backstory._sources.discovery import by_prefix, find_sessions
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ _NAMED_CANDIDATES = 8
 
 
 class Entry(Struct):
-    found: Found
+    found: Ref
     row: Row
     summary: Summary
 
@@ -54,10 +54,10 @@ class Library:
         self.cache = Cache(cache_folder, sealer, warn)
         self._warn, self._progress = warn, progress
 
-    def discover(self) -> list[Found]:
+    def discover(self) -> list[Ref]:
         return find_sessions(self.machine, self.folders, self._warn)
 
-    def find(self, prefix: str) -> Found:
+    def find(self, prefix: str) -> Ref:
         """The one session whose id starts so."""
         matches = by_prefix(self.discover(), prefix)
         if len(matches) > 1:
@@ -67,7 +67,7 @@ class Library:
             raise NotFound(f"{len(matches)} sessions' ids start with {prefix}; give more of one:{''.join(named)}{rest}")
         return matches[0]
 
-    def latest_in(self, folder: Path) -> Found:
+    def latest_in(self, folder: Path) -> Ref:
         """The latest session that ran in `folder`, or else anywhere in its project."""
         entries, here = self.entries(Filter(folder=project_of(folder, self.machine.home))), folder_marks("in", folder)
         if not entries:
@@ -78,8 +78,8 @@ class Library:
         """The latest first."""
         return self.ask(chosen, [], lambda entries, _: entries)
 
-    def extracts(self, stage: Stage[T], chosen: Filter = EVERYTHING) -> list[tuple[Entry, T]]:
-        def answer(entries: list[Entry], shelf: Shelf) -> list[tuple[Entry, T]]:
+    def extracts(self, stage: Extractor[T], chosen: Filter = EVERYTHING) -> list[tuple[Entry, T]]:
+        def answer(entries: list[Entry], shelf: IndexSync) -> list[tuple[Entry, T]]:
             values = shelf.values(stage)
             return [(entry, values[entry.found]) for entry in entries]
 
@@ -92,7 +92,7 @@ class Library:
             entry.row.session = replace(entry.row.session, cost_usd=cost.dollars, cost_is_floor=cost.is_floor)
         prices = [cost for _, cost in priced_entries] if priced else None
         sums = sum_up([entry.summary for entry in entries], prices) if summed else None
-        return self.sealer.recall(Listing([entry.row for entry in entries], sums))
+        return self.sealer.assume_masked(Listing([entry.row for entry in entries], sums))
 
     def search(
         self, text: str, chosen: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
@@ -100,7 +100,7 @@ class Library:
         """One hit for each matching prompt, the best first. Those that only `deep` finds follow, the latest first."""
         terms = query.parse(self.sealer.abbreviate(text))
 
-        def answer(entries: list[Entry], shelf: Shelf) -> list[Hit]:
+        def answer(entries: list[Entry], shelf: IndexSync) -> list[Hit]:
             hits = _indexed_hits(terms, entries, shelf, limit, whole_words=deep)
             if deep and terms and len(hits) < limit:
                 hits = {
@@ -109,20 +109,20 @@ class Library:
                 }
             return list(hits.values())[:limit]
 
-        return self.sealer.recall(self.ask(chosen, [index.PASSAGES], answer))
+        return self.sealer.assume_masked(self.ask(chosen, [fulltext.PASSAGES], answer))
 
     def audit(self, chosen: Filter = EVERYTHING) -> Sealed[list[Exposed]]:
-        from backstory._library.audit import EXPOSURES
+        from backstory._index.audit import EXPOSURES
 
         return self.sealer.seal([Exposed(entry.row, seen) for entry, seen in self.extracts(EXPOSURES, chosen) if seen])
 
-    def ask(self, chosen: Filter, stages: list[Stage[Any]], answer: Callable[[list[Entry], Shelf], T]) -> T:
+    def ask(self, chosen: Filter, stages: list[Extractor[Any]], answer: Callable[[list[Entry], IndexSync], T]) -> T:
         """Bring the summaries and `stages` up to date, and call `answer`; again, if the cache proves faulty."""
         everything, admits = self.discover(), chosen.compile()
         sessions = [found for found in everything if not chosen.sources or found.source in chosen.sources]
 
         def work(connection: Any) -> T:
-            shelf = Shelf(connection, self.sealer, self._progress)
+            shelf = IndexSync(connection, self.sealer, self._progress)
             shelf.keep_only(everything)
             shelf.refresh(sessions, [SUMMARIES, *stages])
             entries = [
@@ -140,30 +140,30 @@ class Library:
         return self.cache.use(work)
 
 
-def _entry(found: Found, summary: Summary) -> Entry:
+def _entry(found: Ref, summary: Summary) -> Entry:
     active_at = summary.session.ended_at or datetime.fromtimestamp(found.modified, UTC)
     return Entry(found, Row(summary.session, agent_for(found.source).name, active_at), summary)
 
 
 def _indexed_hits(
-    terms: list[query.Term], entries: list[Entry], shelf: Shelf, limit: int, whole_words: bool
-) -> dict[tuple[Found, int], Hit]:
+    terms: list[query.Term], entries: list[Entry], shelf: IndexSync, limit: int, whole_words: bool
+) -> dict[tuple[Ref, int], Hit]:
     by_key, connection = {key_of(entry.found): entry for entry in entries}, shelf.connection
     hits = {}
     with connection:
         connection.execute("BEGIN")  # rows must not be replaced between their ranking and their snippets
         for expression in query.expressions(terms)[: 1 if whole_words else None]:
-            matches = (match for match in index.ranked(connection, expression) if match[0] in by_key)
+            matches = (match for match in fulltext.ranked(connection, expression) if match[0] in by_key)
             for key, row, ordinal in list(islice(matches, min(limit, sys.maxsize))):
                 entry = by_key[key]
-                hits[entry.found, ordinal] = Hit(entry.row, ordinal, index.snippet(connection, expression, row))
+                hits[entry.found, ordinal] = Hit(entry.row, ordinal, fulltext.snippet(connection, expression, row))
             if hits:
                 break
     return hits
 
 
-def _deep_hits(terms: list[query.Term], entries: list[Entry], shelf: Shelf) -> dict[tuple[Found, int], Hit]:
-    from backstory._library.deep import deep_search
+def _deep_hits(terms: list[query.Term], entries: list[Entry], shelf: IndexSync) -> dict[tuple[Ref, int], Hit]:
+    from backstory._index.deep import deep_search
 
     stage, rows = deep_search(terms), {entry.found: entry.row for entry in entries}
     return {

@@ -15,18 +15,18 @@ from backstory._readers.places import Machine
 from backstory._readers.probe import Probe
 
 
-class Found(Struct, frozen=True, cache_hash=True):
+class Ref(Struct, frozen=True, cache_hash=True):
     """A top-level session, known without reading it whole."""
 
     source: str
     run_id: str  # the `Run.id` that reading it gives
     path: Path
     modified: float  # seconds since 1970
-    stamp: str  # changes whenever the session or one of its subagents does
+    version: str  # changes whenever the session or one of its subagents does
 
 
 # Told of each file or folder that could not be looked into, in a line that names it and the cause.
-Complain = Callable[[str], None]
+Warn = Callable[[str], None]
 
 
 class Format(Struct, frozen=True, kw_only=True):
@@ -34,7 +34,7 @@ class Format(Struct, frozen=True, kw_only=True):
 
     recognises: Callable[[Probe], bool]
     open: Callable[[Path, str | None], Log]  # the id picks one session where a file holds many
-    discover: Callable[[Path, Complain], Iterable[Found]]  # the sessions under one of the agent's roots
+    discover: Callable[[Path, Warn], Iterable[Ref]]  # the sessions under one of the agent's roots
     skim: Callable[[Path], Log] | None = None  # like `open`, but quicker for leaving out the tools' inputs and outputs
 
 
@@ -51,7 +51,7 @@ class Agent(Struct, frozen=True):
         return format
 
 
-def entries(folder: Path | str, complain: Complain | None = None) -> list[os.DirEntry[str]]:
+def entries(folder: Path | str, warn: Warn | None = None) -> list[os.DirEntry[str]]:
     """What a folder holds, by name. One that is missing holds nothing."""
     try:
         with os.scandir(folder) as found:
@@ -59,44 +59,42 @@ def entries(folder: Path | str, complain: Complain | None = None) -> list[os.Dir
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        if complain:
-            complain(f"cannot list {folder}: {error.strerror}")
+        if warn:
+            warn(f"cannot list {folder}: {error.strerror}")
         return []
 
 
-def files_under(folder: Path | str, complain: Complain | None = None, depth: int = 8) -> Iterator[Path]:
-    for entry in entries(folder, complain):
+def files_under(folder: Path | str, warn: Warn | None = None, depth: int = 8) -> Iterator[Path]:
+    for entry in entries(folder, warn):
         if not entry.is_dir():
             yield Path(entry.path)
         elif depth:
-            yield from files_under(entry.path, complain, depth - 1)
+            yield from files_under(entry.path, warn, depth - 1)
 
 
-def found_in_files(source: str, run_id: str, path: Path, *companions: Path) -> Found:
+def ref_to_files(source: str, run_id: str, path: Path, *companions: Path) -> Ref:
     found = statuses(path, *companions)
-    return Found(source, run_id, path, max([0, *(status.st_mtime for status in found)]), stamp_of(found))
+    return Ref(source, run_id, path, max([0, *(status.st_mtime for status in found)]), stamp_of(found))
 
 
-def matching(folder: Path, pattern: str, complain: Complain | None = None) -> Iterator[Path]:
+def matching(folder: Path, pattern: str, warn: Warn | None = None) -> Iterator[Path]:
     """Like `Path.glob`, but in order of name, and a folder that cannot be listed is complained of."""
     step, _, rest = pattern.partition("/")
     if "*" in step:
-        names = [entry.name for entry in entries(folder, complain) if fnmatchcase(entry.name, step)]
+        names = [entry.name for entry in entries(folder, warn) if fnmatchcase(entry.name, step)]
     else:
         names = [step] if rest or os.path.lexists(folder / step) else []
     for name in names:
-        yield from matching(folder / name, rest, complain) if rest else [folder / name]
+        yield from matching(folder / name, rest, warn) if rest else [folder / name]
 
 
-def found_in_each(
-    paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[Found]], complain: Complain
-) -> Iterator[Found]:
+def refs_in_each(paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[Ref]], warn: Warn) -> Iterator[Ref]:
     """The sessions in each file. One that cannot be read costs only its own."""
     for path in paths:
         try:
             yield from sessions_in(path)
         except UnreadableLog as error:
-            complain(str(error))
+            warn(str(error))
 
 
 def pick_session(path: Path, ids: Iterable[str], wanted: str) -> str:

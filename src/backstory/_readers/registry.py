@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backstory._errors import NotFound, UnreadableLog
 from backstory._readers import places
-from backstory._readers.agent import Agent, Found
+from backstory._readers.agent import Agent, Ref
 from backstory._readers.driver import Log
 from backstory._readers.probe import probe
 
@@ -47,6 +47,6 @@ def open_log(path: Path, session: str | None = None) -> Log:
     return log
 
 
-def open_found(found: Found, *, may_skim: bool = False) -> Log:
+def open_ref(found: Ref, *, may_skim: bool = False) -> Log:
     format = agent_for(found.source).format
     return format.skim(found.path) if may_skim and format.skim else format.open(found.path, found.run_id)

@@ -8,7 +8,7 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory._library.stages import digest
+from backstory._index.extractors import digest
 from backstory._render import Sealer
 from backstory._review.commits import Commit
 from backstory._review.evidence import Evidence
@@ -166,7 +166,7 @@ def as_time(seconds: float | None) -> datetime | None:
 def shown_lines(blob: bytes, sealer: Sealer) -> list[tuple[str, bool]]:
     """Each with whether it was cut. The text is masked whole, since no line of a private key looks like one."""
     text = text_of_blob(blob)
-    masked, at, lines = sealer.hide(text), 0, []
+    masked, at, lines = sealer.mask_secrets(text), 0, []
     for line in text.split("\n"):  # masking keeps each character's place, but perhaps not each line break
         shown = masked[at : at + len(line)].removesuffix("\r")
         shown = sealer.abbreviate(shown) if len(shown) > _LONGEST_LINE else shown

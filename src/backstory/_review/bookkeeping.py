@@ -6,7 +6,7 @@ from datetime import datetime
 
 from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit, FileRead, ToolCall
-from backstory._library.stages import Reading, Stage, digest
+from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._review import marks
 from backstory._review.commit_calls import commits_of
 from backstory._review.ledger import Asked, Edit, Ledger, file_of, packed, path_mark
@@ -20,7 +20,7 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:[\t→|]|: )")
 _MOST_LINES_SEARCHED = 2000
 
 
-def _keep_books(reading: Reading) -> Ledger:
+def _keep_books(reading: OpenedSession) -> Ledger:
     outline = reading.outline
     books, shaper = _Books(outline.run.working_dir, outline.run.source), reading.sealer.shaper(outline)
     prompts = {}
@@ -37,7 +37,7 @@ def _keep_books(reading: Reading) -> Ledger:
     return ledger
 
 
-LEDGERS = Stage("ledger", Ledger, _keep_books)
+LEDGERS = Extractor("ledger", Ledger, _keep_books)
 
 
 class _Books:

@@ -15,10 +15,10 @@ from typing import Any
 from msgspec import Struct
 
 from backstory._errors import BackstoryError, UnreadableLog
-from backstory._library.models import Row
-from backstory._library.stages import Reading
-from backstory._library.summaries import SUMMARIES
-from backstory._readers.agent import Found, is_plain_name
+from backstory._index.extractors import OpenedSession
+from backstory._index.models import Row
+from backstory._index.summaries import SUMMARIES
+from backstory._readers.agent import Ref, is_plain_name
 from backstory._readers.decoding import moment, parse
 from backstory._readers.driver import Log
 from backstory._readers.entire import open_compact
@@ -90,7 +90,7 @@ class Checkpoints:
             self._write_compact(path, copies)
         os.utime(path, (0, max(copies[-1].created.timestamp(), 0)))  # which dates a log that has no times
         log = _open(path, id, is_full)
-        reading = Reading(Found(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer)
+        reading = OpenedSession(Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer)
         session = SUMMARIES.extract(reading).session
         row = Row(session, agent_for(log.run.source).name, session.ended_at or copies[-1].created)
         opener = partial(_open, path, id, is_full)

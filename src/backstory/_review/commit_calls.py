@@ -6,7 +6,7 @@ from functools import partial
 
 from backstory._graph.body import text_of
 from backstory._graph.model import ToolCall
-from backstory._library.stages import digest
+from backstory._index.extractors import digest
 from backstory._review.ledger import Committing
 from backstory._review.shell import Command, git_call
 from backstory._review.shell_calls import Ran

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from backstory._library.stages import digest
+from backstory._index.extractors import digest
 from backstory._review.commit_calls import subject_mark
 from backstory._review.commits import Commit
 from backstory._review.hits import DAY, SLACK

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache, partial
 
 from backstory._library.library import Library
-from backstory._readers.registry import open_found
+from backstory._readers.registry import open_ref
 from backstory._review.bookkeeping import LEDGERS
 from backstory._review.checkpoints import Checkpoints, named_by
 from backstory._review.commit_refs import CommitRefs
@@ -25,7 +25,7 @@ _ABOUT_THEN = 2 * 3600  # seconds before a commit
 
 def local_witnesses(library: Library) -> list[Witness]:
     return [
-        Witness(entry.row, ledger, entry.found.path, partial(open_found, entry.found))
+        Witness(entry.row, ledger, entry.found.path, partial(open_ref, entry.found))
         for entry, ledger in library.extracts(LEDGERS)
     ]
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from backstory._library.stages import digest
-from backstory._library.summaries import path_parts
+from backstory._index.extractors import digest
+from backstory._index.summaries import path_parts
 from backstory._story.models import Excerpt
 
 _DEEPEST_PATH = 64

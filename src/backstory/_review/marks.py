@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from backstory._library.stages import digest
+from backstory._index.extractors import digest
 from backstory._review.changes import rows
 
 GAP = 0  # the mark between two hunks

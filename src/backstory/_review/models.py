@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory._library.models import Row
-from backstory._story.models import Did, Excerpt, Export, Said
+from backstory._index.models import Row
+from backstory._story.models import Excerpt, Export, MessageStep, ToolStep
 
 SURE = 0.7  # the confidence from which a link is more than a guess
 
@@ -122,7 +122,7 @@ class ReviewExport(Struct, kw_only=True):
     has_all_prompts: bool
     sessions: dict[str, Export]  # by id; only those with a prompt to show
     diffs: dict[int, FileDiff] = {}  # by file
-    edits: dict[int, list[Said | Did]] = {}  # by prompt: the steps that wrote the lines of `diffs`
+    edits: dict[int, list[MessageStep | ToolStep]] = {}  # by prompt: the steps that wrote the lines of `diffs`
 
 
 class BlamedLine(Struct, gc=False):

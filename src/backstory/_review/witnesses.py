@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory._library.models import Row
+from backstory._index.models import Row
 from backstory._readers.driver import Log
 from backstory._review.git import Repository
 from backstory._review.ledger import Edit, File, Ledger, path_mark

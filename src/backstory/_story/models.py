@@ -33,7 +33,7 @@ class Story(Struct, kw_only=True):
     interrupted: list[int]  # ordinals
     bars: list[Bar]
     # These two are by ordinal, for the whole window. A prompt that a page has drawn already is here alone.
-    marks: dict[int, int]
+    etags: dict[int, int]
     step_counts: dict[int, int]
 
 
@@ -50,14 +50,14 @@ class Diff(Struct, kw_only=True):
     hunks: Excerpt
 
 
-class Said(Struct, kw_only=True):
+class MessageStep(Struct, kw_only=True):
     index: int  # among the prompt's steps
     depth: int  # 0 for the top-level agent, 1 for its subagents, and so on
     at: datetime | None
     text: Excerpt
 
 
-class Did(Struct, kw_only=True):
+class ToolStep(Struct, kw_only=True):
     index: int
     depth: int
     at: datetime | None
@@ -75,9 +75,9 @@ class Timeline(Struct, kw_only=True):
     """A window on one prompt's messages and tool calls. A subagent's follow the call that spawned it."""
 
     prompt: Prompt
-    steps: list[Said | Did]
+    steps: list[MessageStep | ToolStep]
     steps_total: int
-    marks: dict[int, int]  # by index, for the whole window. A step that a page has drawn already is here alone.
+    etags: dict[int, int]  # by index, for the whole window. A step that a page has drawn already is here alone.
 
 
 class Export(Struct):

@@ -1,6 +1,6 @@
 """What `--json` prints and the `/api/` routes answer. These shapes are public."""
 
-from backstory._library.models import MATCH_END, MATCH_START, Exposed, Hit, Listing
+from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit, Listing
 from backstory._sealed import Sealed
 from backstory._transcript.records import to_json, turn_id
 

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from backstory._sealed import Sealed
-from backstory._story.models import Did, Excerpt, Export, Said, Story, Timeline
+from backstory._story.models import Excerpt, Export, MessageStep, Story, Timeline, ToolStep
 from backstory._text import plural
 from backstory._transcript.records import Prompt, Session
-from backstory._views import inert, wording
+from backstory._views import markdown_escape, wording
 
 _NO_TEXT = Excerpt("", 0, False)
 _LONGEST_INLINE = 120
 _DEEPEST_INDENT = 4
 
 
-def essentials(did: Did) -> Did:
+def essentials(step: ToolStep) -> ToolStep:
     """What a reviewer wants of a call: what it was, what it changed, and what a command or a failure printed."""
-    is_telling = did.verb == "execute" or did.status == "error"
-    has_subject = did.subject.text or did.diffs
-    return replace(did, input=_NO_TEXT if has_subject else did.input, output=did.output if is_telling else None)
+    is_telling = step.verb == "execute" or step.status == "error"
+    has_subject = step.subject.text or step.diffs
+    return replace(step, input=_NO_TEXT if has_subject else step.input, output=step.output if is_telling else None)
 
 
 def session_markdown(sealed: Sealed[Export], *, only_essentials: bool) -> str:
@@ -34,19 +34,19 @@ def session_markdown(sealed: Sealed[Export], *, only_essentials: bool) -> str:
 
 def _header(story: Story) -> Iterator[str]:
     session = story.session
-    yield f"## {inert.text(wording.title(session))}"
+    yield f"## {markdown_escape.text(wording.title(session))}"
     outcome = "" if session.outcome == "unknown" else session.outcome
-    where = [story.agent, *map(inert.code, (*session.models, wording.project(session), session.git_branch))]
+    where = [story.agent, *map(markdown_escape.code, (*session.models, wording.project(session), session.git_branch))]
     yield _dotted(*where, wording.local_time(session.started_at), wording.duration(session), outcome)
     effects = [phrase for phrase, _ in wording.effect_phrases(session.totals)]
     yield _dotted(plural(session.prompts_total, "prompt"), *effects, *wording.spent(session))
     for note in filter(None, (wording.range_note(session), *story.warnings)):
-        yield f"**Note:** {inert.text(note)}"
+        yield f"**Note:** {markdown_escape.text(note)}"
 
 
 def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
     yield f"### Prompt {prompt.ordinal}" if prompt.ordinal else "### Work under no prompt"
-    yield prompt.text and inert.quoted(inert.typed(prompt.text))
+    yield prompt.text and markdown_escape.quoted(markdown_escape.typed(prompt.text))
     yield _cut(wording.excerpt_of(prompt))
     effects = [phrase for phrase, _ in wording.effect_phrases(prompt.effects)]
     spent = wording.spent(prompt) if story.session.cost_per_prompt else []
@@ -60,35 +60,41 @@ def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
         yield f"*… {plural(left_out, 'more step')} left out.*" if left_out else ""
         yield "</details>"
     for reply in prompt.replies[-1:]:
-        yield inert.prose(reply.text)
+        yield markdown_escape.prose(reply.text)
         yield _cut(wording.excerpt_of(reply))
 
 
-def _step(step: Said | Did, session: Session) -> str:
+def _step(step: MessageStep | ToolStep, session: Session) -> str:
     """A subagent's steps are quoted, under the call that spawned it."""
-    blocks = [inert.prose(step.text.text), _cut(step.text)] if isinstance(step, Said) else _did(step, session)
+    blocks = (
+        [markdown_escape.prose(step.text.text), _cut(step.text)]
+        if isinstance(step, MessageStep)
+        else _tool_step(step, session)
+    )
     markdown = "\n\n".join(filter(None, blocks))
     for _ in range(min(step.depth, _DEEPEST_INDENT)):
-        markdown = inert.quoted(markdown)
+        markdown = markdown_escape.quoted(markdown)
     return markdown
 
 
-def _did(step: Did, session: Session) -> Iterator[str]:
+def _tool_step(step: ToolStep, session: Session) -> Iterator[str]:
     subject = wording.relative(step.subject.text, session.working_dir)
     is_short = len(subject) <= _LONGEST_INLINE and "\n" not in subject
     is_one_file = is_short and [wording.relative(diff.path, session.working_dir) for diff in step.diffs] == [subject]
-    name, remark = f"**{inert.text(step.name) or 'Tool'}**", wording.remark(step.status)
-    yield " ".join(filter(None, (name, inert.code(subject) if is_short else "", remark and f"— **{remark}**")))
+    name, remark = f"**{markdown_escape.text(step.name) or 'Tool'}**", wording.remark(step.status)
+    yield " ".join(
+        filter(None, (name, markdown_escape.code(subject) if is_short else "", remark and f"— **{remark}**"))
+    )
     yield from () if is_short else _block(step.subject, "sh" if step.verb == "execute" else "")
     yield from _block(step.input)
     for diff in step.diffs:
-        yield "" if is_one_file else inert.code(wording.relative(diff.path, session.working_dir))
+        yield "" if is_one_file else markdown_escape.code(wording.relative(diff.path, session.working_dir))
         yield from _block(diff.hunks, "diff")
     yield from _block(step.output or _NO_TEXT)
 
 
 def _block(excerpt: Excerpt, language: str = "") -> list[str]:
-    return [inert.fenced(excerpt.text, language), _cut(excerpt)] if excerpt.text.strip() else []
+    return [markdown_escape.fenced(excerpt.text, language), _cut(excerpt)] if excerpt.text.strip() else []
 
 
 def _cut(excerpt: Excerpt) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from backstory._review.models import Cause, Review, ReviewExport, Share
 from backstory._sealed import Sealed
 from backstory._text import plural
-from backstory._views import inert, review_wording, wording
+from backstory._views import markdown_escape, review_wording, wording
 
 _LONGEST_PROMPT = 600  # characters
 _MOST_FILES = 8
@@ -26,13 +26,17 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
     for gap in review.unexplained:
         blocks += [f"{review_wording.reason(gap.reason)}:", _files(review, gap.shares)]
     blocks += _other_prompts(sealed.value) if sealed.value.has_all_prompts else ()
-    blocks += [f"**Note:** {inert.text(note)}" for note in review.notes]
+    blocks += [f"**Note:** {markdown_escape.text(note)}" for note in review.notes]
     blocks += ["___", f"*{wording.export_note(sealed.masked)}*"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _prompt(review: Review, number: int, prompt: Cause, agent: str) -> Iterator[str]:
-    source = (inert.text(agent), inert.code(prompt.session[:_SHORT_ID]), review_wording.place_in_session(prompt))
+    source = (
+        markdown_escape.text(agent),
+        markdown_escape.code(prompt.session[:_SHORT_ID]),
+        review_wording.place_in_session(prompt),
+    )
     yield f"**{number}.** {' · '.join(source)}"
     yield from _quotation(review_wording.asked(prompt), prompt.text.length)
     yield _files(review, prompt.shares)
@@ -42,14 +46,15 @@ def _other_prompts(export: ReviewExport) -> Iterator[str]:
     quoted = {(prompt.session, prompt.ordinal) for prompt in export.review.prompts}
     for id, told in export.sessions.items():
         if others := [prompt for prompt in told.story.session.prompts if (id, prompt.ordinal) not in quoted]:
-            yield f"### Other prompts of {inert.text(told.story.agent)} {inert.code(id[:_SHORT_ID])}"
+            agent = markdown_escape.text(told.story.agent)
+            yield f"### Other prompts of {agent} {markdown_escape.code(id[:_SHORT_ID])}"
         for prompt in others:
             yield f"Prompt {prompt.ordinal}:"
             yield from _quotation(prompt.text, prompt.text_length)
 
 
 def _quotation(text: str, length: int) -> Iterator[str]:
-    yield inert.quoted(inert.prose(text[:_LONGEST_PROMPT]))
+    yield markdown_escape.quoted(markdown_escape.prose(text[:_LONGEST_PROMPT]))
     if len(text) > _LONGEST_PROMPT:
         yield f"*… {plural(length - _LONGEST_PROMPT, 'more character')} left out.*"
 
@@ -64,4 +69,9 @@ def _file(review: Review, share: Share) -> str:
     file = review.files[share.file]
     added = f"+{share.added:,} ({review_wording.ranges(share)})" if share.ranges else ""
     removed = f"−{share.removed:,}" if share.removed else ""
-    return " ".join(filter(None, (inert.code(file.path), added, removed, inert.text(review_wording.file_note(file)))))
+    return " ".join(
+        filter(
+            None,
+            (markdown_escape.code(file.path), added, removed, markdown_escape.text(review_wording.file_note(file))),
+        )
+    )

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from backstory._story.models import Did, Excerpt, Said, Timeline
+from backstory._story.models import Excerpt, MessageStep, Timeline, ToolStep
 from backstory._terms import Status
 from backstory._text import plural
 from backstory._transcript.records import Effects, Message, Prompt, Session
@@ -107,9 +107,9 @@ def rest_of(excerpt: Excerpt) -> str:
     return plural(max(excerpt.length - len(excerpt.text), 1), "more character")
 
 
-def is_last_word(step: Said | Did, timeline: Timeline) -> bool:
+def is_last_word(step: MessageStep | ToolStep, timeline: Timeline) -> bool:
     """Whether a step is the reply that ends a prompt, which the conversation shows already."""
-    return isinstance(step, Said) and not step.depth and step.index == timeline.steps_total - 1
+    return isinstance(step, MessageStep) and not step.depth and step.index == timeline.steps_total - 1
 
 
 def range_note(session: Session) -> str:

@@ -6,8 +6,8 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from backstory._errors import NotFound
-from backstory._library.prices import list_price
-from backstory._story.telling import Teller
+from backstory._story.presenter import SessionPresenter
+from backstory._transcript.prices import list_price
 from backstory._views.data import as_json, hits_json, listing_json
 from backstory._web.routing import Count, Viewer, route
 
@@ -37,16 +37,18 @@ def _listing(viewer: Viewer, asked: _Listing) -> Response:
 
 def _transcript(viewer: Viewer, asked: _Transcript) -> Response:
     with viewer.sessions.use(asked.id) as session:
-        teller = Teller(session.run, session.found.path, viewer.sealer, price=list_price if asked.cost else None)
-        return _printed(as_json(teller.transcript(asked.after)))
+        presenter = SessionPresenter(
+            session.run, session.found.path, viewer.sealer, price=list_price if asked.cost else None
+        )
+        return _printed(as_json(presenter.transcript(asked.after)))
 
 
 def _activity(viewer: Viewer, asked: _Activity) -> Response:
     if not re.fullmatch("t(0|[1-9][0-9]{0,14})", asked.turn_id):
         raise NotFound("no prompt has this id; prompts are t1, t2 and so on")
     with viewer.sessions.use(asked.id) as session:
-        teller = Teller(session.run, session.found.path, viewer.sealer)
-        return _printed(as_json(teller.activity(int(asked.turn_id[1:]))))
+        presenter = SessionPresenter(session.run, session.found.path, viewer.sealer)
+        return _printed(as_json(presenter.activity(int(asked.turn_id[1:]))))
 
 
 def _search(viewer: Viewer, asked: _Search) -> Response:

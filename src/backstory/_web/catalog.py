@@ -5,9 +5,9 @@ import threading
 import time
 
 from backstory._errors import NotFound
+from backstory._index.models import Listing
 from backstory._library.library import Library
-from backstory._library.models import Listing
-from backstory._readers.agent import Found
+from backstory._readers.agent import Ref
 from backstory._sealed import Sealed
 
 _RUNNING_SECONDS = 120  # a log that was written to this recently belongs to a running session
@@ -20,7 +20,7 @@ class Catalog:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._looking, self._listing = threading.Lock(), threading.Lock()
-        self._found: dict[str, Found] = {}
+        self._found: dict[str, Ref] = {}
         self._looked_at = self._next_look = self._next_listing = -math.inf
         self._announced: dict[str, tuple[str, bool]] = {}
         self._listed: tuple[int, Sealed[Listing]] | None = None
@@ -31,7 +31,7 @@ class Catalog:
         if time.monotonic() >= self._next_look and not self._looking.locked():
             self._look()
 
-    def find(self, id: str, *, afresh: bool = False) -> Found:
+    def find(self, id: str, *, afresh: bool = False) -> Ref:
         """By its id, as logged or as masked, or by the start of it."""
         if afresh or id not in self._found:
             self._look()
@@ -44,12 +44,12 @@ class Catalog:
             raise NotFound("several sessions' ids start so" if matches else "no session has this id")
         return matches[0]
 
-    def latest(self) -> list[Found]:
+    def latest(self) -> list[Ref]:
         """The latest first, by the files' times, so without reading any."""
         self._look()
         return list(self._found.values())
 
-    def state(self, found: Found) -> tuple[str, bool] | None:
+    def state(self, found: Ref) -> tuple[str, bool] | None:
         """A session's stamp and whether it is running, as last seen; None if it is gone."""
         seen = self._found.get(found.run_id)
         return _state(seen) if seen else None
@@ -75,7 +75,7 @@ class Catalog:
             if self._looked_at > asked:  # by someone else, while this thread waited
                 return
             self._looked_at = started = time.monotonic()
-            found: dict[str, Found] = {}
+            found: dict[str, Ref] = {}
             for session in self._library.discover():
                 found.setdefault(session.run_id, session)
             self._found, self._next_look = found, _after_rest(started, _LOOK_REST)
@@ -91,8 +91,8 @@ class Catalog:
             self.edition += 1
 
 
-def _state(found: Found) -> tuple[str, bool]:
-    return found.stamp, abs(time.time() - found.modified) < _RUNNING_SECONDS
+def _state(found: Ref) -> tuple[str, bool]:
+    return found.version, abs(time.time() - found.modified) < _RUNNING_SECONDS
 
 
 def _after_rest(started: float, times: int) -> float:

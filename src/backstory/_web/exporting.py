@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from backstory._graph.model import Run
 from backstory._render import Sealer
-from backstory._story.telling import Teller
+from backstory._story.presenter import SessionPresenter
 from backstory._transcript.options import KIB, LIFTED_LIMITS, Limits, Price
 
 Format = Literal["html", "md"]
@@ -44,18 +44,18 @@ def export(
     price: Price | None = None,
 ) -> Exported:
     limits, steps = bounds(format, full)
-    teller = Teller(run, path, sealer, limits=limits, price=price)
+    presenter = SessionPresenter(run, path, sealer, limits=limits, price=price)
     if after:
-        teller.outline.work(after + 1)
-    total = len(teller.outline.prompts)
+        presenter.outline.work(after + 1)
+    total = len(presenter.outline.prompts)
     chosen = range(after + 1, total + 1)[:count][: None if full else _MOST_PROMPTS]
     ordinals = range(total + 1) if len(chosen) == total else chosen  # a whole session has its work under no prompt too
     if format == "md":
         from backstory._views.markdown import essentials, session_markdown
 
-        sealed = teller.export(ordinals, steps, keep=(lambda did: did) if full else essentials)
+        sealed = presenter.export(ordinals, steps, keep=(lambda step: step) if full else essentials)
         return Exported(session_markdown(sealed, only_essentials=not full), sealed.masked)
     from backstory._views.html.export import session_page
 
-    sealed = teller.export(ordinals, steps)
+    sealed = presenter.export(ordinals, steps)
     return Exported(session_page(sealed), sealed.masked)

@@ -7,10 +7,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from backstory._library.checkup import places
-from backstory._library.filters import Filter
-from backstory._library.prices import list_price
+from backstory._index.filters import Filter
+from backstory._library.doctor import places
 from backstory._story.models import Part
+from backstory._transcript.prices import list_price
 from backstory._views.html import card, rail
 from backstory._views.html.engine import PROMPTS_PER_PAGE, STEPS_PER_PAGE
 from backstory._views.wording import masking_note
@@ -92,10 +92,10 @@ def _card(viewer: Viewer, asked: _Card) -> Response:
         looked = viewer.sealer.seal((places(viewer.library, []), str(viewer.config)))
         return HTMLResponse(rail.welcome(looked, has_logs=bool(viewer.catalog.latest())))
     with viewer.sessions.use(id) as session:
-        total = len(session.teller.outline.prompts)
+        total = len(session.presenter.outline.prompts)
         first = asked.first if asked.first <= total else max(1, total - PROMPTS_PER_PAGE + 1)
         count = max(asked.last - first + 1, 0) + PROMPTS_PER_PAGE * asked.more
-        story = session.teller.story(first - 1, count, asked.drawn)
+        story = session.presenter.story(first - 1, count, asked.drawn)
     state = viewer.catalog.state(session.found)
     needed = None if asked.drawn else max(asked.last, first)  # only the first paint is in a hurry
     return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=bool(state and state[1])))
@@ -103,14 +103,14 @@ def _card(viewer: Viewer, asked: _Card) -> Response:
 
 def _steps(viewer: Viewer, asked: _Steps) -> Response:
     with viewer.sessions.use(asked.id) as session:
-        timeline = session.teller.timeline(asked.prompt, 0, asked.count + STEPS_PER_PAGE * asked.more, asked.drawn)
-        story = session.teller.story(count=0)
+        timeline = session.presenter.timeline(asked.prompt, 0, asked.count + STEPS_PER_PAGE * asked.more, asked.drawn)
+        story = session.presenter.story(count=0)
     return HTMLResponse(card.steps(timeline, story))
 
 
 def _text(viewer: Viewer, asked: _Text) -> Response:
     with viewer.sessions.use(asked.id) as session:
-        excerpt = session.teller.text(asked.prompt, asked.part, asked.limit, asked.step, asked.item)
+        excerpt = session.presenter.text(asked.prompt, asked.part, asked.limit, asked.step, asked.item)
     return HTMLResponse(card.text(excerpt, asked.part))
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from starlette.responses import Response, StreamingResponse
 
 from backstory._errors import NotFound
-from backstory._readers.agent import Found
+from backstory._readers.agent import Ref
 from backstory._web.routing import Viewer, off_loop, route
 
 _POLL_SECONDS, _HEARTBEAT_SECONDS = 0.2, 10
@@ -24,7 +24,7 @@ class _Watch:
 
     def __init__(self, viewer: Viewer, id: str) -> None:
         self._viewer, self._id = viewer, id
-        self._found: Found | None = None
+        self._found: Ref | None = None
         self._edition = self._version = -1
         self._state: tuple[str, bool] | None = None
 
@@ -38,7 +38,7 @@ class _Watch:
                 self._found = catalog.find(self._id)
         return ["session", *news] if self._found and self._has_changed(self._found) else news
 
-    def _has_changed(self, found: Found) -> bool:
+    def _has_changed(self, found: Ref) -> bool:
         version, state = self._viewer.sessions.version(found), self._viewer.catalog.state(found)
         was, self._state = self._state, state
         if version is None:  # it was let go, or is gone, and is not worth reading again until its files change

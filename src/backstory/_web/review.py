@@ -56,7 +56,7 @@ def _diff(viewer: Viewer, asked: _Diff) -> Response:
 
 def _edit(viewer: Viewer, asked: _Edit) -> Response:
     with viewer.sessions.use(asked.id) as session:
-        steps, story = session.teller.steps(asked.prompt, [asked.step]), session.teller.story(count=0)
+        steps, story = session.presenter.steps(asked.prompt, [asked.step]), session.presenter.story(count=0)
     return HTMLResponse(review.edit(steps, story))
 
 

@@ -8,7 +8,7 @@ from backstory._render import Sealer
 from backstory._review.models import FileDiff, Review, ReviewExport
 from backstory._review.reviewer import Reviewer
 from backstory._sealed import Sealed
-from backstory._story.telling import Teller
+from backstory._story.presenter import SessionPresenter
 from backstory._web.exporting import Exported, Format, bounds
 
 _MOST_ROWS, _MOST_ROWS_OF_A_FILE = 20_000, 2000
@@ -34,13 +34,13 @@ def export_review(
         places = {prompt.ordinal: place for place, prompt in enumerate(review.prompts) if prompt.session == id}
         if not places and not (all_prompts and id in sure):
             continue
-        teller = Teller(witness.open().run, None, sealer, limits=limits)
-        ordinals = range(len(teller.outline.prompts) + 1) if all_prompts else places
-        told = teller.export(ordinals, steps and steps // max(len(sure), 1), own_title=False)
+        presenter = SessionPresenter(witness.open().run, None, sealer, limits=limits)
+        ordinals = range(len(presenter.outline.prompts) + 1) if all_prompts else places
+        told = presenter.export(ordinals, steps and steps // max(len(sure), 1), own_title=False)
         export.sessions[id] = told.value
         hidden |= told.hidden
         for ordinal, place in places.items():
-            edits = teller.steps(ordinal, sorted(wrote.get(place, ())))
+            edits = presenter.steps(ordinal, sorted(wrote.get(place, ())))
             export.edits[place] = edits.value
             hidden |= edits.hidden
     return _drawn(sealer.seal(export, hidden), format)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backstory._errors import BackstoryError
-from backstory._library.filters import project_of
+from backstory._index.filters import project_of
 from backstory._library.library import Library
-from backstory._readers.agent import Found
+from backstory._readers.agent import Ref
 from backstory._review.models import Review
 from backstory._sealed import Sealed
 from backstory._web.sessions import Guest, Sessions
@@ -69,7 +69,7 @@ class Reviews:
         fresh = Reviewer(self._library, self._subject.folder, self._subject.request or Request())
         self._edition += self._reviewer is None or _places(self._reviewer) != _places(fresh)
         self._sessions.guests = {
-            id: Guest(Found(witness.row.session.source, id, witness.path, 0, ""), witness.open)
+            id: Guest(Ref(witness.row.session.source, id, witness.path, 0, ""), witness.open)
             for id, witness in fresh.sessions().items()
             if witness.is_checkpoint
         }

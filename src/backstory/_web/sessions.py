@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from backstory._errors import BackstoryError
 from backstory._graph.model import FileEdit, Message, Run, ToolCall
-from backstory._library.prices import list_price
-from backstory._readers.agent import Found
+from backstory._readers.agent import Ref
 from backstory._readers.driver import Log
-from backstory._readers.registry import open_found
+from backstory._readers.registry import open_ref
 from backstory._readers.stored import Held, Packed
 from backstory._render import Sealer
-from backstory._story.telling import Teller
+from backstory._story.presenter import SessionPresenter
 from backstory._transcript.options import KIB, Limits
+from backstory._transcript.prices import list_price
 from backstory._web.catalog import Catalog
 
 MOST_WEIGHT = 256 * KIB * KIB  # estimated bytes of memory
@@ -31,19 +31,19 @@ _versions = count(1)
 class Guest(Struct):
     """A session that is not among this machine's logs, such as a colleague's from a repository."""
 
-    found: Found
+    found: Ref
     open: Callable[[], Log]
 
 
 class OpenSession:
     """Use it only while holding its lock."""
 
-    def __init__(self, found: Found, sealer: Sealer, guest: Guest | None = None) -> None:
+    def __init__(self, found: Ref, sealer: Sealer, guest: Guest | None = None) -> None:
         self.found, self._sealer, self._guest = found, sealer, guest
         self.lock = threading.Lock()
         self.version = self.weight = 0
         self._log: Log | None = None
-        self._teller: Teller | None = None
+        self._presenter: SessionPresenter | None = None
 
     @property
     def run(self) -> Run:
@@ -51,25 +51,25 @@ class OpenSession:
         return self._log.run
 
     @property
-    def teller(self) -> Teller:
+    def presenter(self) -> SessionPresenter:
         """For pages. It remembers the session's totals until the log changes."""
-        if self._teller is None:
+        if self._presenter is None:
             path = None if self._guest else self.found.path
-            self._teller = Teller(self.run, path, self._sealer, limits=_PAGE_LIMITS, price=list_price)
-        return self._teller
+            self._presenter = SessionPresenter(self.run, path, self._sealer, limits=_PAGE_LIMITS, price=list_price)
+        return self._presenter
 
     def catch_up(self) -> None:
         log, self._log = self._log, None  # after a failure halfway, the next use starts over
         try:
             if log is None:
-                log = self._guest.open() if self._guest else open_found(self.found)
+                log = self._guest.open() if self._guest else open_ref(self.found)
             elif not log.refresh():
                 self._log = log
                 return
         except Exception:
-            self._teller, self.weight = None, 0
+            self._presenter, self.weight = None, 0
             raise
-        self._log, self._teller = log, None
+        self._log, self._presenter = log, None
         self.version, self.weight = next(_versions), _weight(log.run)
 
 
@@ -100,11 +100,11 @@ class Sessions:
         """The id of the latest session with a prompt. The rail would know, but only once every log has been read."""
         for found in self._catalog.latest()[:_LATEST_TRIED]:
             with suppress(BackstoryError), self.use(found.run_id) as session:
-                if session.teller.outline.prompts:
+                if session.presenter.outline.prompts:
                     return found.run_id
         return None
 
-    def version(self, found: Found) -> int | None:
+    def version(self, found: Ref) -> int | None:
         """Changes when the log has. None if the session is not open, or cannot be read."""
         if (session := self._open.get(found.run_id)) is None:
             return None

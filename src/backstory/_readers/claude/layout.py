@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Complain, Found, entries, files_under, found_in_files
+from backstory._readers.agent import Ref, Warn, entries, files_under, ref_to_files
 from backstory._readers.decoding import parse
 from backstory._readers.files import has_settled, modified_at, read_document
 from backstory._readers.probe import probe
@@ -33,17 +33,17 @@ def _document(path: Path) -> dict[str, object] | None:
     return None
 
 
-def discover(root: Path, complain: Complain) -> Iterator[Found]:
+def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # The root's own files too, for a folder that the user names.
-    for project in [root, *(Path(entry.path) for entry in entries(root, complain) if entry.is_dir())]:
-        names = {entry.name for entry in entries(project, complain)}
+    for project in [root, *(Path(entry.path) for entry in entries(root, warn) if entry.is_dir())]:
+        names = {entry.name for entry in entries(project, warn)}
         beside = _subagents_beside(project) if any(map(_is_subagent_log, names)) else {}
         for name in sorted(names):
             if name.endswith(".jsonl") and not name.startswith("agent-"):
                 path, stem = project / name, name.removesuffix(".jsonl")
                 id = stem if _UUID.fullmatch(stem) else session_id(path)
                 below = _subagents_below(path, id) if id in names or stem in names else []
-                yield found_in_files(SOURCE, id, path, *below, *beside.get(id, ()))
+                yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()))
 
 
 def session_id(path: Path) -> str:

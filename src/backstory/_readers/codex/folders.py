@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Problems
-from backstory._readers.agent import Complain, entries
+from backstory._readers.agent import Warn, entries
 from backstory._readers.codex.records import Payload, Record, header_in, is_from_rollout, parent_of
 from backstory._readers.decoding import Decoder
 from backstory._readers.files import has_settled, opened, stamp
@@ -45,7 +45,7 @@ class Folder(Struct):
     by_parent: dict[str | None, list[Rollout]] = {}
 
 
-def look_into(path: str, complain: Complain | None = None) -> Folder:
+def look_into(path: str, warn: Warn | None = None) -> Folder:
     try:
         version = os.stat(path).st_mtime_ns  # noqa: PTH116 - making a Path takes longer than the call
     except OSError:
@@ -54,9 +54,9 @@ def look_into(path: str, complain: Complain | None = None) -> Folder:
     folder = memory[0]
     if folder.version != version or folder.complaints or _has_grown(folder.undecided):
         folder = memory[0] = _list(path, folder, version if has_settled(version / 1e9) else None)
-    if complain:
+    if warn:
         for complaint in folder.complaints:
-            complain(complaint)
+            warn(complaint)
     return folder
 
 

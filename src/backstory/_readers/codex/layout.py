@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Complain, Found, found_in_files
+from backstory._readers.agent import Ref, Warn, ref_to_files
 from backstory._readers.codex.folders import Folder, Rollout, look_into
 from backstory._readers.decoding import parse
 from backstory._readers.files import read_document, stamp
@@ -25,10 +25,10 @@ Span = tuple[Day, Day]
 _ALWAYS: Span = ((0,), (10_000,))
 
 
-def discover(root: Path, complain: Complain) -> Iterator[Found]:
+def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     rollouts: dict[str, Rollout] = {}
     for name in dict.fromkeys([*_ROOTS, root.name]):
-        for folder in _folders(str(root.parent / name), _ALWAYS, complain if name == root.name else None):
+        for folder in _folders(str(root.parent / name), _ALWAYS, warn if name == root.name else None):
             rollouts |= folder.by_id
     everywhere = Folder()
     for rollout in rollouts.values():
@@ -39,10 +39,10 @@ def discover(root: Path, complain: Complain) -> Iterator[Found]:
             yield _found([rollout, *_descendants(rollout.id, [everywhere])], titles.get(rollout.id, ""))
 
 
-def _found(family: list[Rollout], title: str) -> Found:
+def _found(family: list[Rollout], title: str) -> Ref:
     """The title is kept in another file, and a new one must change the stamp too."""
-    found = found_in_files(SOURCE, family[0].id, *(Path(member.path) for member in family))
-    return replace(found, stamp=f"{zlib.crc32(title.encode())} {found.stamp}")
+    found = ref_to_files(SOURCE, family[0].id, *(Path(member.path) for member in family))
+    return replace(found, version=f"{zlib.crc32(title.encode())} {found.version}")
 
 
 def plain_twin(path: Path) -> Path:
@@ -76,12 +76,12 @@ class Surroundings:
         return [look_into(self._folder), *reversed(in_home)]
 
 
-def _folders(path: str, span: Span, complain: Complain | None = None, day: Day = ()) -> Iterator[Folder]:
-    yield (folder := look_into(path, complain))
+def _folders(path: str, span: Span, warn: Warn | None = None, day: Day = ()) -> Iterator[Folder]:
+    yield (folder := look_into(path, warn))
     for name in folder.subfolders if len(day) < 3 else ():
         below = (*day, int(name))
         if span[0][: len(below)] <= below <= span[1]:
-            yield from _folders(f"{path}{os.sep}{name}", span, complain, below)
+            yield from _folders(f"{path}{os.sep}{name}", span, warn, below)
 
 
 def _day(at: datetime, shift: int) -> Day:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Complain, Found, found_in_each, found_in_files, matching
+from backstory._readers.agent import Ref, Warn, matching, ref_to_files, refs_in_each
 from backstory._readers.decoding import parse
 from backstory._readers.files import read_document
 from backstory._readers.probe import first_record
@@ -17,15 +17,15 @@ _LOG, _WORKSPACE = "events.jsonl", "workspace.yaml"
 _SETTING = re.compile(r"(?m)^(\w+): *(?:[|>][-+\d]*\s+)?(.*)")
 
 
-def discover(root: Path, complain: Complain) -> Iterator[Found]:
-    logs = chain(matching(root, f"*/{_LOG}", complain), matching(root, "*.jsonl"))
-    return found_in_each(logs, _session_in, complain)
+def discover(root: Path, warn: Warn) -> Iterator[Ref]:
+    logs = chain(matching(root, f"*/{_LOG}", warn), matching(root, "*.jsonl"))
+    return refs_in_each(logs, _session_in, warn)
 
 
-def _session_in(path: Path) -> Iterator[Found]:
+def _session_in(path: Path) -> Iterator[Ref]:
     header = first_record(path)
     if header.get("type") == "session.start" or path.parent.parent.name == "session-state":
-        yield found_in_files(SOURCE, session_id(path, header), path, path.with_name(_WORKSPACE))
+        yield ref_to_files(SOURCE, session_id(path, header), path, path.with_name(_WORKSPACE))
 
 
 def session_id(path: Path, header: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
-from backstory._readers.agent import Complain, Format, Found, found_in_each, found_in_files, matching, pick_session
+from backstory._readers.agent import Format, Ref, Warn, matching, pick_session, ref_to_files, refs_in_each
 from backstory._readers.cursor import layout, store
 from backstory._readers.cursor.composers import TABLE, Composers
 from backstory._readers.cursor.conversation import SOURCE
@@ -88,7 +88,7 @@ def _with_transcript(load: Callable[[], Run], version: Callable[[], str], transc
     return Snapshot(load_both, lambda: f"{version()} {stamp(*layout.files_of(transcript))}")
 
 
-def _discover(root: Path, complain: Complain) -> Iterator[Found]:
+def _discover(root: Path, warn: Warn) -> Iterator[Ref]:
     @cache
     def transcripts_in(home: Path | None) -> dict[str, Path]:
         return layout.transcripts(home / "projects") if home else {}
@@ -96,21 +96,21 @@ def _discover(root: Path, complain: Complain) -> Iterator[Found]:
     def transcript_files(database: Path, id: str) -> Iterator[Path]:
         return layout.files_of(transcripts_in(layout.home_near(database)).get(id))
 
-    def in_editor(path: Path) -> Iterator[Found]:
+    def in_editor(path: Path) -> Iterator[Ref]:
         with database(path) as connection:
             listed = Composers(connection).top_level() if TABLE in tables_of(connection) else []
         for each in listed:
-            yield Found(SOURCE, each.id, path, each.modified, f"{each.stamp} {stamp(*transcript_files(path, each.id))}")
+            yield Ref(SOURCE, each.id, path, each.modified, f"{each.stamp} {stamp(*transcript_files(path, each.id))}")
 
-    def in_store(path: Path) -> Iterator[Found]:
+    def in_store(path: Path) -> Iterator[Ref]:
         id = store.session_id(path)
-        yield found_in_files(SOURCE, id, *store.files_of(path), *transcript_files(path, id))
+        yield ref_to_files(SOURCE, id, *store.files_of(path), *transcript_files(path, id))
 
-    editors = chain(matching(root, "state.vscdb"), matching(root, "*/state.vscdb", complain))
-    yield from found_in_each(editors, in_editor, complain)
-    yield from found_in_each(matching(root, "*/*/store.db"), in_store, complain)
-    for id, path in layout.transcripts(root, complain).items():
-        yield found_in_files(SOURCE, id, *layout.files_of(path))
+    editors = chain(matching(root, "state.vscdb"), matching(root, "*/state.vscdb", warn))
+    yield from refs_in_each(editors, in_editor, warn)
+    yield from refs_in_each(matching(root, "*/*/store.db"), in_store, warn)
+    for id, path in layout.transcripts(root, warn).items():
+        yield ref_to_files(SOURCE, id, *layout.files_of(path))
 
 
 FORMAT = Format(

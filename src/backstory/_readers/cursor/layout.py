@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from backstory._readers.agent import Complain, is_plain_name, matching
+from backstory._readers.agent import Warn, is_plain_name, matching
 from backstory._readers.files import modified_at
 
 _TRANSCRIPTS = "agent-transcripts"
 _SUFFIXES = (".jsonl", ".txt")  # the richer first
 
 
-def transcripts(projects: Path, complain: Complain | None = None) -> dict[str, Path]:
+def transcripts(projects: Path, warn: Warn | None = None) -> dict[str, Path]:
     """The top-level transcripts of all projects, by id."""
     found: dict[str, Path] = {}
-    for entry in matching(projects, f"*/{_TRANSCRIPTS}/*", complain):
+    for entry in matching(projects, f"*/{_TRANSCRIPTS}/*", warn):
         id = entry.stem if entry.suffix in _SUFFIXES else entry.name
         if id not in found and (path := _transcript_in(entry.parent, id)):
             found[id] = path

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Complain, Found, entries, found_in_files, is_plain_name, matching
+from backstory._readers.agent import Ref, Warn, entries, is_plain_name, matching, ref_to_files
 from backstory._readers.decoding import parse
 from backstory._readers.files import opened, read_document
 
@@ -37,18 +37,18 @@ def header(path: Path) -> Header:
     return Header((stated and parse(stated[1])) or path.stem, bool(_SUBAGENT.search(edges)), is_document)
 
 
-def discover(root: Path, complain: Complain) -> Iterator[Found]:
-    for chats in matching(root, "*/chats", complain):
-        names = [entry.name for entry in entries(chats, complain)]
+def discover(root: Path, warn: Warn) -> Iterator[Ref]:
+    for chats in matching(root, "*/chats", warn):
+        names = [entry.name for entry in entries(chats, warn)]
         sessions: dict[str, list[Path]] = {}
         for name in _session_files(names):
             try:
                 if not (found := header(chats / name)).is_subagent:
                     sessions.setdefault(found.id, []).append(chats / name)
             except UnreadableLog as error:
-                complain(str(error))
+                warn(str(error))
         for id, files in sessions.items():
-            yield found_in_files(SOURCE, id, files[0], *files[1:], *subagent_logs(files[0], id))
+            yield ref_to_files(SOURCE, id, files[0], *files[1:], *subagent_logs(files[0], id))
 
 
 def parts(path: Path, id: str) -> list[Path]:

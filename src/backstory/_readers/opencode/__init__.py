@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from backstory._readers.agent import Complain, Format, Found, found_in_each, matching
+from backstory._readers.agent import Format, Ref, Warn, matching, refs_in_each
 from backstory._readers.driver import Log
 from backstory._readers.opencode import files, tables
 from backstory._readers.probe import Probe, probe
@@ -29,11 +29,11 @@ def _open(path: Path, session: str | None) -> Log:
     return files.open_export(path) if _EXPORT.match(start.head) else files.open_stored(path)
 
 
-def _discover(root: Path, complain: Complain) -> Iterator[Found]:
+def _discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # Each release channel has a database of its own, such as `opencode-beta.db`.
     databases = [root] if root.is_file() else [*matching(root, "opencode.db"), *matching(root, "opencode-*.db")]
-    yield from found_in_each(databases, tables.discover, complain)
-    yield from files.discover(root / "storage", complain)
+    yield from refs_in_each(databases, tables.discover, warn)
+    yield from files.discover(root / "storage", warn)
 
 
 FORMAT = Format(

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Problems, Run
-from backstory._readers.agent import Complain, Found, found_in_files, is_plain_name, matching
+from backstory._readers.agent import Ref, Warn, is_plain_name, matching, ref_to_files
 from backstory._readers.decoding import NO_JSON, Decoder
 from backstory._readers.driver import Snapshot
 from backstory._readers.files import read_document, stamp
@@ -98,13 +98,13 @@ class _Folders:
         return list(matching(self.storage / kind / owner, "*.json")) if is_plain_name(owner) else []
 
 
-def discover(storage: Path, complain: Complain) -> Iterator[Found]:
-    for project in matching(storage, "session/*", complain):
+def discover(storage: Path, warn: Warn) -> Iterator[Ref]:
+    for project in matching(storage, "session/*", warn):
         folders = _Folders(project)
         for complaint in folders.complaints:
-            complain(complaint)
+            warn(complaint)
         for path in folders.top_level:
-            yield found_in_files(SOURCE, path.stem, path, *folders.changing_files(path.stem))
+            yield ref_to_files(SOURCE, path.stem, path, *folders.changing_files(path.stem))
 
 
 def open_stored(path: Path) -> Snapshot:

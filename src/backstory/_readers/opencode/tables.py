@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
-from backstory._readers.agent import Found, pick_session
+from backstory._readers.agent import Ref, pick_session
 from backstory._readers.database import database, session_version, tables_of
 from backstory._readers.driver import Snapshot
 from backstory._readers.opencode.reader import SOURCE, family_of, read_session
@@ -34,12 +34,12 @@ def are_opencodes(tables: frozenset[str]) -> bool:
     return "session" in tables and ({"message", "part"} <= tables or "session_message" in tables)
 
 
-def discover(path: Path) -> Iterator[Found]:
+def discover(path: Path) -> Iterator[Ref]:
     with database(path) as connection:
         if not are_opencodes(tables_of(connection)):
             raise UnreadableLog(f"{path} does not have OpenCode's tables")
         found = [
-            Found(SOURCE, id, path, updated / 1000, _stamp(connection, id))
+            Ref(SOURCE, id, path, updated / 1000, _stamp(connection, id))
             for id, updated in connection.execute(_TOP_LEVEL).fetchall()
         ]
     return iter(found)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from backstory._readers.agent import Complain, Format, Found, found_in_each, found_in_files, matching
+from backstory._readers.agent import Format, Ref, Warn, matching, ref_to_files, refs_in_each
 from backstory._readers.driver import LineLog
 from backstory._readers.pi.reader import SOURCE, PiReader, is_header, session_id
 from backstory._readers.probe import Probe, first_record
@@ -18,15 +18,15 @@ def _recognises(start: Probe) -> bool:
     )
 
 
-def _discover(root: Path, complain: Complain) -> Iterator[Found]:
-    logs = chain(matching(root, "*/*.jsonl", complain), matching(root, "*.jsonl"))
-    return found_in_each(logs, _session_in, complain)
+def _discover(root: Path, warn: Warn) -> Iterator[Ref]:
+    logs = chain(matching(root, "*/*.jsonl", warn), matching(root, "*.jsonl"))
+    return refs_in_each(logs, _session_in, warn)
 
 
-def _session_in(path: Path) -> Iterator[Found]:
+def _session_in(path: Path) -> Iterator[Ref]:
     header = first_record(path)
     if is_header(header) or (not header and path.parent.name.startswith("--")):
-        yield found_in_files(SOURCE, session_id(path, header), path)
+        yield ref_to_files(SOURCE, session_id(path, header), path)
 
 
 FORMAT = Format(

@@ -21,7 +21,7 @@ def _lightened(story: Story, needed: int) -> Story:
     for prompt in story.session.prompts:
         room -= _ELEMENTS_PER_PROMPT + sum(prose(reply.text).count("</") for reply in prompt.replies)
         if room < 0 and prompt.ordinal > needed:
-            return replace(story, marks={n: mark for n, mark in story.marks.items() if n < prompt.ordinal})
+            return replace(story, etags={n: etag for n, etag in story.etags.items() if n < prompt.ordinal})
     return story
 
 

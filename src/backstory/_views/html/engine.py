@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-from backstory._story.models import Did
+from backstory._story.models import ToolStep
 from backstory._text import plural
 from backstory._views import review_wording, wording
 from backstory._views.html.chart import chart
@@ -51,7 +51,7 @@ def static_files() -> dict[str, tuple[str, str]]:
 @cache
 def static_folder() -> str:
     """Its name changes with the files, so that a browser may keep them."""
-    return f"/static/{_mark(sorted(static_files().items()))}"
+    return f"/static/{_etag(sorted(static_files().items()))}"
 
 
 def inlined(*names: str) -> tuple[Markup, str]:
@@ -75,8 +75,8 @@ def _environment() -> Environment:
     environment.globals |= {"CARD_STYLES": CARD_STYLES, "static": static_folder()}
     pages = {"prompts": PROMPTS_PER_PAGE, "steps": STEPS_PER_PAGE, "rows": ROWS_PER_PAGE, "lines": LINES_PER_PAGE}
     environment.globals |= {"PAGE": pages}
-    environment.filters |= {"prose": prose, "diff_runs": _diff_runs, "arguments": _arguments, "mark": _mark}
-    environment.tests["did"] = lambda step: isinstance(step, Did)
+    environment.filters |= {"prose": prose, "diff_runs": _diff_runs, "arguments": _arguments, "etag": _etag}
+    environment.tests["tool_step"] = lambda step: isinstance(step, ToolStep)
     return environment
 
 
@@ -109,5 +109,5 @@ def _arguments(input: str) -> list[tuple[str, str]]:
     ]
 
 
-def _mark(value: object) -> str:
+def _etag(value: object) -> str:
     return hashlib.blake2b(ascii(value).encode(), digest_size=6).hexdigest()

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from backstory._library.models import MATCH_END, MATCH_START, Hit, Listing, Place, Row
+from backstory._index.models import MATCH_END, MATCH_START, Hit, Listing, Place, Row
 from backstory._sealed import Sealed
 from backstory._views import wording
 from backstory._views.html.engine import ROWS_PER_PAGE, render

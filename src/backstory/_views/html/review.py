@@ -2,7 +2,7 @@
 
 from backstory._review.models import FileDiff, Review, ReviewExport
 from backstory._sealed import Sealed
-from backstory._story.models import Did, Said, Story
+from backstory._story.models import MessageStep, Story, ToolStep
 from backstory._views.html.engine import macro, render
 
 
@@ -14,7 +14,7 @@ def diff(review: Sealed[Review], diffs: Sealed[list[FileDiff]]) -> str:
     return macro("changes.html", "rows")(review.value, diffs.value[0], live=True)
 
 
-def edit(steps: Sealed[list[Said | Did]], story: Sealed[Story]) -> str:
+def edit(steps: Sealed[list[MessageStep | ToolStep]], story: Sealed[Story]) -> str:
     draw, folder = macro("causes.html", "edit"), story.value.session.working_dir
     return "".join(draw(step, folder, live=True) for step in steps.value)
 

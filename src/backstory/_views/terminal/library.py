@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from backstory._library.models import MATCH_END, MATCH_START, Checkup, Exposed, Hit, Listing, Place, Row
+from backstory._index.models import MATCH_END, MATCH_START, Checkup, Exposed, Hit, Listing, Place, Row
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import wording

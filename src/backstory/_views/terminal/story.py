@@ -6,7 +6,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from backstory._sealed import Sealed
-from backstory._story.models import Did, Diff, Excerpt, Said, Story, Timeline
+from backstory._story.models import Diff, Excerpt, MessageStep, Story, Timeline, ToolStep
 from backstory._text import plural
 from backstory._transcript.records import Prompt, Session
 from backstory._views import wording
@@ -48,7 +48,7 @@ def draw_timeline(console: Console, sealed: Sealed[Story], pages: Iterable[Seale
         for step in page.value.steps:
             indent = _GUTTER + 3 * min(step.depth, _DEEPEST_INDENT)
             console.print()
-            for part in _said(step) if isinstance(step, Said) else _did(step, session, full):
+            for part in _message_step(step) if isinstance(step, MessageStep) else _tool_step(step, session, full):
                 console.print(Indented(part, indent))
         drawn, total = drawn + len(page.value.steps), page.value.steps_total
     if drawn < total:
@@ -99,13 +99,13 @@ def _draw_last_reply(console: Console, prompt: Prompt) -> None:
             console.print(Indented(cut, _GUTTER))
 
 
-def _said(step: Said) -> Iterator[RenderableType]:
+def _message_step(step: MessageStep) -> Iterator[RenderableType]:
     yield Prose(step.text.text)
     if step.text.truncated:
         yield _cut_note(step.text.length - len(step.text.text), "character", "--full")
 
 
-def _did(step: Did, session: Session, full: bool) -> Iterator[RenderableType]:
+def _tool_step(step: ToolStep, session: Session, full: bool) -> Iterator[RenderableType]:
     sign, style = _SIGNS.get(step.status, ("·", "dim"))
     about = step.subject if step.subject.text or step.diffs else step.input
     subject, cut = _clip(about, None if full else _SUBJECT_LINES)

@@ -7,7 +7,7 @@ import { fragment } from "./server.js";
 
 const PAGE = 20;
 const FIRST_LIFT = 256 * 1024;
-const marks = (elements) => [...elements].map((element) => Number(element.dataset.mark));
+const etags = (elements) => [...elements].map((element) => Number(element.dataset.etag));
 
 export class Card {
   #closed = new AbortController();
@@ -52,12 +52,12 @@ export class Card {
     return (this.#waitingRefresh ??= this.#inTurn(async () => {
       this.#waitingRefresh = undefined;
       const { first, last, total } = this.range;
-      const before = new Set(marks(this.#turns()));
+      const before = new Set(etags(this.#turns()));
       await this.#draw(first, last, last >= total);
-      const changed = this.#turns().filter((turn) => !before.has(Number(turn.dataset.mark)));
+      const changed = this.#turns().filter((turn) => !before.has(Number(turn.dataset.etag)));
       for (const activity of this.element.querySelectorAll(".activity[open]")) {
         const turn = activity.closest(".turn");
-        if (activity.drawnAt !== turn.dataset.mark) await this.#drawSteps(turn);
+        if (activity.drawnAt !== turn.dataset.etag) await this.#drawSteps(turn);
       }
       return changed.length > 0 || this.range.total > total;
     }));
@@ -86,7 +86,7 @@ export class Card {
   }
 
   async #draw(first, last, more) {
-    const body = { id: this.id, anchor: this.anchor, first, last, more, drawn: marks(this.#turns()) };
+    const body = { id: this.id, anchor: this.anchor, first, last, more, drawn: etags(this.#turns()) };
     const fresh = await this.#ask("card", { body });
     if (this.element) this.#change(() => morphChildren(this.holder, fresh));
     else this.holder.replaceChildren(fresh);
@@ -103,11 +103,11 @@ export class Card {
       prompt: Number(turn.dataset.prompt),
       count: Number(work.querySelector(".steps")?.dataset.count ?? 0),
       more: more || !work.querySelector(":scope > .cut"),
-      drawn: marks(work.querySelectorAll(".step")),
+      drawn: etags(work.querySelectorAll(".step")),
     };
     const fresh = await this.#ask("steps", { body });
     this.#change(() => morphChildren(work, fresh));
-    work.parentElement.drawnAt = turn.dataset.mark;
+    work.parentElement.drawnAt = turn.dataset.etag;
   }
 
   /** A huge text comes in ever larger parts, so that no one click stalls the page. */

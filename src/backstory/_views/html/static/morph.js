@@ -1,7 +1,7 @@
 // Makes what is on the page match a new drawing, and touches as little as it can: what the reader has opened,
 // lifted, selected or scrolled stays so.
 //
-// An element with the same `data-mark` as before has not changed, and the server may have sent it empty.
+// An element with the same `data-etag` as before has not changed, and the server may have sent it empty.
 // One with the same `data-key` is the same thing, changed. The rest are paired by their order.
 
 const READERS_OWN = new Set(["open", "aria-current", "aria-busy"]);
@@ -19,7 +19,7 @@ export function morphChildren(old, fresh) {
     return nodes[0];
   };
   const drawn = [...fresh.childNodes];
-  const unchanged = drawn.map((node) => take(markOf(node)));
+  const unchanged = drawn.map((node) => take(etagOf(node)));
   const wanted = drawn.map((node, index) => {
     const match = unchanged[index] ?? take(keyOf(node));
     if (unchanged[index]) Object.assign(match.dataset, node.dataset);
@@ -48,9 +48,9 @@ function morph(old, fresh) {
   morphChildren(old, fresh);
 }
 
-const markOf = (node) => node.dataset?.mark && `mark ${node.dataset.mark}`;
+const etagOf = (node) => node.dataset?.etag && `etag ${node.dataset.etag}`;
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? node.classList?.[0] ?? ""}`;
-const names = (node) => [markOf(node), keyOf(node)].filter(Boolean);
+const names = (node) => [etagOf(node), keyOf(node)].filter(Boolean);
 
 /** Runs `change`, and scrolls so that what the reader was looking at stays where it was. */
 export function keepingPlace(scroller, selector, change) {

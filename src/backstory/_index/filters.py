@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory._library.models import Row
-from backstory._library.summaries import Summary, mark, path_parts
+from backstory._index.models import Row
+from backstory._index.summaries import Summary, mark, path_parts
 
 
 class Filter(Struct, frozen=True, kw_only=True):

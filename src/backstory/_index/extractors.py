@@ -14,9 +14,9 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, msgpack
 
 from backstory._errors import BackstoryError
-from backstory._readers.agent import Found
+from backstory._readers.agent import Ref
 from backstory._readers.driver import Log
-from backstory._readers.registry import open_found
+from backstory._readers.registry import open_ref
 from backstory._redact import Rules
 from backstory._render import Sealer
 from backstory._transcript.ownership import Outline
@@ -24,29 +24,29 @@ from backstory._transcript.ownership import Outline
 T = TypeVar("T")
 
 _WORTH_PROCESSES = 16 * 2**20  # bytes of logs
-_LARGEST_LOT = 24
+_LARGEST_BATCH = 24
 
 
-class Reading(Struct):
+class OpenedSession(Struct):
     """One session, opened for its stages."""
 
-    found: Found
+    found: Ref
     log: Log
     outline: Outline
     sealer: Sealer
 
 
-class Stage(Struct, Generic[T], frozen=True):
+class Extractor(Struct, Generic[T], frozen=True):
     """A kind of fact. What `extract` gives is stored, so its text must be masked. It is sent to other processes."""
 
     name: str
     shape: type[T]
-    extract: Callable[[Reading], T]
+    extract: Callable[[OpenedSession], T]
     needs_bodies: bool = True  # the tools' inputs, outputs and diffs
 
 
 # A session, and the stages that it has to go through.
-Job = tuple[Found, Sequence[Stage[Any]]]
+Job = tuple[Ref, Sequence[Extractor[Any]]]
 # Each stage's encoded result, or why the session could not be read.
 Extracted = list[bytes] | str
 
@@ -72,8 +72,8 @@ def run_jobs(jobs: Sequence[Job], sealer: Sealer) -> Iterator[tuple[Job, Extract
 def _extract(job: Job, sealer: Sealer) -> Extracted:
     found, stages = job
     try:
-        log = open_found(found, may_skim=not any(stage.needs_bodies for stage in stages))
-        reading = Reading(found, log, Outline(log.run), sealer)
+        log = open_ref(found, may_skim=not any(stage.needs_bodies for stage in stages))
+        reading = OpenedSession(found, log, Outline(log.run), sealer)
         return [msgpack.encode(stage.extract(reading)) for stage in stages]
     except BackstoryError as error:
         return str(error)
@@ -90,17 +90,17 @@ def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker)
     try:
         work = partial(_extract_in_worker, sealer.home, sealer.rules)
-        for extracted in pool.map(work, _lots(jobs, workers)):
+        for extracted in pool.map(work, _batches(jobs, workers)):
             yield from extracted
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _lots(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
+def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
     """Large ones first, since each costs a round trip, and small ones last, so that the workers end together."""
     start = 0
     while start < len(jobs):
-        size = min((len(jobs) - start) // (3 * workers) + 1, _LARGEST_LOT)
+        size = min((len(jobs) - start) // (3 * workers) + 1, _LARGEST_BATCH)
         yield jobs[start : start + size]
         start += size
 
@@ -130,7 +130,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _size(found: Found) -> int:
+def _size(found: Ref) -> int:
     try:
         return found.path.stat().st_size
     except OSError:

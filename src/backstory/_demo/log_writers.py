@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 
-class Scribe(ABC):
+class LogWriter(ABC):
     def __init__(self, home: Path, folder: Path, branch: str, start: datetime, rng: random.Random) -> None:
         self.home, self.folder, self.branch, self.now, self.rng = home, folder, branch, start, rng
         self.id = self._new_id()
@@ -33,7 +33,7 @@ class Scribe(ABC):
     @abstractmethod
     def run(self, command: str, output: str, fails: bool) -> None: ...
 
-    def delegate(self, brief: str, task: str) -> "Scribe":
+    def delegate(self, brief: str, task: str) -> "LogWriter":
         """Who records the subagent's steps. An agent without subagents does the work itself."""
         return self
 
@@ -53,7 +53,7 @@ class Scribe(ABC):
         return str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
 
 
-class ClaudeScribe(Scribe):
+class ClaudeWriter(LogWriter):
     _agent = ""
 
     def open(self, title: str) -> None:
@@ -76,8 +76,8 @@ class ClaudeScribe(Scribe):
     def run(self, command: str, output: str, fails: bool) -> None:
         self._call("Bash", {"command": command}, output, fails)
 
-    def delegate(self, brief: str, task: str) -> Scribe:
-        child = ClaudeScribe(self.home, self.folder, self.branch, self.now + timedelta(seconds=30), self.rng)
+    def delegate(self, brief: str, task: str) -> LogWriter:
+        child = ClaudeWriter(self.home, self.folder, self.branch, self.now + timedelta(seconds=30), self.rng)
         child.id, child._agent = self.id, child.id[:8]
         self._call("Agent", {"description": brief, "prompt": task}, "The agent has finished.", agentId=child._agent)
         child.ask(task)
@@ -103,7 +103,7 @@ class ClaudeScribe(Scribe):
         self._append(path, {"type": kind, "uuid": self._new_id(), **place, **fields})
 
 
-class CodexScribe(Scribe):
+class CodexWriter(LogWriter):
     def open(self, title: str) -> None:
         self._path = self.home / f".codex/sessions/{self.now:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{self.id}.jsonl"
         self._record("session_meta", id=self.id, cwd=str(self.folder), source="cli", git={"branch": self.branch})
@@ -146,4 +146,4 @@ class CodexScribe(Scribe):
         self._append(self._path, {"type": kind, "payload": payload})
 
 
-SCRIBES: dict[str, type[Scribe]] = {"claude_code": ClaudeScribe, "codex": CodexScribe}
+WRITERS: dict[str, type[LogWriter]] = {"claude_code": ClaudeWriter, "codex": CodexWriter}

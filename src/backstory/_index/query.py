@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from backstory._library.index import UNSPACED
+from backstory._index.fulltext import UNSPACED
 from backstory._text import wellformed
 
 _MOST_WORDS = 200

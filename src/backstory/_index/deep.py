@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from backstory._graph.body import text_of
-from backstory._library.index import passage_texts
-from backstory._library.models import MATCH_END, MATCH_START
-from backstory._library.query import Term
-from backstory._library.stages import Reading, Stage
+from backstory._index.extractors import Extractor, OpenedSession
+from backstory._index.fulltext import passage_texts
+from backstory._index.models import MATCH_END, MATCH_START
+from backstory._index.query import Term
 from backstory._render import Sealer
 from backstory._transcript.ownership import Work
 
 _AROUND = 70
 
 
-def deep_search(terms: list[Term]) -> Stage[list[tuple[int, str]]]:
+def deep_search(terms: list[Term]) -> Extractor[list[tuple[int, str]]]:
     """Gives the ordinal and a snippet of each prompt that has all the terms."""
-    return Stage("deep", list[tuple[int, str]], partial(_scan, terms))
+    return Extractor("deep", list[tuple[int, str]], partial(_scan, terms))
 
 
-def _scan(terms: list[Term], reading: Reading) -> list[tuple[int, str]]:
+def _scan(terms: list[Term], reading: OpenedSession) -> list[tuple[int, str]]:
     sought = [(max(term.words, key=len).lower(), term.pattern()) for term in terms]
     snippets = ((work.ordinal, _snippet(work, sought, reading.sealer)) for work in reading.outline.prompts)
     return [(ordinal, snippet) for ordinal, snippet in snippets if snippet]

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from backstory._graph.body import text_of
 from backstory._graph.model import Message
-from backstory._library.models import Exposure
-from backstory._library.stages import Reading, Stage
+from backstory._index.extractors import Extractor, OpenedSession
+from backstory._index.models import Exposure
 from backstory._readers.decoding import moment
 from backstory._readers.driver import LineLog
 from backstory._readers.files import MIB, opened
@@ -22,7 +22,7 @@ _SPELLING = re.compile(r"\\+u001b\[[0-9;]*[mK]|\x1b\[[0-9;]*[mK]|\\+[nrt]?|\s")
 _TIMESTAMP = re.compile(r'"timestamp": ?"([^"]{10,40})"')
 
 
-def _audit(reading: Reading) -> list[Exposure]:
+def _audit(reading: OpenedSession) -> list[Exposure]:
     exposures: dict[tuple[int | None, str], Exposure] = {}
     for work in reading.outline.works:
         ordinal = work.ordinal or None
@@ -42,7 +42,7 @@ def _audit(reading: Reading) -> list[Exposure]:
     return reading.sealer.seal(sorted(exposures.values(), key=lambda exposure: exposure.ordinal or 0)).value
 
 
-EXPOSURES = Stage("audit", list[Exposure], _audit)
+EXPOSURES = Extractor("audit", list[Exposure], _audit)
 
 
 def _texts(work: Work) -> Iterator[str]:
@@ -55,7 +55,7 @@ def _texts(work: Work) -> Iterator[str]:
             yield text_of(step.whole_output or step.output or "")
 
 
-def _raw_records(reading: Reading) -> Iterator[str]:
+def _raw_records(reading: OpenedSession) -> Iterator[str]:
     for path in reading.log.paths if isinstance(reading.log, LineLog) else ():
         with opened(path) as file:
             while lines := file.read(MIB) + file.readline(16 * MIB):
@@ -65,7 +65,7 @@ def _raw_records(reading: Reading) -> Iterator[str]:
 def _secrets(text: str, sealer: Sealer) -> Iterator[tuple[str, str, str, int]]:
     """The value without its escapes, the kind, the masked line and the position of each."""
     findings = [finding for finding in sealer.find(text) if finding.kind != EMAIL]
-    masked = sealer.hide(text) if findings else ""
+    masked = sealer.mask_secrets(text) if findings else ""
     for finding in findings:
         start, end = finding.start, finding.end
         before = _LINE_BREAK.split(masked[max(start - 8 * _AROUND, 0) : start])[-1]

@@ -15,8 +15,8 @@ from backstory._readers.registry import agent_for
 from backstory._render import Sealer
 from backstory._sealed import Sealed
 from backstory._story.chart import bars
-from backstory._story.marks import call_key, step_mark, undrawn, work_mark
-from backstory._story.models import Bar, Did, Diff, Excerpt, Export, Part, Said, Story, Timeline
+from backstory._story.etags import call_key, step_etag, undrawn, work_etag
+from backstory._story.models import Bar, Diff, Excerpt, Export, MessageStep, Part, Story, Timeline, ToolStep
 from backstory._story.problems import NESTING_LIMIT, warnings
 from backstory._transcript.listing import list_activity, list_transcript
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Price
@@ -25,7 +25,7 @@ from backstory._transcript.records import Activity, Session, Transcript
 from backstory._transcript.shaping import opening
 
 
-class Teller:
+class SessionPresenter:
     """Of one run as it stands. Make another once the run has grown."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Teller:
         return self._sealer.seal(list_activity(self._shaper, self.outline.work(ordinal)))
 
     def story(self, after: int = 0, count: int | None = None, drawn: Iterable[int] = ()) -> Sealed[Story]:
-        """`drawn` holds the marks of prompts that the reader has already, which are then left out."""
+        """`drawn` holds the etags of prompts that the reader has already, which are then left out."""
         return self._sealer.seal(self._story(self.outline.prompts[after:][:count], self._bars, drawn))
 
     def timeline(
@@ -58,7 +58,7 @@ class Teller:
     ) -> Sealed[Timeline]:
         return self._sealer.seal(self._timeline(self.outline.work(ordinal), start, count, drawn))
 
-    def steps(self, ordinal: int, indexes: Iterable[int]) -> Sealed[list[Said | Did]]:
+    def steps(self, ordinal: int, indexes: Iterable[int]) -> Sealed[list[MessageStep | ToolStep]]:
         """Some of a prompt's steps, as far as the log still has them."""
         steps = self.outline.work(ordinal).steps
         return self._sealer.seal([self._step(n, *steps[n]) for n in indexes if n < len(steps)], self._hidden)
@@ -75,7 +75,7 @@ class Teller:
         self,
         ordinals: Collection[int],
         most_steps: int | None,
-        keep: Callable[[Did], Did] = lambda did: did,
+        keep: Callable[[ToolStep], ToolStep] = lambda step: step,
         *,
         own_title: bool = True,
     ) -> Sealed[Export]:
@@ -94,7 +94,7 @@ class Teller:
         share = None if most_steps is None else _fair_share([len(work.steps) for work in works], most_steps)
         timelines = {work.ordinal: self._timeline(work, 0, share) for work in works}
         for timeline in timelines.values():
-            timeline.steps = [keep(step) if isinstance(step, Did) else step for step in timeline.steps]
+            timeline.steps = [keep(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
         return self._sealer.seal(Export(story, timelines), self._hidden)
 
     @cached_property
@@ -108,10 +108,10 @@ class Teller:
     def _story(self, works: list[Work], chart: list[Bar], drawn: Iterable[int] = ()) -> Story:
         outline, run, shaper = self.outline, self.outline.run, self._shaper
         agent, rest = agent_for(run.source), outline.unattributed
-        marks = {work.ordinal: work_mark(work, run) for work in (*works, rest)}
+        etags = {work.ordinal: work_etag(work, run) for work in (*works, rest)}
         session = replace(
             self._session,
-            prompts=[shaper.prompt(outline.work(ordinal)) for ordinal in undrawn(marks, drawn) if ordinal],
+            prompts=[shaper.prompt(outline.work(ordinal)) for ordinal in undrawn(etags, drawn) if ordinal],
             prompts_truncated=works[-1].ordinal < len(outline.prompts) if works else bool(outline.prompts),
         )
         can_resume = self._path and run.id and not run.parent_id
@@ -125,21 +125,21 @@ class Teller:
             unattributed=shaper.prompt(rest) if rest.steps or rest.usage or rest.touches else None,
             interrupted=[work.ordinal for work in works if work.interrupted],
             bars=chart,
-            marks=marks,
+            etags=etags,
             step_counts={work.ordinal: len(work.steps) for work in (*works, rest)},
         )
 
     def _timeline(self, work: Work, start: int, count: int | None, drawn: Iterable[int] = ()) -> Timeline:
-        marks = {index: step_mark(*step) for index, step in enumerate(work.steps[start:][:count], start)}
-        steps = [self._step(index, *work.steps[index]) for index in undrawn(marks, drawn)]
-        return Timeline(prompt=self._shaper.prompt(work), steps=steps, steps_total=len(work.steps), marks=marks)
+        etags = {index: step_etag(*step) for index, step in enumerate(work.steps[start:][:count], start)}
+        steps = [self._step(index, *work.steps[index]) for index in undrawn(etags, drawn)]
+        return Timeline(prompt=self._shaper.prompt(work), steps=steps, steps_total=len(work.steps), etags=etags)
 
-    def _step(self, index: int, depth: int, event: Message | ToolCall) -> Said | Did:
+    def _step(self, index: int, depth: int, event: Message | ToolCall) -> MessageStep | ToolStep:
         limits, depth = self._shaper.limits, min(depth, NESTING_LIMIT)
         if isinstance(event, Message):
-            return Said(index=index, depth=depth, at=event.at, text=self._excerpt(event.text, limits.message))
+            return MessageStep(index=index, depth=depth, at=event.at, text=self._excerpt(event.text, limits.message))
         output = event.whole_output or event.output
-        return Did(
+        return ToolStep(
             index=index,
             depth=depth,
             at=event.at,

@@ -4,12 +4,12 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from backstory._library.discovery import usual_places
+from backstory._index.models import Checkup, Place
 from backstory._library.library import Library
-from backstory._library.models import Checkup, Place
 from backstory._readers.claude.layout import kept_days
 from backstory._readers.places import claude
 from backstory._sealed import Sealed
+from backstory._sources.discovery import usual_places
 
 
 def places(library: Library, paths: list[Path]) -> list[Place]:

@@ -10,12 +10,12 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from backstory._library.models import Sums
-from backstory._library.prices import list_price
-from backstory._library.stages import Reading, Stage, digest
+from backstory._index.extractors import Extractor, OpenedSession, digest
+from backstory._index.models import Sums
 from backstory._story.problems import warnings
 from backstory._transcript import totals
 from backstory._transcript.options import NO_META
+from backstory._transcript.prices import list_price
 from backstory._transcript.records import Session
 
 
@@ -47,7 +47,7 @@ def path_parts(path: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
 
 
-def _summarise(reading: Reading) -> Summary:
+def _summarise(reading: OpenedSession) -> Summary:
     outline, sealer = reading.outline, reading.sealer
     session, notes = sealer.seal((sealer.shaper(outline).session(NO_META), warnings(outline))).value
     calls = [call for call in totals.all_usage(outline) if call.id]
@@ -65,7 +65,7 @@ def _id_mark(id: bytes) -> int:
     return crc32(id) << 31 ^ crc32(id[::-1])
 
 
-def _marks(reading: Reading) -> set[int]:
+def _marks(reading: OpenedSession) -> set[int]:
     run = reading.outline.run
     folders = path_parts(run.working_dir)[:64]
     marks = {mark("branch", run.branch), mark("in", "/".join(folders))}
@@ -80,19 +80,19 @@ def _file_marks(path: str) -> tuple[int, ...]:
     return tuple(mark("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format))
 
 
-def _cost(reading: Reading) -> Cost:
+def _cost(reading: OpenedSession) -> Cost:
     usage = totals.all_usage(reading.outline)
     dollars, is_floor = totals.cost(usage, list_price)
     return Cost(dollars or 0, is_floor, array("d", [list_price(call) or 0 for call in usage if call.id]).tobytes())
 
 
-SUMMARIES = Stage("summary", Summary, _summarise, needs_bodies=False)
+SUMMARIES = Extractor("summary", Summary, _summarise, needs_bodies=False)
 
 
-def costs() -> Stage[Cost]:
+def costs() -> Extractor[Cost]:
     from importlib.metadata import version
 
-    return Stage(f"cost {version('genai-prices')}", Cost, _cost, needs_bodies=False)
+    return Extractor(f"cost {version('genai-prices')}", Cost, _cost, needs_bodies=False)
 
 
 def sum_up(summaries: list[Summary], prices: list[Cost] | None) -> Sums:

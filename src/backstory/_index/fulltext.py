@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from backstory._library.cache import Damaged
-from backstory._library.models import MATCH_END, MATCH_START
-from backstory._library.stages import Reading, Stage
+from backstory._index.cache import Damaged
+from backstory._index.extractors import Extractor, OpenedSession
+from backstory._index.models import MATCH_END, MATCH_START
 from backstory._transcript.ownership import Work
 from backstory._transcript.shaping import title
 
@@ -51,7 +51,7 @@ def passage_texts(work: Work) -> tuple[str, list[str], list[str]]:
     return work.prompt.text, [message.text for message in work.messages], list(dict.fromkeys(actions + paths))
 
 
-def _extract(reading: Reading) -> list[Passage]:
+def _extract(reading: OpenedSession) -> list[Passage]:
     outline = reading.outline
     # A title that is only the first prompt's first line is indexed as that already.
     own_title = title(outline) if outline.run.title or outline.run.agent_title else ""
@@ -62,7 +62,7 @@ def _extract(reading: Reading) -> list[Passage]:
     ]
 
 
-PASSAGES = Stage("search", list[Passage], _extract, needs_bodies=False)
+PASSAGES = Extractor("search", list[Passage], _extract, needs_bodies=False)
 
 
 def spaced(text: str) -> str:
