@@ -5,3 +5,4 @@ from typing import Literal
 Verb = Literal["read", "edit", "search", "execute", "spawn_subagent", "other"]
 Status = Literal["ok", "error", "interrupted", "no_result", "unknown"]
 Outcome = Literal["committed", "interrupted", "unknown"]
+SteeringKind = Literal["answer", "correction", "plan"]

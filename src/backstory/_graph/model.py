@@ -10,7 +10,7 @@ from enum import Enum, auto
 from msgspec import Struct, field
 
 from backstory._graph.body import Body
-from backstory._terms import Status, Verb
+from backstory._terms import Status, SteeringKind, Verb
 
 
 class Input(Enum):
@@ -72,6 +72,14 @@ class FileEdit(Struct, gc=False):
 Touch = FileRead | FileEdit
 
 
+class Steering(Struct, gc=False):
+    """What the person typed or approved in a dialog. These are their words, but no prompt."""
+
+    kind: SteeringKind
+    text: str  # without the harness's words around it
+    question: str = ""  # the agent's, which an answer replies to
+
+
 class ToolCall(Struct, gc=False):
     id: str
     name: str
@@ -84,6 +92,7 @@ class ToolCall(Struct, gc=False):
     whole_output: Body | None = None  # set where `output` is only a preview of a file that the agent saved
     touches: tuple[Touch, ...] = ()  # what really happened: empty for a call that failed or has not ended
     commits: tuple[tuple[str, str], ...] = ()  # abbreviated hash and subject of each commit its output announces
+    steering: tuple[Steering, ...] = ()  # the person's part in how the call ended
 
 
 class Turn(Struct):
@@ -94,6 +103,8 @@ class Turn(Struct):
     events: list[Message | ToolCall] = []
     usage: list[ModelCall] = []
     touches: list[Touch] = []  # those that no tool call accounts for
+    plan: str = ""  # set if the prompt only hands over an approved plan: that plan, without the harness's words
+    planned_in: str = ""  # the id of the session that made the plan, if it is another and the log says which
 
 
 class Thread(Struct):
