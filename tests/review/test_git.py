@@ -5,7 +5,7 @@ import os
 import pytest
 
 from backstory._errors import BackstoryError
-from backstory._review import ranges
+from backstory._review.git import ranges
 from support.repository import Repo, code
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory._review import marks
-from backstory._review.changes import parse_changes
-from backstory._review.shell import split_commands
-from backstory._review.shell_edits import Shell, here_string_edits
+from backstory._review.git.changes import parse_changes
+from backstory._review.matching.lines import side_of
+from backstory._shell.edits import Shell, here_string_edits
+from backstory._shell.syntax import split_commands
 from support.codex import CodexLog, patch
 from support.cursor import CursorTranscript
 from support.repository import code
@@ -189,7 +189,7 @@ def test_no_text_breaks_a_parser(pieces, between):
     line = between.join(pieces)
     for edit in [*Shell("/").edits(split_commands(line)), *here_string_edits(line, "/")]:
         assert edit.added == f"\n{edit.diff}".count("\n+")
-    side = marks.side_of(line, "+")
-    assert len(side.marks) == len(side.numbers) == len(side.weights)
+    side = side_of(line, "+")
+    assert len(side.fingerprints) == len(side.numbers) == len(side.weights)
     pair = f"{'a' * 40} {'b' * 40}\n:100644 100644 1 2 M\0f\0\0"
     assert [change.path for change in parse_changes((pair + line).encode())["a" * 40, "b" * 40]] == ["f"]

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from backstory._library.library import Library
 from backstory._readers.places import Machine
 from backstory._render import Sealer
-from backstory._review.blame import blame
-from backstory._review.ranges import Request
-from backstory._review.reviewer import Reviewer
+from backstory._review.git.ranges import Request
+from backstory._review.queries.blame import blame
+from backstory._review.queries.reviewer import Reviewer
 from backstory._views.review_data import blame_json, review_json
 from support.claude import ClaudeLog
 

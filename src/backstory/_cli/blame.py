@@ -32,7 +32,7 @@ def command(app: App, file: Path, lines: Lines, as_data: bool) -> None:
 
     Like `git blame`, it takes the file as it is now, uncommitted lines included.
     """
-    from backstory._review.blame import blame
+    from backstory._review.queries.blame import blame
 
     sealed = blame(app.library, file, *lines)
     if as_data:

@@ -48,8 +48,8 @@ def command(
         raise click.UsageError("Give only one of --open, -o and --json.")
     if (all_prompts or full) and not output:
         raise click.UsageError("--all-prompts and --full say what an export holds, so they need -o.")
-    from backstory._review.ranges import Request
-    from backstory._review.reviewer import Reviewer
+    from backstory._review.git.ranges import Request
+    from backstory._review.queries.reviewer import Reviewer
 
     request = Request(revisions, pr, uncommitted)
     if in_viewer:

@@ -13,7 +13,7 @@ from backstory._config import config_path
 
 if TYPE_CHECKING:
     from backstory._library.library import Library
-    from backstory._review.ranges import Request
+    from backstory._review.git.ranges import Request
 
 
 @click.command("serve")

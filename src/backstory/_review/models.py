@@ -1,4 +1,4 @@
-"""The view models of `review` and `blame`. They name a session by `run_id`, and a prompt by its place in `prompts`."""
+"""These are the view models of review and blame. They name a session by `run_id`, and a prompt by its place."""
 
 from datetime import datetime
 from typing import Literal
@@ -40,7 +40,7 @@ class LinkedSession(Struct):
 
 
 class Share(Struct):
-    """What one prompt, or one reason, accounts for in one file."""
+    """Holds what one prompt, or one reason, accounts for in one file."""
 
     file: int  # its place in `Review.files`
     ranges: list[tuple[int, int]] = []  # of added lines, inclusive
@@ -52,7 +52,7 @@ class Share(Struct):
 
 
 class Cause(Struct):
-    """A prompt that contributed."""
+    """Describes a prompt that contributed."""
 
     session: str
     ordinal: int  # 0 for a session's work under no prompt
@@ -67,7 +67,7 @@ class Unexplained(Struct):
 
 
 class Span(Struct, gc=False):
-    """Added lines with one cause: either a prompt or a reason."""
+    """Covers consecutive added lines that have one cause: either a prompt or a reason."""
 
     start: int
     end: int  # inclusive

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from backstory._render import Sealer
 from backstory._review.models import FileDiff, Review, ReviewExport
-from backstory._review.reviewer import Reviewer
+from backstory._review.queries.reviewer import Reviewer
 from backstory._sealed import Sealed
 from backstory._story.presenter import SessionPresenter
 from backstory._web.exporting import Exported, Format, bounds
@@ -30,11 +30,11 @@ def export_review(
         _steps_that_wrote(export.diffs),
         {s.row.session.run_id for s in review.sessions if not s.best.is_guess},
     )
-    for id, witness in reviewer.sessions().items():
+    for id, candidate in reviewer.sessions().items():
         places = {prompt.ordinal: place for place, prompt in enumerate(review.prompts) if prompt.session == id}
         if not places and not (all_prompts and id in sure):
             continue
-        presenter = SessionPresenter(witness.open().run, None, sealer, limits=limits)
+        presenter = SessionPresenter(candidate.open().run, None, sealer, limits=limits)
         ordinals = range(len(presenter.outline.prompts) + 1) if all_prompts else places
         told = presenter.export(ordinals, steps and steps // max(len(sure), 1), own_title=False)
         export.sessions[id] = told.value

@@ -17,8 +17,8 @@ from backstory._sealed import Sealed
 from backstory._web.sessions import Guest, Sessions
 
 if TYPE_CHECKING:
-    from backstory._review.ranges import Request
-    from backstory._review.reviewer import Reviewer
+    from backstory._review.git.ranges import Request
+    from backstory._review.queries.reviewer import Reviewer
 
 
 class Subject(Struct):
@@ -63,15 +63,15 @@ class Reviews:
             self._reviewer.close()
 
     def _renew(self) -> "Reviewer":
-        from backstory._review.ranges import Request
-        from backstory._review.reviewer import Reviewer
+        from backstory._review.git.ranges import Request
+        from backstory._review.queries.reviewer import Reviewer
 
         fresh = Reviewer(self._library, self._subject.folder, self._subject.request or Request())
         self._edition += self._reviewer is None or _places(self._reviewer) != _places(fresh)
         self._sessions.guests = {
-            id: Guest(Ref(witness.row.session.source, id, witness.path, 0, ""), witness.open)
-            for id, witness in fresh.sessions().items()
-            if witness.is_checkpoint
+            id: Guest(Ref(candidate.row.session.source, id, candidate.path, 0, ""), candidate.open)
+            for id, candidate in fresh.sessions().items()
+            if candidate.is_checkpoint
         }
         self.close()
         self._reviewer = fresh

@@ -1,4 +1,4 @@
-"""Commits with their changes. Work in progress is one more commit, which has no id."""
+"""Read commits with their changes. Work in progress is one more commit, which has no id."""
 
 import os
 import stat
@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from backstory._errors import BackstoryError
-from backstory._review.changes import Change, changes_between
-from backstory._review.git import LARGEST_TEXT, Repository, Store, text_of_blob
+from backstory._review.git.changes import Change, changes_between
+from backstory._review.git.repository import LARGEST_TEXT, Repository, ScratchRepo, text_of_blob
 
 UNCOMMITTED = ""
 
@@ -32,9 +32,9 @@ class Commit(Struct, eq=False):
         return self.against[0] if self.against else []
 
 
-def list_commits(store: Store, revisions: Iterable[str], *options: str) -> list[Commit]:
+def list_commits(scratch: ScratchRepo, revisions: Iterable[str], *options: str) -> list[Commit]:
     form = "%x00".join(["", *_FIELDS, ""])
-    output = store.read("rev-list", f"--format={form}", *options, "--stdin", feed=revisions)
+    output = scratch.read("rev-list", f"--format={form}", *options, "--stdin", feed=revisions)
     fields = text_of_blob(output).split("\0")
     records = (fields[start : start + len(_FIELDS)] for start in range(1, len(fields), len(_FIELDS) + 1))
     return [
@@ -43,19 +43,19 @@ def list_commits(store: Store, revisions: Iterable[str], *options: str) -> list[
     ]
 
 
-def commits_named(store: Store, oids: Iterable[str]) -> dict[str, Commit]:
+def commits_named(scratch: ScratchRepo, oids: Iterable[str]) -> dict[str, Commit]:
     wanted = list(oids)
-    return {commit.oid: commit for commit in list_commits(store, wanted, "--no-walk")} if wanted else {}
+    return {commit.oid: commit for commit in list_commits(scratch, wanted, "--no-walk")} if wanted else {}
 
 
-def add_changes(store: Store, commits: list[Commit]) -> None:
+def add_changes(scratch: ScratchRepo, commits: list[Commit]) -> None:
     known = {commit.oid: commit for commit in commits}
-    known |= commits_named(store, {parent for commit in commits for parent in commit.parents} - known.keys())
+    known |= commits_named(scratch, {parent for commit in commits for parent in commit.parents} - known.keys())
     pairs = {
-        commit: [(known[parent].tree, commit.tree) for parent in commit.parents] or [(store.empty_tree, commit.tree)]
+        commit: [(known[parent].tree, commit.tree) for parent in commit.parents] or [(scratch.empty_tree, commit.tree)]
         for commit in commits
     }
-    changes = changes_between(store, (pair for each in pairs.values() for pair in each))
+    changes = changes_between(scratch, (pair for each in pairs.values() for pair in each))
     for commit in commits:
         commit.against = [changes[pair] for pair in pairs[commit]]
         if commit.oid == UNCOMMITTED:  # a checkout may differ in line endings and modes without being changed
@@ -63,26 +63,26 @@ def add_changes(store: Store, commits: list[Commit]) -> None:
         commit.parent_committed = known[commit.parents[0]].committed if commit.parents else 0
 
 
-def work_in_progress(repository: Repository, store: Store, only: str | None = None) -> tuple[Commit, list[str]]:
-    """The files as they are now, and those left out for their size. `only` is the one untracked file to take."""
+def work_in_progress(repository: Repository, scratch: ScratchRepo, only: str | None = None) -> tuple[Commit, list[str]]:
+    """Return the files as a commit, and those too large for it. `only` names the one untracked file to take."""
     if not repository.has_files:
         raise BackstoryError("this repository has no work tree here; run this among its files")
     head, folder = repository.commit("HEAD"), repository.folder
-    paths = _changed_paths(repository, head or store.empty_tree)
+    paths = _changed_paths(repository, head or scratch.empty_tree)
     paths += [only] if only else repository.ask("ls-files", "-z", "--others", "--exclude-standard").split("\0")
     sizes = {path: _size(repository, path) for path in paths if path and not path.endswith("/")}
-    store.read("read-tree", head or store.empty_tree)
+    scratch.read("read-tree", head or scratch.empty_tree)
     gone = [path for path, size in sizes.items() if size is None]
     present = [path for path, size in sizes.items() if size is not None and size <= LARGEST_TEXT]
-    store.write("update-index", "--force-remove", "-z", "--stdin", files=folder, paths=gone)
-    store.write("update-index", "--add", "--replace", "--remove", "-z", "--stdin", files=folder, paths=present)
-    tree, now = store.write("write-tree", "--missing-ok", files=folder), time.time()
+    scratch.write("update-index", "--force-remove", "-z", "--stdin", files=folder, paths=gone)
+    scratch.write("update-index", "--add", "--replace", "--remove", "-z", "--stdin", files=folder, paths=present)
+    tree, now = scratch.write("write-tree", "--missing-ok", files=folder), time.time()
     too_large = [path for path, size in sizes.items() if size and size > LARGEST_TEXT]
     return Commit(UNCOMMITTED, tree, [head] if head else [], now, now, "", ""), too_large
 
 
 def _changed_paths(repository: Repository, since: str) -> list[str]:
-    """Those that may have changed. Git settles a doubt by reading the file, so its filters are taken away."""
+    """List the paths that may have changed. Git settles a doubt by reading the file, so its filters are turned off."""
     drivers = {name.rpartition(".")[0] for name in repository.settings(r"^filter\..*\.(clean|process)$")}
     if any("=" in driver for driver in drivers):  # such a name cannot be overridden, so every file is read instead
         return repository.ask("ls-files", "-z").split("\0")
@@ -92,7 +92,7 @@ def _changed_paths(repository: Repository, since: str) -> list[str]:
 
 
 def _size(repository: Repository, path: str) -> int | None:
-    """None unless it is a file or a link that git could track."""
+    """Return the size of a file or a link that git could track, and None for anything else."""
     file = repository.folder / path
     try:
         status = file.lstat()

@@ -1,4 +1,4 @@
-"""What differs between pairs of trees, from one run of `git diff-tree`."""
+"""Find what differs between pairs of trees, with one run of `git diff-tree`."""
 
 import os
 import re
@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from backstory._review.git import Store, text_of_blob
+from backstory._review.git.repository import ScratchRepo, text_of_blob
 
 Trees = tuple[str, str]  # before and after
 
 _SUBMODULE = b"160000"
 _PAIR = re.compile(rb"([0-9a-f]{40,64}) ([0-9a-f]{40,64})\n")
 _ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:[RC]\d*\0([^\0]*)|\w+)\0([^\0]*)\0")
-# No line of a patch opens with a hash: those of its hunks all have a mark.
+# No line of a patch opens with a hash: those of its hunks all have a sign.
 _NEXT_PAIR = re.compile(rb"\n(?=[0-9a-f]{40,64} [0-9a-f]{40,64}\n)")
 _BLOBS = re.compile(rb"\nindex (\w+)\.\.(\w+)")
 _HUNK = re.compile(r"@@ -(\d{1,9})(,0\b)?\S* \+(\d{1,9})(,0\b)?")
 
 
 class Change(Struct, kw_only=True, eq=False):
-    """To one file. A side on which the file does not exist, or is a submodule, has no blob."""
+    """Describes the change to one file. A side on which the file is missing, or is a submodule, has no blob."""
 
     path: str
     old_path: str
@@ -42,23 +42,25 @@ class Change(Struct, kw_only=True, eq=False):
 
 
 def rows(diff: str) -> Iterator[tuple[str, int, int, str]]:
-    """Each line's mark (one of `@`, `+`, `-` and a space), its numbers in the old and the new file, and its text."""
+    """Yield each row's sign (`@`, `+`, `-` or a space), its numbers in the old and the new file, and its text."""
     old = new = 1
     for line in diff.split("\n"):
-        mark = line[:1]
-        if mark == "@" and (header := _HUNK.match(line)):
+        sign = line[:1]
+        if sign == "@" and (header := _HUNK.match(line)):
             # An empty side is numbered by the line before it.
             old, new = int(header[1]) + bool(header[2]), int(header[3]) + bool(header[4])
-        if mark and mark in "@+- ":
-            yield mark, old, new, line[1:]
-            old += mark in "- "
-            new += mark in "+ "
+        if sign and sign in "@+- ":
+            yield sign, old, new, line[1:]
+            old += sign in "- "
+            new += sign in "+ "
 
 
-def changes_between(store: Store, pairs: Iterable[Trees], *, names_only: bool = False) -> dict[Trees, list[Change]]:
+def changes_between(
+    scratch: ScratchRepo, pairs: Iterable[Trees], *, names_only: bool = False
+) -> dict[Trees, list[Change]]:
     detail = [] if names_only else ["--patch", "--full-index", "--find-renames", "-l2000", "--ignore-cr-at-eol"]
     feed = [" ".join(pair) for pair in dict.fromkeys(pairs)]
-    return parse_changes(store.read("diff-tree", "--stdin", "-r", "-z", "--raw", *detail, feed=feed) if feed else b"")
+    return parse_changes(scratch.read("diff-tree", "--stdin", "-r", "-z", "--raw", *detail, feed=feed) if feed else b"")
 
 
 def parse_changes(output: bytes) -> dict[Trees, list[Change]]:
@@ -95,7 +97,7 @@ def _blob(oid: bytes) -> str:
 
 
 def _add_patches(changes: list[Change], patches: bytes) -> None:
-    """A patch is known by its blobs, which spares unquoting its file's name."""
+    """Give each change its patch, found by its blobs, which spares unquoting the file's name."""
     by_blobs = {}
     for patch in patches.split(b"\ndiff --git "):
         header, opening, hunks = patch.partition(b"\n@@")

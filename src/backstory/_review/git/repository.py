@@ -1,8 +1,8 @@
-"""Running git so that it only reads, runs nothing of the user's, and never reaches the network.
+"""Run git so that it only reads, runs nothing of the user's, and never reaches the network.
 
 The user's repository is asked only for names: refs, work trees, the files that look changed. Whatever depends on
-content is asked of `Store`, an empty repository of our own that borrows the objects. No setting, attribute, hook or
-remote exists there, so none has to be switched off.
+content is asked of `ScratchRepo`, an empty repository of our own that borrows the objects. No setting, attribute,
+hook or remote exists there, so none has to be switched off.
 """
 
 import os
@@ -28,19 +28,19 @@ _EMPTY_TREES = {
 
 
 class GitError(BackstoryError):
-    """Git refused, and this is why."""
+    """Git refused a command, and the message says why."""
 
 
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
-            facts = self.ask("rev-parse", "--show-object-format", "--is-inside-work-tree", "--show-cdup")
+            answers = self.ask("rev-parse", "--show-object-format", "--is-inside-work-tree", "--show-cdup")
         except GitError as error:
             if "not a git repository" in str(error):
                 raise BackstoryError(f"{folder} is not in a git repository; run this inside one") from None
             raise
-        self.hash_name, inside, up, *_ = [*facts.split("\n"), ""]
+        self.hash_name, inside, up, *_ = [*answers.split("\n"), ""]
         self.has_files = inside == "true"
         self.shared = folder / self.ask("rev-parse", "--git-common-dir")
         self.folder = (folder / up).resolve() if self.has_files else folder
@@ -51,7 +51,7 @@ class Repository:
         return os.fsdecode(_run([*options, *arguments], self.folder, kept, b"", may_fail)).removesuffix("\n")
 
     def commit(self, name: str) -> str | None:
-        """The commit that the user's `name` stands for."""
+        """Return the commit that the user's `name` stands for."""
         if name.startswith(("-", "^")) or "\0" in name:
             return None
         found = self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", may_fail=True)
@@ -66,7 +66,7 @@ class Repository:
         return {name: value for name, _, value in (entry.partition("\n") for entry in listed.split("\0") if entry)}
 
     def remote_urls(self, clone: Path | None = None) -> list[str]:
-        """Its own, or those of another clone, of which only the config file is read."""
+        """List the remotes' addresses, of this repository or of another `clone`, of which only the config is read."""
         file = ["--file", str(clone / ".git" / "config")] if clone else []
         return list(self.settings(REMOTE_URL, *file).values())
 
@@ -76,12 +76,12 @@ class Repository:
         return [*(Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")), self.folder]
 
 
-class Store:
-    """A repository's objects, seen from a private folder that lasts until `close`."""
+class ScratchRepo:
+    """Reads a repository's objects from a private folder that lasts until `close`."""
 
     def __init__(self, repository: Repository) -> None:
-        self._scratch = TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True)
-        self.folder, self.empty_tree = Path(self._scratch.name), _EMPTY_TREES[repository.hash_name]
+        self._temporary = TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True)
+        self.folder, self.empty_tree = Path(self._temporary.name), _EMPTY_TREES[repository.hash_name]
         self._own, self._borrowed = self.folder / "git", repository.shared.resolve() / "objects"
         for part in ("objects", "refs"):
             (self._own / part).mkdir(parents=True)
@@ -97,21 +97,21 @@ class Store:
             )
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._temporary.cleanup()
 
     def read(self, *arguments: str, feed: Iterable[str] = (), may_fail: bool = False) -> bytes:
-        """`feed` is the lines of its input."""
+        """Run a git command that only reads, with the lines of `feed` as its input."""
         objects = {"GIT_OBJECT_DIRECTORY": self._borrowed, "GIT_ALTERNATE_OBJECT_DIRECTORIES": self._own / "objects"}
         lines = "".join(f"{line}\n" for line in feed).encode()
         return _run(["--bare", *arguments], self.folder, self._isolated(objects), lines, may_fail)
 
     def write(self, *arguments: str, files: Path, paths: Iterable[str] = ()) -> str:
-        """Without the borrowed objects, since git touches the file of an object that it is asked to write again."""
+        """Run a git command without the borrowed objects, since git touches an object that it writes again."""
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         return _run(list(arguments), files, self._isolated({"GIT_WORK_TREE": files}), names).decode().strip()
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
-        """Those that exist."""
+        """Return the content of each name that exists."""
         wanted, found, at = list(dict.fromkeys(names)), {}, 0
         output = self.read("cat-file", "--batch", feed=wanted) if wanted else b""
         for name in wanted:
@@ -122,7 +122,7 @@ class Store:
         return found
 
     def trees(self, names: Iterable[str]) -> dict[str, str]:
-        """The id of each name that stands for a tree."""
+        """Return the id of each name that stands for a tree."""
         wanted = list(dict.fromkeys(names))
         output = self.read("cat-file", "--batch-check=%(objectname) %(objecttype)", feed=wanted) if wanted else b""
         answers = (line.rpartition(" ") for line in output.decode().splitlines())
@@ -142,7 +142,7 @@ def text_of_blob(data: bytes) -> str:
 
 
 def is_binary(data: bytes) -> bool:
-    """By git's own test."""
+    """Tell whether git would take this content for binary."""
     return b"\0" in data[:8000] or len(data) > LARGEST_TEXT
 
 

@@ -9,8 +9,8 @@ from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit
 from backstory._readers.patches import BEGIN, read_patch
 from backstory._readers.tools import resolve
-from backstory._review.one_liners import program_edits, stream_edits
-from backstory._review.shell import Command, git_call, split_commands, unescape
+from backstory._shell.one_liners import program_edits, stream_edits
+from backstory._shell.syntax import Command, git_call, split_commands, unescape
 
 ANY_FILE = "*"  # the name in the path of an edit to files that the command does not spell out
 DELETION = "@@ deleted"  # the diff of a file or a folder that was removed unread

@@ -40,10 +40,14 @@ class Edit(Struct, array_like=True, gc=False, kw_only=True):
 
     def written(self) -> dict[int, int]:
         """The marks of the lines that it wrote, with their weights."""
-        return {mark: weight for mark, weight in zip(unpacked(self.lines), self.weights, strict=True) if weight}
+        return {
+            fingerprint: weight
+            for fingerprint, weight in zip(unpacked(self.lines), self.weights, strict=True)
+            if weight
+        }
 
 
-class Committing(Struct, array_like=True, gc=False, kw_only=True):
+class CommitCall(Struct, array_like=True, gc=False, kw_only=True):
     """A commit that a call may have made."""
 
     identity: int
@@ -57,29 +61,29 @@ class Committing(Struct, array_like=True, gc=False, kw_only=True):
     is_away: bool = False  # it ran outside the session's folder, and so perhaps in another repository
 
 
-class Asked(Struct, array_like=True, gc=False):
+class PromptExcerpt(Struct, array_like=True, gc=False):
     at: float | None
     text: Excerpt
 
 
-class Ledger(Struct, array_like=True):
+class EditFingerprints(Struct, array_like=True):
     folders: tuple[int, ...] = ()  # the working directory, then those above it
     files: list[File] = []  # read or edited
     edits: list[Edit] = []
-    commits: list[Committing] = []
-    prompts: dict[int, Asked] = {}  # by ordinal; only those that edited
+    commits: list[CommitCall] = []
+    prompts: dict[int, PromptExcerpt] = {}  # by ordinal; only those that edited
     prompt_times: list[float] = []
 
 
-def packed(marks: Iterable[int]) -> bytes:
-    return array("q", marks).tobytes()
+def packed(fingerprints: Iterable[int]) -> bytes:
+    return array("q", fingerprints).tobytes()
 
 
 def unpacked(data: bytes) -> list[int]:
     return memoryview(data).cast("q").tolist()
 
 
-def path_mark(path: str) -> int:
+def path_fingerprint(path: str) -> int:
     """The same however a system spells the path."""
     return digest("/".join(_parts(path)))
 

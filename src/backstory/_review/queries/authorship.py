@@ -1,4 +1,4 @@
-"""Each line's author, from its trail and the evidence, and the view models that name them."""
+"""Find each line's author from its history and the evidence, and build the view models that name it."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable
@@ -10,14 +10,14 @@ from msgspec.structs import replace
 
 from backstory._index.extractors import digest
 from backstory._render import Sealer
-from backstory._review.commits import Commit
-from backstory._review.evidence import Evidence
-from backstory._review.git import text_of_blob
-from backstory._review.ledger import unpacked
-from backstory._review.marks import essence, is_trivial
+from backstory._review.git.commits import Commit
+from backstory._review.git.repository import text_of_blob
+from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.evidence import Evidence
+from backstory._review.matching.fingerprints import unpacked
+from backstory._review.matching.lines import is_trivial, normalised
 from backstory._review.models import Cause, Link, LinkedSession, Reason, ReviewedCommit, Span
-from backstory._review.trails import Stop
-from backstory._review.witnesses import Act, Witness
+from backstory._review.queries.line_history import LineOrigin
 
 _LONGEST_LINE = 2000  # characters
 _REACH = 30  # lines
@@ -31,19 +31,19 @@ class Line(Struct, gc=False):
     company: Hashable  # a trivial line takes its author only from lines that have the same here
     commit: Commit | None  # the last to change it
     is_trivial: bool
-    act: Act | None = None
+    author: PlacedEdit | None = None
     reason: Reason | None = None
 
 
-def judged(number: int, text: str, company: Hashable, trail: list[Stop], evidence: Evidence) -> Line:
-    line = Line(number, text, company, trail[0].commit if trail else None, is_trivial(text))
-    for stop in trail:
-        finding = evidence.findings.get(stop.commit.oid)
-        if finding and (act := finding.authors.get(stop.path, {}).get(stop.number)):
-            line.act = act
+def attributed(number: int, text: str, company: Hashable, history: list[LineOrigin], evidence: Evidence) -> Line:
+    line = Line(number, text, company, history[0].commit if history else None, is_trivial(text))
+    for origin in history:
+        attribution = evidence.attributions.get(origin.commit.oid)
+        if attribution and (placed := attribution.authors.get(origin.path, {}).get(origin.number)):
+            line.author = placed
             return line
-    is_older = not trail or trail[-1].is_carried
-    line.reason = "moved" if is_older else evidence.reason(trail[-1].commit)
+    is_older = not history or history[-1].is_carried
+    line.reason = "moved" if is_older else evidence.reason(history[-1].commit)
     return line
 
 
@@ -65,7 +65,7 @@ def fill_trivial(lines: list[Line]) -> None:
 
 
 def _fill_block(block: list[Line]) -> None:
-    """A trivial line closes what is above it, until a blank line or an opening leads on to what is below."""
+    """Give a trivial line to what is above it, until a blank line or an opening leads on to what is below."""
     above: Line | None = None
     waiting: list[Line] = []
     leads_on = False
@@ -84,16 +84,20 @@ def _fill_block(block: list[Line]) -> None:
 
 
 def _restore_trivia(block: list[Line]) -> None:
-    """A later edit that wrote only the neighbour leaves a trivial line to the nearest earlier one that wrote such."""
+    """Return a trivial line to the nearest earlier edit that wrote one, if a later edit wrote only its neighbour."""
     for place, line in enumerate(block):
-        if line.is_trivial and line.act and not _wrote(line.act, line):
+        if line.is_trivial and line.author and not _wrote(line.author, line):
             above, below = block[max(place - _REACH, 0) : place], block[place + 1 : place + _REACH]
-            earlier = (near.act for near in [*reversed(above), *below] if near.act and near.act.rank < line.act.rank)
-            line.act = next((act for act in earlier if _wrote(act, line)), line.act)
+            earlier = (
+                near.author
+                for near in [*reversed(above), *below]
+                if near.author and near.author.rank < line.author.rank
+            )
+            line.author = next((placed for placed in earlier if _wrote(placed, line)), line.author)
 
 
-def _wrote(act: Act, trivial: Line) -> bool:
-    return digest(essence(trivial.text)) in unpacked(act.edit.trivia)
+def _wrote(placed: PlacedEdit, trivial: Line) -> bool:
+    return digest(normalised(trivial.text)) in unpacked(placed.edit.trivia)
 
 
 def _opens(text: str) -> bool:
@@ -102,34 +106,34 @@ def _opens(text: str) -> bool:
 
 def _adopt(lines: list[Line], neighbour: Line) -> None:
     for line in lines:
-        line.act, line.reason = neighbour.act, neighbour.reason
+        line.author, line.reason = neighbour.author, neighbour.reason
 
 
 class Credits:
-    """The prompts behind some edits, numbered in the order in which they were given."""
+    """Numbers the prompts behind some edits in the order in which they were given."""
 
-    def __init__(self, acts: Iterable[Act]) -> None:
-        firsts: dict[tuple[Witness, int], float] = {}
-        for act in dict.fromkeys(acts):
-            asked = act.witness.ledger.prompts[act.edit.ordinal]
-            firsts.setdefault((act.witness, act.edit.ordinal), asked.at or act.time)
+    def __init__(self, edits: Iterable[PlacedEdit]) -> None:
+        firsts: dict[tuple[Candidate, int], float] = {}
+        for placed in dict.fromkeys(edits):
+            asked = placed.candidate.fingerprints.prompts[placed.edit.ordinal]
+            firsts.setdefault((placed.candidate, placed.edit.ordinal), asked.at or placed.time)
         ordered = sorted(firsts, key=lambda key: (firsts[key], key[0].row.session.run_id, key[1]))
         self._places = {key: place for place, key in enumerate(ordered)}
 
-    def place(self, act: Act | None) -> int | None:
-        return None if act is None else self._places[act.witness, act.edit.ordinal]
+    def place(self, placed: PlacedEdit | None) -> int | None:
+        return None if placed is None else self._places[placed.candidate, placed.edit.ordinal]
 
     def causes(self) -> list[Cause]:
         return [
-            Cause(witness.row.session.run_id, ordinal, as_time(asked.at), asked.text)
-            for witness, ordinal in self._places
-            for asked in [witness.ledger.prompts[ordinal]]
+            Cause(candidate.row.session.run_id, ordinal, as_time(asked.at), asked.text)
+            for candidate, ordinal in self._places
+            for asked in [candidate.fingerprints.prompts[ordinal]]
         ]
 
     def spans(self, lines: list[Line]) -> list[Span]:
         spans: list[Span] = []
         for line in lines:
-            prompt = self.place(line.act)
+            prompt = self.place(line.author)
             if spans and (spans[-1].end + 1, spans[-1].prompt, spans[-1].reason) == (line.number, prompt, line.reason):
                 spans[-1].end = line.number
             else:
@@ -137,22 +141,22 @@ class Credits:
         return spans
 
 
-def linked_sessions(links: dict[Commit, dict[Witness, Link]]) -> dict[Witness, LinkedSession]:
-    """In the order of their first commits."""
-    by_witness: dict[Witness, list[tuple[Commit, Link]]] = {}
+def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidate, LinkedSession]:
+    """Sum up each session's links, in the order of the sessions' first commits."""
+    by_candidate: dict[Candidate, list[tuple[Commit, Link]]] = {}
     for commit, each in links.items():
-        for witness, link in each.items():
-            by_witness.setdefault(witness, []).append((commit, link))
+        for candidate, link in each.items():
+            by_candidate.setdefault(candidate, []).append((commit, link))
     sessions = {}
-    for witness, each_link in by_witness.items():
+    for candidate, each_link in by_candidate.items():
         best = max((link for _, link in each_link), key=lambda link: link.confidence)
         count = sum(bool(commit.oid) for commit, _ in each_link)
-        session = replace(witness.row.session, commit_count=count, confidence=best.confidence)
-        sessions[witness] = LinkedSession(replace(witness.row, session=session), best, witness.is_checkpoint)
+        session = replace(candidate.row.session, commit_count=count, confidence=best.confidence)
+        sessions[candidate] = LinkedSession(replace(candidate.row, session=session), best, candidate.is_checkpoint)
     return sessions
 
 
-def reviewed(commit: Commit, links: dict[Witness, Link]) -> ReviewedCommit:
+def reviewed(commit: Commit, links: dict[Candidate, Link]) -> ReviewedCommit:
     return ReviewedCommit(commit.oid, commit.subject, as_time(commit.authored), list(links.values()))
 
 
@@ -164,7 +168,7 @@ def as_time(seconds: float | None) -> datetime | None:
 
 
 def shown_lines(blob: bytes, sealer: Sealer) -> list[tuple[str, bool]]:
-    """Each with whether it was cut. The text is masked whole, since no line of a private key looks like one."""
+    """Return the masked lines, each with whether it was cut. They are masked together, as a key spans several."""
     text = text_of_blob(blob)
     masked, at, lines = sealer.mask_secrets(text), 0, []
     for line in text.split("\n"):  # masking keeps each character's place, but perhaps not each line break

@@ -24,11 +24,11 @@ from backstory._readers.driver import Log
 from backstory._readers.entire import open_compact
 from backstory._readers.registry import agent_for, recognise
 from backstory._render import Sealer
-from backstory._review.bookkeeping import LEDGERS
-from backstory._review.changes import changes_between
-from backstory._review.commits import Commit
-from backstory._review.git import Repository, Store
-from backstory._review.witnesses import Witness
+from backstory._review.git.changes import changes_between
+from backstory._review.git.commits import Commit
+from backstory._review.git.repository import Repository, ScratchRepo
+from backstory._review.matching.candidates import Candidate
+from backstory._review.matching.extract import FINGERPRINTS
 from backstory._transcript.ownership import Outline
 
 _TRAILER = re.compile(r"Entire-Checkpoint:[ \t]*([0-9a-f]{12}|[0-7][0-9a-hjkmnp-tv-z]{25})\b", re.IGNORECASE)
@@ -57,31 +57,31 @@ def named_by(commit: Commit) -> list[str]:
 
 
 class Checkpoints:
-    def __init__(self, repository: Repository, store: Store, commits: list[Commit]) -> None:
-        self._store = store
+    def __init__(self, repository: Repository, scratch: ScratchRepo, commits: list[Commit]) -> None:
+        self._scratch = scratch
         self._copies: dict[str, list[_Copy]] = {}  # by session id
         self.sessions: dict[str, list[str]] = {}  # session ids, by the id of each checkpoint that is here
         ids = {id for commit in commits for id in named_by(commit)}
-        checkpoints = _listed(repository, store, ids) if ids else {}
+        checkpoints = _listed(repository, scratch, ids) if ids else {}
         wanted = (
             blob for files in checkpoints.values() for path, blob in files.items() if path.endswith("metadata.json")
         )
-        documents = {blob: _mapping(parse(data)) for blob, data in store.blobs(wanted).items()}
+        documents = {blob: _mapping(parse(data)) for blob, data in scratch.blobs(wanted).items()}
         for id, files in checkpoints.items():
             for session, copy in _copies(id, files, documents):
                 self._copies.setdefault(session, []).append(copy)
                 self.sessions.setdefault(id, []).append(session)
 
-    def witnesses(self, sealer: Sealer, local: set[str]) -> dict[str, Witness]:
+    def candidates(self, sealer: Sealer, local: set[str]) -> dict[str, Candidate]:
         """Those that can be read, by id, but for the `local` ones."""
         found = {}
         for number, (id, copies) in enumerate(self._copies.items()):
             if id not in local:
                 with suppress(Exception):  # one log must never stop the rest, and the review says that it is missing
-                    found[id] = self._witness(id, copies, self._store.folder / "entire" / str(number), sealer)
+                    found[id] = self._candidate(id, copies, self._scratch.folder / "entire" / str(number), sealer)
         return found
 
-    def _witness(self, id: str, copies: list[_Copy], folder: Path, sealer: Sealer) -> Witness:
+    def _candidate(self, id: str, copies: list[_Copy], folder: Path, sealer: Sealer) -> Candidate:
         copies = sorted(copies, key=lambda copy: copy.created)
         folder.mkdir(parents=True)
         path = folder / f"{id if is_plain_name(id) else 'session'}.jsonl"
@@ -90,16 +90,16 @@ class Checkpoints:
             self._write_compact(path, copies)
         os.utime(path, (0, max(copies[-1].created.timestamp(), 0)))  # which dates a log that has no times
         log = _open(path, id, is_full)
-        reading = OpenedSession(Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer)
-        session = SUMMARIES.extract(reading).session
+        opened = OpenedSession(Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer)
+        session = SUMMARIES.extract(opened).session
         row = Row(session, agent_for(log.run.source).name, session.ended_at or copies[-1].created)
         opener = partial(_open, path, id, is_full)
-        return Witness(row, LEDGERS.extract(reading), path, opener, is_checkpoint=True)
+        return Candidate(row, FINGERPRINTS.extract(opened), path, opener, is_checkpoint=True)
 
     def _write_full(self, path: Path, copies: list[_Copy]) -> bool:
         """Each copy holds the whole session so far, so the latest will do. False if no reader here knows it."""
         for copy in reversed(copies):
-            blobs = self._store.blobs(copy.full)
+            blobs = self._scratch.blobs(copy.full)
             if copy.full and len(blobs) == len(set(copy.full)):
                 path.write_bytes(b"".join(blobs[part].removesuffix(b"\n") + b"\n" for part in copy.full))
                 try:
@@ -114,7 +114,7 @@ class Checkpoints:
         return False
 
     def _write_compact(self, path: Path, copies: list[_Copy]) -> None:
-        blobs, parts = self._store.blobs(copy.compact for copy in copies if copy.compact), list[bytes]()
+        blobs, parts = self._scratch.blobs(copy.compact for copy in copies if copy.compact), list[bytes]()
         for copy in copies:
             if copy.compact in blobs:
                 parts = [*(() if copy.is_compact_whole else parts), blobs[copy.compact].removesuffix(b"\n") + b"\n"]
@@ -130,7 +130,7 @@ class Checkpoints:
             for name, blob in copy.files.items()
             if (task := _TASK_LOG.fullmatch(name))
         }
-        blobs = self._store.blobs(blob for _, blob in tasks.values())
+        blobs = self._scratch.blobs(blob for _, blob in tasks.values())
         for agent, (call, blob) in tasks.items():
             first = _mapping(parse(blobs.get(blob, b"").partition(b"\n")[0]))
             if first.get("type") == "session_meta":
@@ -148,7 +148,7 @@ def _open(path: Path, id: str, is_full: bool) -> Log:
     return log
 
 
-def _listed(repository: Repository, store: Store, ids: set[str]) -> dict[str, Files]:
+def _listed(repository: Repository, scratch: ScratchRepo, ids: set[str]) -> dict[str, Files]:
     refs = repository.refs("refs/entire/checkpoints", f"refs/heads/{_BRANCH}", f"refs/remotes/*/{_BRANCH}")
     own = {ref.rpartition("/")[2].lower(): oid for ref, oid in refs.items() if ref.startswith("refs/entire/")}
     branches = [oid for ref, oid in refs.items() if ref.endswith(_BRANCH)]
@@ -156,11 +156,11 @@ def _listed(repository: Repository, store: Store, ids: set[str]) -> dict[str, Fi
         id: [f"{own[id.lower()]}:"] if id.lower() in own else [f"{tip}:{id[:2]}/{id[2:]}" for tip in branches]
         for id in sorted(ids)
     }
-    found = store.trees(name for names in places.values() for name in names)
+    found = scratch.trees(name for names in places.values() for name in names)
     trees = {id: tree for id, names in places.items() if (tree := next(filter(None, map(found.get, names)), None))}
-    listed = changes_between(store, ((store.empty_tree, tree) for tree in trees.values()), names_only=True)
+    listed = changes_between(scratch, ((scratch.empty_tree, tree) for tree in trees.values()), names_only=True)
     return {
-        id: {change.path: change.new_blob for change in listed[store.empty_tree, tree] if change.new_blob}
+        id: {change.path: change.new_blob for change in listed[scratch.empty_tree, tree] if change.new_blob}
         for id, tree in trees.items()
     }
 
@@ -172,16 +172,16 @@ def _copies(id: str, files: Files, documents: dict[str, dict[str, Any]]) -> Iter
     # The first releases kept their one session at the top.
     for number in sorted(numbers | entries.keys()) or [-1]:
         find = partial(_path_of, id, files, entries.get(number, {}), f"{number}/" if number >= 0 else "")
-        facts = documents.get(files.get(find("metadata", "metadata.json"), ""), {})
+        metadata = documents.get(files.get(find("metadata", "metadata.json"), ""), {})
         log, compact = find("transcript", "full.jsonl", "full.log"), find("compact_transcript", "transcript.jsonl")
         parts = sorted(path for path in files if log and re.fullmatch(r"(\.\d+)?", path.removeprefix(log)))
-        session = facts.get("session_id")
+        session = metadata.get("session_id")
         copy = _Copy(
-            agent=str(facts.get("agent") or ""),
-            created=moment(facts.get("created_at")) or _UNDATED,
+            agent=str(metadata.get("agent") or ""),
+            created=moment(metadata.get("created_at")) or _UNDATED,
             full=[files[part] for part in parts],
             compact=files.get(compact, ""),
-            is_compact_whole="compact_transcript_start" in facts,
+            is_compact_whole="compact_transcript_start" in metadata,
             files=files,
         )
         yield session if session and isinstance(session, str) else f"{id}-{max(number, 0)}", copy

@@ -12,8 +12,8 @@ from backstory._readers.codex.scripts import read_script
 from backstory._readers.decoding import parse
 from backstory._readers.patches import BEGIN
 from backstory._readers.tools import argument, resolve
-from backstory._review.shell import Command, git_call, split_commands
-from backstory._review.shell_edits import MAY_WRITE, Shell, here_string_edits
+from backstory._shell.edits import MAY_WRITE, Shell, here_string_edits
+from backstory._shell.syntax import Command, git_call, split_commands
 
 # A command line can fail after it has written, and succeed though a write failed. These say that one did.
 _WRITE_FAILED = re.compile(

@@ -1,12 +1,12 @@
-"""Which commits are up for review."""
+"""Choose the commits that are up for review."""
 
 import re
 
 from msgspec import Struct
 
 from backstory._errors import BackstoryError, NotFound
-from backstory._review.commits import Commit, list_commits, work_in_progress
-from backstory._review.git import REMOTE_URL, Repository, Store
+from backstory._review.git.commits import Commit, list_commits, work_in_progress
+from backstory._review.git.repository import REMOTE_URL, Repository, ScratchRepo
 
 MOST_COMMITS = 2000
 
@@ -15,7 +15,7 @@ _DEEPEN = "this clone is shallow, and lacks the start of that range; run `git fe
 
 
 class Request(Struct, frozen=True):
-    """At most one of these. With none, it is this branch."""
+    """Says what to review, by at most one of its fields. With none, the current branch is meant."""
 
     range: str | None = None
     pull_request: int | None = None
@@ -29,51 +29,51 @@ class Range(Struct):
     notes: list[str] = []
 
 
-def choose(repository: Repository, store: Store, request: Request) -> Range:
+def choose(repository: Repository, scratch: ScratchRepo, request: Request) -> Range:
     if request.uncommitted:
-        commit, too_large = work_in_progress(repository, store)
+        commit, too_large = work_in_progress(repository, scratch)
         notes = [f"{path} is too large, and is left out" for path in too_large]
-        return Range("uncommitted work", next(iter(commit.parents), store.empty_tree), [commit], notes)
+        return Range("uncommitted work", next(iter(commit.parents), scratch.empty_tree), [commit], notes)
     if request.pull_request is not None:
         head = _pull_request(repository, request.pull_request)
-        return _between(store, f"pull request {request.pull_request}", _default_branch(repository, "")[1], head)
+        return _between(scratch, f"pull request {request.pull_request}", _default_branch(repository, "")[1], head)
     if request.range is None:
         head = _commit(repository, "HEAD")
-        return _branch(repository, store, _current_branch(repository) or "HEAD", head)
-    return _typed(repository, store, request.range.strip())
+        return _branch(repository, scratch, _current_branch(repository) or "HEAD", head)
+    return _typed(repository, scratch, request.range.strip())
 
 
-def _typed(repository: Repository, store: Store, typed: str) -> Range:
+def _typed(repository: Repository, scratch: ScratchRepo, typed: str) -> Range:
     if len(ends := re.split(r"\.\.\.?", typed, maxsplit=1)) == 2:
         base, head = (_commit(repository, end or "HEAD") for end in ends)
-        return _between(store, typed, [base], head)
+        return _between(scratch, typed, [base], head)
     head = _commit(repository, typed.removesuffix("^!"))
     if typed == "HEAD" or not repository.refs(f"refs/heads/{typed}", f"refs/remotes/{typed}"):
-        return _between(store, typed, list_commits(store, [head], "--no-walk")[0].parents[:1], head)
+        return _between(scratch, typed, list_commits(scratch, [head], "--no-walk")[0].parents[:1], head)
     default = _default_name(repository, _branches(repository), "")
     if default not in (typed, typed.partition("/")[2]):
-        return _branch(repository, store, typed, head)
+        return _branch(repository, scratch, typed, head)
     if typed == _current_branch(repository):
-        return _between(store, typed, [], head)
-    return _between(store, f"{typed}..HEAD", [head], _commit(repository, "HEAD"))
+        return _between(scratch, typed, [], head)
+    return _between(scratch, f"{typed}..HEAD", [head], _commit(repository, "HEAD"))
 
 
-def _branch(repository: Repository, store: Store, name: str, head: str) -> Range:
+def _branch(repository: Repository, scratch: ScratchRepo, name: str, head: str) -> Range:
     default, bases = _default_branch(repository, name)
-    return _between(store, f"{default}..{name}", bases, head)
+    return _between(scratch, f"{default}..{name}", bases, head)
 
 
-def _between(store: Store, name: str, bases: list[str], head: str) -> Range:
+def _between(scratch: ScratchRepo, name: str, bases: list[str], head: str) -> Range:
     revisions = [head, *(f"^{base}" for base in bases)]
-    commits = list_commits(store, revisions, "--topo-order", f"--max-count={MOST_COMMITS + 1}")
-    if any(commit.oid in store.shallow for commit in commits):
+    commits = list_commits(scratch, revisions, "--topo-order", f"--max-count={MOST_COMMITS + 1}")
+    if any(commit.oid in scratch.shallow for commit in commits):
         raise BackstoryError(_DEEPEN)
     if len(commits) <= MOST_COMMITS:
-        fork = store.read("merge-base", head, *bases, may_fail=True).decode().strip() if bases else ""
-        return Range(name, fork or store.empty_tree, commits[::-1])
+        fork = scratch.read("merge-base", head, *bases, may_fail=True).decode().strip() if bases else ""
+        return Range(name, fork or scratch.empty_tree, commits[::-1])
     kept, base = {commit.oid: commit for commit in commits[:MOST_COMMITS]}, head
     while base in kept:
-        base = next(iter(kept[base].parents), store.empty_tree)
+        base = next(iter(kept[base].parents), scratch.empty_tree)
     note = f"{name} has over {MOST_COMMITS:,} commits, so only the latest are reviewed; give a shorter range"
     return Range(name, base, list(kept.values())[::-1], [note])
 
@@ -93,7 +93,7 @@ def _current_branch(repository: Repository) -> str:
 
 
 def _branches(repository: Repository) -> dict[str, str]:
-    """The local ones and those of the usual remotes, by their short names."""
+    """Return the tips of the local branches and of the usual remotes' branches, by their short names."""
     refs = repository.refs("refs/heads", "refs/remotes/origin", "refs/remotes/upstream")
     return {ref.split("/", 2)[2]: oid for ref, oid in refs.items()}
 
@@ -112,7 +112,7 @@ def _default_name(repository: Repository, branches: dict[str, str], reviewed: st
 
 
 def _default_branch(repository: Repository, reviewed: str) -> tuple[str, list[str]]:
-    """Its name, and every copy's tip: the local one may be behind the remote's, or ahead of it."""
+    """Return the default branch's name and the tip of each copy, since the local one may be behind or ahead."""
     branches = _branches(repository)
     name = _default_name(repository, branches, reviewed)
     copies = [copy for copy in _copies(name) if copy in branches and copy != reviewed]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from backstory._graph import edits
 from backstory._graph.model import FileEdit
-from backstory._review.shell import Command, unescape
+from backstory._shell.syntax import Command, unescape
 
 _SUBSTITUTION = re.compile(
     r"(?<![A-Za-z])s([/|#@!,:~])((?:\\.|(?!\1)[^\\\n]){0,2000}+)\1((?:\\.|(?!\1)[^\\]){0,8000}+)\1", re.DOTALL

@@ -7,11 +7,18 @@ from datetime import datetime
 from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit, FileRead, ToolCall
 from backstory._index.extractors import Extractor, OpenedSession, digest
-from backstory._review import marks
-from backstory._review.commit_calls import commits_of
-from backstory._review.ledger import Asked, Edit, Ledger, file_of, packed, path_mark
-from backstory._review.shell_calls import ShellCalls, start_of_output
-from backstory._review.shell_edits import DELETION, is_whole_file
+from backstory._review.matching.commit_calls import commits_of
+from backstory._review.matching.fingerprints import (
+    Edit,
+    EditFingerprints,
+    PromptExcerpt,
+    file_of,
+    packed,
+    path_fingerprint,
+)
+from backstory._review.matching.lines import Side, blocks, fingerprints_of, normalised, side_of, swap
+from backstory._shell.calls import ShellCalls, start_of_output
+from backstory._shell.edits import DELETION, is_whole_file
 from backstory._story.models import Excerpt
 from backstory._transcript.ownership import Work
 
@@ -20,31 +27,31 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:[\t→|]|: )")
 _MOST_LINES_SEARCHED = 2000
 
 
-def _keep_books(reading: OpenedSession) -> Ledger:
-    outline = reading.outline
-    books, shaper = _Books(outline.run.working_dir, outline.run.source), reading.sealer.shaper(outline)
+def _extract(opened: OpenedSession) -> EditFingerprints:
+    outline = opened.outline
+    collector, shaper = _Collector(outline.run.working_dir, outline.run.source), opened.sealer.shaper(outline)
     prompts = {}
     for work in outline.works:
-        before = len(books.edits)
-        books.enter(work)
-        if len(books.edits) > before:
+        before = len(collector.edits)
+        collector.enter(work)
+        if len(collector.edits) > before:
             text, truncated = shaper.cut(work.prompt.text, shaper.limits.prompt)
-            sealed = reading.sealer.seal(Excerpt(text, len(work.prompt.text), truncated))
-            prompts[work.ordinal] = Asked(_seconds(work.prompt.at), sealed.value)
-    ledger = books.close()
-    ledger.prompts = prompts
-    ledger.prompt_times = [_seconds(work.prompt.at) or 0 for work in outline.prompts]
-    return ledger
+            sealed = opened.sealer.seal(Excerpt(text, len(work.prompt.text), truncated))
+            prompts[work.ordinal] = PromptExcerpt(_seconds(work.prompt.at), sealed.value)
+    fingerprints = collector.close()
+    fingerprints.prompts = prompts
+    fingerprints.prompt_times = [_seconds(work.prompt.at) or 0 for work in outline.prompts]
+    return fingerprints
 
 
-LEDGERS = Extractor("ledger", Ledger, _keep_books)
+FINGERPRINTS = Extractor("fingerprints", EditFingerprints, _extract)
 
 
-class _Books:
+class _Collector:
     def __init__(self, folder: str, source: str) -> None:
         self.edits: list[Edit] = []
         self._folder, self._shell_calls = folder, ShellCalls(folder, source)
-        self._ledger = Ledger()
+        self._fingerprints = EditFingerprints()
         self._files: dict[str, int] = {}
         self._written: dict[str, dict[int, str]] = {}  # the lines that the session has put in each file, by mark
         self._removed_at: dict[tuple[int, int], float | None] = {}  # by file and mark
@@ -65,24 +72,26 @@ class _Books:
                 self._add(entry, edit, event)
             if ran.commands or event.commits:
                 following = work.steps[step + 1][1].at if step + 1 < len(work.steps) else None
-                self._ledger.commits += commits_of(event, ran, identity, _seconds(event.at), _seconds(following))
+                self._fingerprints.commits += commits_of(event, ran, identity, _seconds(event.at), _seconds(following))
         at = _seconds(work.prompt.at)
         for touch in work.touches:
             if isinstance(touch, FileEdit) and id(touch) not in of_calls:
                 entry = Edit(identity=asked, ordinal=work.ordinal, step=-1, at=at, file=self._file(touch.path))
                 self._add(entry, touch)
 
-    def close(self) -> Ledger:
+    def close(self) -> EditFingerprints:
         paths = list(self._files)
         for edit in self.edits:
             lines = edit.written()
-            edit.lasting = sum(lines[mark] for mark in lines.keys() & self._written[paths[edit.file]].keys())
+            edit.lasting = sum(
+                lines[fingerprint] for fingerprint in lines.keys() & self._written[paths[edit.file]].keys()
+            )
             if lines and not edit.lasting:
-                edit.undone = max(self._removed_at.get((edit.file, mark)) or 0 for mark in lines) or None
-        ledger = self._ledger
-        ledger.folders = (path_mark(self._folder), *file_of(self._folder).roots) if self._folder else ()
-        ledger.files, ledger.edits = list(map(file_of, paths)), self.edits
-        return ledger
+                edit.undone = max(self._removed_at.get((edit.file, fingerprint)) or 0 for fingerprint in lines) or None
+        fingerprints = self._fingerprints
+        fingerprints.folders = (path_fingerprint(self._folder), *file_of(self._folder).roots) if self._folder else ()
+        fingerprints.files, fingerprints.edits = list(map(file_of, paths)), self.edits
+        return fingerprints
 
     def _file(self, path: str) -> int:
         return self._files.setdefault(path, len(self._files))
@@ -101,20 +110,20 @@ class _Books:
         if diff.startswith("@@\n"):  # drawn from the call's arguments, which may quote mere parts of lines
             entry.swaps = packed(_swaps(diff))
             diff += "".join(_whole_lines(diff, written))
-        new, old = marks.side_of(diff, "+"), marks.side_of(diff, "-")
-        removed = {mark for _, mark in old.changed()}
+        new, old = side_of(diff, "+"), side_of(diff, "-")
+        removed = {fingerprint for _, fingerprint in old.changed()}
         if is_whole_file(diff):
-            removed = written.keys() - set(new.marks)
+            removed = written.keys() - set(new.fingerprints)
             if edit.path not in self._deleted and not (call and _CREATED.match(start_of_output(call))):
-                had = marks.marks_of(_LINE_NUMBER.sub("", text_of(self._read.get(edit.path, ""))))
-                removed |= had - set(new.marks)
+                had = fingerprints_of(_LINE_NUMBER.sub("", text_of(self._read.get(edit.path, ""))))
+                removed |= had - set(new.fingerprints)
                 _discount_restated(new, written.keys() | had)
-        for mark in removed & written.keys():
-            del written[mark]
-            self._removed_at[entry.file, mark] = _seconds(call.at) if call else None
-        written.update((mark, new.texts[place]) for place, mark in new.changed())
-        entry.lines, entry.weights, entry.removed = packed(new.marks), bytes(new.weights), packed(removed)
-        entry.statements = packed(statement.mark for statement in new.statements)
+        for fingerprint in removed & written.keys():
+            del written[fingerprint]
+            self._removed_at[entry.file, fingerprint] = _seconds(call.at) if call else None
+        written.update((fingerprint, new.texts[place]) for place, fingerprint in new.changed())
+        entry.lines, entry.weights, entry.removed = packed(new.fingerprints), bytes(new.weights), packed(removed)
+        entry.statements = packed(statement.fingerprint for statement in new.statements)
         entry.trivia = packed(map(digest, new.trivia))
         entry.deletes = diff in ("", DELETION) or " +0,0 @@" in diff[:40]
         if entry.deletes:
@@ -125,24 +134,26 @@ class _Books:
         self.edits.append(entry)
 
 
-def _discount_restated(new: marks.Side, had: set[int]) -> None:
+def _discount_restated(new: Side, had: set[int]) -> None:
     """To write a file anew is not to write the lines that it is known to have had."""
-    new.weights = [0 if mark in had else weight for mark, weight in zip(new.marks, new.weights, strict=True)]
+    new.weights = [
+        0 if fingerprint in had else weight for fingerprint, weight in zip(new.fingerprints, new.weights, strict=True)
+    ]
     fresh = {new.numbers[place] for place, _ in new.changed()}
     new.statements = [each for each in new.statements if not fresh.isdisjoint(range(each.first, each.last + 1))]
 
 
 def _swaps(diff: str) -> set[int]:
     """Only the first and the last line of a quotation can be parts."""
-    ends = (marks.swap(block.removed[end], block.added[end][1]) for block in marks.blocks(diff) for end in (0, -1))
-    return {mark for mark in ends if mark is not None}
+    ends = (swap(block.removed[end], block.added[end][1]) for block in blocks(diff) for end in (0, -1))
+    return {fingerprint for fingerprint in ends if fingerprint is not None}
 
 
 def _whole_lines(diff: str, written: dict[int, str]) -> Iterator[str]:
     """More hunks, for the parts that lie within lines that the session itself wrote."""
-    for block in marks.blocks(diff) if len(written) <= _MOST_LINES_SEARCHED else ():
+    for block in blocks(diff) if len(written) <= _MOST_LINES_SEARCHED else ():
         old, new = block.removed[0].strip(), block.added[0][1].strip()
-        if len(block.removed) == len(block.added) == 1 and len(old) > 2 and digest(marks.essence(old)) not in written:
+        if len(block.removed) == len(block.added) == 1 and len(old) > 2 and digest(normalised(old)) not in written:
             holding = (line for line in written.values() if old in line and len(line) * len(new) < 10**6)
             yield from (f"\n@@\n-{line}\n+{line.replace(old, new)}" for line in holding)
 

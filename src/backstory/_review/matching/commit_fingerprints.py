@@ -5,23 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
-from backstory._review.changes import Change, rows
-from backstory._review.commits import Commit
-from backstory._review.ledger import path_mark
-from backstory._review.marks import GAP, Block, Side, blocks, side_of, swap
+from backstory._review.git.changes import Change, rows
+from backstory._review.git.commits import Commit
+from backstory._review.matching.fingerprints import path_fingerprint
+from backstory._review.matching.lines import GAP, Block, Side, blocks, side_of, swap
 
 Places = Sequence[int]  # in the lists of a `Side`
 
 _MOST_PAIRS = 100  # of old and new lines that are compared, in a block whose sides differ in length
 
 
-class FileFacts:
+class FileFingerprints:
     def __init__(self, change: Change, others: Sequence[Change]) -> None:
         """`others` are a merge's changes to the file against its other parents. What one of those had is not new."""
         self.change, self.new, self.old = change, side_of(change.diff, "+"), side_of(change.diff, "-")
-        self.paths = {path_mark(change.path), path_mark(change.old_path)}
+        self.paths = {path_fingerprint(change.path), path_fingerprint(change.old_path)}
         for other in others:
-            added = {new for mark, _, new, _ in rows(other.diff) if mark == "+"}
+            added = {new for sign, _, new, _ in rows(other.diff) if sign == "+"}
             self.new.weights = [w * (n in added) for n, w in zip(self.new.numbers, self.new.weights, strict=True)]
             self.old = Side()
 
@@ -36,7 +36,7 @@ class FileFacts:
     @cached_property
     def had(self) -> set[int]:
         """The marks of the removed lines, and of those around the changes."""
-        return set(self.old.marks) - {GAP}
+        return set(self.old.fingerprints) - {GAP}
 
     @cached_property
     def swapped(self) -> dict[int, list[int]]:
@@ -45,23 +45,23 @@ class FileFacts:
         found: dict[int, list[int]] = {}
         for block in blocks(self.change.diff):
             for old, (number, new) in _counterparts(block):
-                if number in places and (mark := swap(old, new)) is not None:
-                    found.setdefault(mark, []).append(places[number])
+                if number in places and (fingerprint := swap(old, new)) is not None:
+                    found.setdefault(fingerprint, []).append(places[number])
         return found
 
     @cached_property
     def weight(self) -> int:
         """Of its distinct added lines; or, if it has none, of those removed."""
         side = self.new if self.added else self.old
-        return sum({mark: side.weights[place] for place, mark in side.changed()}.values())
+        return sum({fingerprint: side.weights[place] for place, fingerprint in side.changed()}.values())
 
 
-class Facts:
+class CommitFingerprints:
     def __init__(self, commit: Commit) -> None:
         self.commit = commit
         others = [{change.path: change for change in changes} for changes in commit.against[1:]]
         self.files = [
-            FileFacts(change, [other[change.path] for other in others])
+            FileFingerprints(change, [other[change.path] for other in others])
             for change in commit.changes
             if all(change.path in other for other in others)
         ]
@@ -77,8 +77,8 @@ class Facts:
         return {file.change.path: _carried(file, gone) for file in self.files} if gone else {}
 
 
-def neighbours(marks: Sequence[int], place: int) -> tuple[int, int]:
-    return marks[place - 1] if place else GAP, marks[place + 1] if place + 1 < len(marks) else GAP
+def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
+    return fingerprints[place - 1] if place else GAP, fingerprints[place + 1] if place + 1 < len(fingerprints) else GAP
 
 
 def _counterparts(block: Block) -> Iterable[tuple[str, tuple[int, str]]]:
@@ -88,10 +88,10 @@ def _counterparts(block: Block) -> Iterable[tuple[str, tuple[int, str]]]:
     return product(block.removed, block.added) if len(block.removed) * len(block.added) <= _MOST_PAIRS else ()
 
 
-def _carried(file: FileFacts, gone: dict[tuple[int, int], tuple[str, int]]) -> dict[int, tuple[str, int]]:
+def _carried(file: FileFingerprints, gone: dict[tuple[int, int], tuple[str, int]]) -> dict[int, tuple[str, int]]:
     found: dict[int, tuple[str, int]] = {}
-    for mark in filter(file.removed.__contains__, file.added):
-        for come, went in zip(file.added[mark], file.removed[mark], strict=False):
+    for fingerprint in filter(file.removed.__contains__, file.added):
+        for come, went in zip(file.added[fingerprint], file.removed[fingerprint], strict=False):
             for count, place in enumerate(come):
                 source = went[min(count, len(went) - 1)]
                 found.setdefault(file.new.numbers[place], (file.change.old_path, file.old.numbers[source]))
@@ -103,16 +103,16 @@ def _carried(file: FileFacts, gone: dict[tuple[int, int], tuple[str, int]]) -> d
 
 
 def _with_neighbours(side: Side, place: int) -> Iterator[tuple[int, int]]:
-    return ((side.marks[place], other) for other in neighbours(side.marks, place) if other != GAP)
+    return ((side.fingerprints[place], other) for other in neighbours(side.fingerprints, place) if other != GAP)
 
 
 def _covers(side: Side) -> dict[int, list[Places]]:
     """The changed lines that each mark stands for, as often as it occurs. Single lines come before statements."""
     covers: dict[int, list[Places]] = {}
-    for place, mark in side.changed():
-        covers.setdefault(mark, []).append((place,))
+    for place, fingerprint in side.changed():
+        covers.setdefault(fingerprint, []).append((place,))
     for statement in side.statements:
         within = range(bisect_left(side.numbers, statement.first), bisect_right(side.numbers, statement.last))
         if places := [place for place in within if side.weights[place]]:
-            covers.setdefault(statement.mark, []).append(places)
+            covers.setdefault(statement.fingerprint, []).append(places)
     return covers

@@ -1,4 +1,4 @@
-"""One review: an overview that is worked out at once, and each file's diff and each session on demand."""
+"""Review a range: the overview is worked out at once, and each file's diff and each session on demand."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,27 +9,35 @@ from typing import Literal, Self
 
 from backstory._errors import NotFound
 from backstory._library.library import Library
-from backstory._review.authorship import Credits, Line, fill_trivial, judged, linked_sessions, reviewed, shown_lines
-from backstory._review.changes import Change, changes_between, rows
-from backstory._review.commits import add_changes
-from backstory._review.evidence import Evidence, local_witnesses
-from backstory._review.facts import Facts
-from backstory._review.git import Repository, Store
+from backstory._review.git.changes import Change, changes_between, rows
+from backstory._review.git.commits import add_changes
+from backstory._review.git.ranges import Range, Request, choose
+from backstory._review.git.repository import Repository, ScratchRepo
+from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.commit_fingerprints import CommitFingerprints
+from backstory._review.matching.evidence import Evidence, local_candidates
 from backstory._review.models import Cause, DiffLine, FileDiff, Reason, Review, ReviewedFile, Share, Unexplained
-from backstory._review.ranges import Range, Request, choose
-from backstory._review.trails import Trails, follow, stretches
-from backstory._review.witnesses import Act, Witness
+from backstory._review.queries.authorship import (
+    Credits,
+    Line,
+    attributed,
+    fill_trivial,
+    linked_sessions,
+    reviewed,
+    shown_lines,
+)
+from backstory._review.queries.line_history import LineHistories, follow, line_ranges
 from backstory._sealed import Sealed
 
 
 class Reviewer:
-    """It keeps a private folder until it is closed. Once made, it serves many threads."""
+    """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
 
     def __init__(self, library: Library, folder: Path, request: Request) -> None:
         repository = Repository(folder)
-        self._sealer, self._store = library.sealer, Store(repository)
+        self._sealer, self._scratch = library.sealer, ScratchRepo(repository)
         try:
-            self.overview = self._review(repository, library, choose(repository, self._store, request))
+            self.overview = self._review(repository, library, choose(repository, self._scratch, request))
         except BaseException:
             self.close()
             raise
@@ -41,13 +49,13 @@ class Reviewer:
         self.close()
 
     def close(self) -> None:
-        self._store.close()
+        self._scratch.close()
 
     def diffs(self, files: Iterable[int], start: int = 0, count: int | None = None) -> Sealed[list[FileDiff]]:
-        """Of the files at these places in the overview: `count` rows of each, from row `start`."""
+        """Return the diffs of the files at these places in the overview: `count` rows of each, from row `start`."""
         changes = {place: self._change(place) for place in files}
         wanted = (blob for change in changes.values() if change.diff for blob in (change.old_blob, change.new_blob))
-        blobs, window = self._store.blobs(filter(None, wanted)), slice(start, count and start + count)
+        blobs, window = self._scratch.blobs(filter(None, wanted)), slice(start, count and start + count)
         shown = {place: list(self._rows(place))[window] for place in changes}
         # The lines are masked before they are sealed, so their secrets are counted here.
         hidden = self._sealer.seal(["\n".join(line.text for _, line in each) for each in shown.values()]).hidden
@@ -55,14 +63,14 @@ class Reviewer:
         return self._sealer.seal(diffs, hidden)
 
     def first_row(self, file: int, cause: int | Reason) -> int:
-        """Where in a file's diff the lines of a prompt, or those left unexplained for a reason, begin."""
+        """Return the row of a file's diff at which the lines of a prompt, or of a reason, begin."""
         lines = enumerate(line for _, line in self._rows(file))
         return next((row for row, line in lines if cause in (line.prompt, line.reason)), 0)
 
-    def sessions(self) -> dict[str, Witness]:
-        """Those of the overview, by their masked ids. One from a checkpoint can be opened only until `close`."""
+    def sessions(self) -> dict[str, Candidate]:
+        """Return the overview's sessions by their masked ids. One from a checkpoint opens only until `close`."""
         ids = (linked.row.session.run_id for linked in self.overview.value.sessions)
-        return dict(zip(ids, self._witnesses, strict=True))
+        return dict(zip(ids, self._candidates, strict=True))
 
     def _change(self, place: int) -> Change:
         if not 0 <= place < len(self._changes):
@@ -70,18 +78,18 @@ class Reviewer:
         return self._changes[place]
 
     def _review(self, repository: Repository, library: Library, chosen: Range) -> Sealed[Review]:
-        store = self._store
-        add_changes(store, chosen.commits)
-        commits = [Facts(commit) for commit in chosen.commits]
-        evidence = Evidence(repository, store, library, local_witnesses(library) if commits else [], commits)
-        self._changes = _overall_changes(store, chosen)
+        scratch = self._scratch
+        add_changes(scratch, chosen.commits)
+        commits = [CommitFingerprints(commit) for commit in chosen.commits]
+        evidence = Evidence(repository, scratch, library, local_candidates(library) if commits else [], commits)
+        self._changes = _overall_changes(scratch, chosen)
         self._lines = _added_lines(self._changes, commits, evidence)
         removals = _removals(self._changes, evidence)
-        acts = [line.act for lines in self._lines for line in lines if line.act]
-        self._credits = Credits([*acts, *(act for _, act in removals)])
-        links = {facts.commit: evidence.links(facts) for facts in commits}
+        edits = [line.author for lines in self._lines for line in lines if line.author]
+        self._credits = Credits([*edits, *(placed for _, placed in removals)])
+        links = {hashed.commit: evidence.links(hashed) for hashed in commits}
         sessions = linked_sessions(links)
-        self._witnesses = list(sessions)
+        self._candidates = list(sessions)
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
         review = Review(
@@ -104,12 +112,12 @@ class Reviewer:
             added=len(lines),
             removed=change.diff.count("\n-"),
             rows=_row_count(change),
-            explained=sum(line.act is not None for line in lines),
+            explained=sum(line.author is not None for line in lines),
             spans=self._credits.spans(lines),
         )
 
     def _shares(
-        self, files: list[ReviewedFile], removals: Counter[tuple[int, Act]]
+        self, files: list[ReviewedFile], removals: Counter[tuple[int, PlacedEdit]]
     ) -> tuple[list[Cause], list[Unexplained]]:
         shares: dict[int | Reason | None, dict[int, Share]] = {}
 
@@ -119,25 +127,25 @@ class Reviewer:
         for place, file in enumerate(files):
             for span in file.spans:
                 share(span.reason or span.prompt, place).ranges.append((span.start, span.end))
-        for (place, act), count in removals.items():
-            share(self._credits.place(act), place).removed += count
+        for (place, placed), count in removals.items():
+            share(self._credits.place(placed), place).removed += count
         prompts = self._credits.causes()
         for place, prompt in enumerate(prompts):
             prompt.shares = sorted(shares[place].values(), key=lambda each: each.file)
         return prompts, [Unexplained(why, list(each.values())) for why, each in shares.items() if isinstance(why, str)]
 
     def _rows(self, place: int) -> Iterator[tuple[int, DiffLine]]:
-        """Each with the number of its hunk. Their text is still raw."""
+        """Yield the rows of a file's diff, still unmasked, each with the number of its hunk."""
         diff, added, hunk = self._change(place).diff, iter(self._lines[place]), 0
-        for mark, old, new, text in rows(diff):
-            if mark == "@":
+        for sign, old, new, text in rows(diff):
+            if sign == "@":
                 hunk += 1
-            elif mark == "+":
+            elif sign == "+":
                 line = next(added)
-                step = line.act.edit.step if line.act and line.act.edit.step >= 0 else None
-                yield hunk, DiffLine(None, new, text, False, self._credits.place(line.act), step, line.reason)
+                step = line.author.edit.step if line.author and line.author.edit.step >= 0 else None
+                yield hunk, DiffLine(None, new, text, False, self._credits.place(line.author), step, line.reason)
             else:
-                yield hunk, DiffLine(old, new if mark == " " else None, text)
+                yield hunk, DiffLine(old, new if sign == " " else None, text)
 
     def _hunks(
         self, change: Change, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes]
@@ -157,46 +165,46 @@ def _status(change: Change) -> Literal["added", "deleted", "renamed", "modified"
 
 
 def _row_count(change: Change) -> int:
-    return sum(change.diff.count(f"\n{mark}") for mark in "+- ")
+    return sum(change.diff.count(f"\n{sign}") for sign in "+- ")
 
 
-def _overall_changes(store: Store, chosen: Range) -> list[Change]:
+def _overall_changes(scratch: ScratchRepo, chosen: Range) -> list[Change]:
     if len(chosen.commits) <= 1 and not any(commit.parents[1:] for commit in chosen.commits):
         return [change for commit in chosen.commits for change in commit.changes]
-    (base,) = store.trees([f"{chosen.base}^{{tree}}"]).values()
-    (changes,) = changes_between(store, [(base, chosen.commits[-1].tree)]).values()
+    (base,) = scratch.trees([f"{chosen.base}^{{tree}}"]).values()
+    (changes,) = changes_between(scratch, [(base, chosen.commits[-1].tree)]).values()
     return changes
 
 
-def _added_lines(changes: list[Change], commits: list[Facts], evidence: Evidence) -> list[list[Line]]:
-    texts = [{new: text for mark, _, new, text in rows(change.diff) if mark == "+"} for change in changes]
-    trails: list[Trails] = [{} for _ in changes]
-    follow(commits, {change.path: stretches(texts[n], trails[n]) for n, change in enumerate(changes) if texts[n]})
+def _added_lines(changes: list[Change], commits: list[CommitFingerprints], evidence: Evidence) -> list[list[Line]]:
+    texts = [{new: text for sign, _, new, text in rows(change.diff) if sign == "+"} for change in changes]
+    histories: list[LineHistories] = [{} for _ in changes]
+    follow(commits, {change.path: line_ranges(texts[n], histories[n]) for n, change in enumerate(changes) if texts[n]})
     files = [
-        [judged(number, text, None, found.get(number, []), evidence) for number, text in added.items()]
-        for added, found in zip(texts, trails, strict=True)
+        [attributed(number, text, None, found.get(number, []), evidence) for number, text in added.items()]
+        for added, found in zip(texts, histories, strict=True)
     ]
     for lines in files:
         fill_trivial(lines)
     return files
 
 
-def _removals(changes: list[Change], evidence: Evidence) -> Counter[tuple[int, Act]]:
-    """How many lines each edit that only took away has taken from each file that is still the shorter for it."""
+def _removals(changes: list[Change], evidence: Evidence) -> Counter[tuple[int, PlacedEdit]]:
+    """Count the lines that each removing edit took from each file whose diff still shows a removal."""
     places = {
         path: place
         for place, change in enumerate(changes)
         if "\n-" in change.diff or change.leaves_its_path
         for path in (change.old_path, change.path)
     }
-    counts: Counter[tuple[int, Act]] = Counter()
-    for path, number, act in _removed_lines(evidence):
+    counts: Counter[tuple[int, PlacedEdit]] = Counter()
+    for path, number, placed in _removed_lines(evidence):
         if path in places:
-            counts[places[path], act] += bool(number)
+            counts[places[path], placed] += bool(number)
     return counts
 
 
-def _removed_lines(evidence: Evidence) -> Iterator[tuple[str, int, Act]]:
-    for finding in {id(finding): finding for finding in evidence.findings.values()}.values():
-        for path, lines in finding.removers.items():
-            yield from ((path, number, act) for number, act in lines.items())
+def _removed_lines(evidence: Evidence) -> Iterator[tuple[str, int, PlacedEdit]]:
+    for attribution in {id(attribution): attribution for attribution in evidence.attributions.values()}.values():
+        for path, lines in attribution.removers.items():
+            yield from ((path, number, placed) for number, placed in lines.items())

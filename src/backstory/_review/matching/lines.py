@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from backstory._index.extractors import digest
-from backstory._review.changes import rows
+from backstory._review.git.changes import rows
 
 GAP = 0  # the mark between two hunks
 
@@ -28,7 +28,7 @@ _LONGEST_SWAP = 500  # characters
 class Statement(Struct, gc=False):
     """Several lines with the mark that they would have as one."""
 
-    mark: int
+    fingerprint: int
     first: int  # line numbers
     last: int
 
@@ -36,22 +36,22 @@ class Statement(Struct, gc=False):
 class Side(Struct):
     """The old or the new side of a diff, without its trivial lines. The first four lists run in step."""
 
-    marks: list[int] = []
+    fingerprints: list[int] = []
     numbers: list[int] = []
     texts: list[str] = []
     weights: list[int] = []  # the characters that count in a changed line; 0 for context
     statements: list[Statement] = []  # those with a changed line
     trivia: set[str] = set()  # the essence of each trivial line that changed
 
-    def add(self, mark: int, number: int, text: str, weight: int) -> None:
-        self.marks.append(mark)
+    def add(self, fingerprint: int, number: int, text: str, weight: int) -> None:
+        self.fingerprints.append(fingerprint)
         self.numbers.append(number)
         self.texts.append(text)
         self.weights.append(weight)
 
     def changed(self) -> Iterator[tuple[int, int]]:
         """Each changed line's place in the lists, and its mark."""
-        return ((place, mark) for place, mark in enumerate(self.marks) if self.weights[place])
+        return ((place, fingerprint) for place, fingerprint in enumerate(self.fingerprints) if self.weights[place])
 
 
 class Block(Struct):
@@ -61,38 +61,38 @@ class Block(Struct):
     added: list[tuple[int, str]] = []  # with their numbers
 
 
-def essence(line: str) -> str:
+def normalised(line: str) -> str:
     return line.translate(_LAYOUT)
 
 
 def is_trivial(line: str) -> bool:
-    return _says_nothing(essence(line))
+    return _says_nothing(normalised(line))
 
 
-def marks_of(text: str) -> set[int]:
-    return {digest(kept) for kept in set(essence(text).split("\n")) if not _says_nothing(kept)}
+def fingerprints_of(text: str) -> set[int]:
+    return {digest(kept) for kept in set(normalised(text).split("\n")) if not _says_nothing(kept)}
 
 
-def side_of(diff: str, sign: str) -> Side:
-    """`sign` is `+` for the new side, and `-` for the old."""
+def side_of(diff: str, wanted: str) -> Side:
+    """`wanted` is `+` for the new side, and `-` for the old."""
     side = Side()
     hunk: list[tuple[int, str, str, bool]] = []
-    for mark, old, new, text in rows(f"{diff}\n@@"):
-        if mark == "@":
+    for sign, old, new, text in rows(f"{diff}\n@@"):
+        if sign == "@":
             _add_hunk(side, hunk)
             hunk = []
-        elif mark == sign or mark == " ":
-            hunk.append((new if sign == "+" else old, text.strip(), essence(text), mark == sign))
+        elif sign == wanted or sign == " ":
+            hunk.append((new if wanted == "+" else old, text.strip(), normalised(text), sign == wanted))
     return side
 
 
 def blocks(diff: str) -> Iterator[Block]:
     """Those that both remove and add."""
     block = Block()
-    for mark, _, new, text in rows(f"{diff}\n@@") if "\n-" in diff else ():
-        if mark == "-":
+    for sign, _, new, text in rows(f"{diff}\n@@") if "\n-" in diff else ():
+        if sign == "-":
             block.removed.append(text)
-        elif mark == "+":
+        elif sign == "+":
             block.added.append((new, text))
         elif block.removed or block.added:
             if block.removed and block.added:

@@ -1,0 +1,1 @@
+"""Read commits, ranges and diffs from a repository without changing it."""

@@ -1,0 +1,1 @@
+"""Decide which edit wrote each line of a commit, and which sessions a commit is linked to."""

@@ -1,0 +1,179 @@
+"""Sessions as witnesses: where their files lie in this repository, and how sure it is that they worked on it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from backstory._index.models import Row
+from backstory._readers.driver import Log
+from backstory._review.git.repository import Repository
+from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint
+from backstory._shell.edits import ANY_FILE
+
+UNPLACED = 0  # the mark of a path that is none of the repository's
+ANYWHERE = path_fingerprint(ANY_FILE)
+
+
+class RepoMatch(IntEnum):
+    OTHER = 0  # most of what it touched is not in this repository
+    UNSURE = 1
+    SAME = 2
+
+
+_Places = list[list[tuple[int, RepoMatch]]]  # for each file of a ledger, the paths that it may have here
+
+
+class Candidate(Struct, eq=False):
+    row: Row
+    fingerprints: EditFingerprints
+    path: Path
+    open: Callable[[], Log]
+    is_checkpoint: bool = False
+    is_vouched_for: bool = False  # by a commit of this repository, or by the other sessions in its folder
+    repo_match: RepoMatch = RepoMatch.UNSURE
+
+
+class PlacedEdit(Struct, eq=False):
+    """An edit, placed in the repository."""
+
+    candidate: Candidate
+    edit: Edit
+    path: int
+    repo_match: RepoMatch
+    order: int  # among the acts of all witnesses
+    spent: set[int] = set()  # the marks that a commit has taken, which no other can
+    spent_weight: int = 0
+
+    @property
+    def kind(self) -> int:
+        return self.candidate.fingerprints.files[self.edit.file].kind
+
+    @property
+    def time(self) -> float:
+        return self.edit.at or self.candidate.row.active_at.timestamp()
+
+    @property
+    def rank(self) -> tuple[int, float, int]:
+        """Of two that wrote a line, the higher has it."""
+        return self.repo_match, self.time, self.order
+
+
+class RepoMatcher:
+    """What tells this repository from others: its files, its folders on this machine, and its names."""
+
+    def __init__(self, repository: Repository, paths: Iterable[str], home: str) -> None:
+        self.paths = {path_fingerprint(path): path for path in paths}
+        trees = {path for tree in repository.work_trees for path in (tree, tree.resolve())}
+        self._trees, self._home = {path_fingerprint(str(tree)) for tree in trees}, home
+        self._names = _project_names([str(repository.work_trees[0]), *repository.remote_urls()])
+        self._remote_urls = cache(repository.remote_urls)
+        either = "|".join(map(re.escape, self._names)) or "(?!)"
+        self._name = re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z])", re.IGNORECASE)
+
+    def edits(self, candidates: Iterable[Candidate]) -> list[PlacedEdit]:
+        """Also gives each witness its standing. What a fork copied is left to the original."""
+        edits: list[PlacedEdit] = []
+        owners: dict[int, Candidate] = {}
+        located = {candidate: self._place(candidate) for candidate in originals_first(candidates)}
+        for candidate in _in_good_company(located):
+            candidate.is_vouched_for = True
+            located[candidate] = self._place(candidate)
+        for candidate, places in located.items():
+            for edit in candidate.fingerprints.edits if _is_related(candidate, places) else ():
+                if owners.setdefault(edit.identity, candidate) is candidate:
+                    for path, repo_match in places[edit.file]:
+                        edits.append(PlacedEdit(candidate, edit, path, repo_match, len(edits)))
+        return edits
+
+    def _place(self, candidate: Candidate) -> _Places:
+        """Each file's path here. The root under which most of a session's files exist here is taken for ours."""
+        fingerprints = candidate.fingerprints
+        cuts = [self._cuts(file) for file in fingerprints.files]
+        known = Counter(root for each in cuts for root, _ in each)
+        touched = (
+            Counter(root for file in fingerprints.files for root in file.roots if root in known) if known else known
+        )
+        repo_matches = {
+            root: self._repo_match(candidate, root, count, touched[root] - count) for root, count in known.items()
+        }
+        runs_here = candidate.is_vouched_for or not self._trees.isdisjoint(fingerprints.folders)
+        unplaced = RepoMatch.SAME if runs_here or self._is_named(candidate) else RepoMatch.UNSURE
+        candidate.repo_match = RepoMatch.SAME if runs_here else max(repo_matches.values(), default=unplaced)
+        places = []
+        for file, each in zip(fingerprints.files, cuts, strict=True):
+            likeliest = max(((root in self._trees, known[root]) for root, _ in each), default=None)
+            chosen = [
+                (path, repo_matches[root]) for root, path in each if (root in self._trees, known[root]) == likeliest
+            ]
+            places.append(chosen or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, candidate.repo_match)])
+        return places
+
+    def _cuts(self, file: File) -> list[tuple[int, int]]:
+        if self.paths.keys().isdisjoint(file.endings):
+            return []
+        return [(root, ending) for root, ending in zip(file.roots, file.endings, strict=True) if ending in self.paths]
+
+    def _repo_match(self, candidate: Candidate, root: int, known: int, unknown: int) -> RepoMatch:
+        if root in self._trees:
+            return RepoMatch.SAME
+        ran_there = root in candidate.fingerprints.folders or not candidate.fingerprints.folders
+        if ran_there and (candidate.is_vouched_for or (self._is_named(candidate) and unknown <= 3 * known)):
+            return RepoMatch.SAME
+        if known >= max(3, 3 * unknown):
+            return RepoMatch.SAME
+        return (
+            RepoMatch.OTHER if unknown >= known or (ran_there and self._is_neighbour(candidate)) else RepoMatch.UNSURE
+        )
+
+    def _is_named(self, candidate: Candidate) -> bool:
+        return bool(self._name.search(candidate.row.session.working_dir))
+
+    def _is_neighbour(self, candidate: Candidate) -> bool:
+        """Whether it ran in a repository that is still on this machine, and is no clone of this project."""
+        shown = candidate.row.session.working_dir
+        folder = Path(self._home + shown[1:] if shown.startswith("~") else shown)
+        # A share on the network is not looked at.
+        if (
+            not folder.is_absolute()
+            or shown.startswith(("//", "\\\\"))
+            or candidate.fingerprints.folders[0] in self._trees
+        ):
+            return False
+        try:
+            return (folder / ".git").is_dir() and self._names.isdisjoint(_project_names(self._remote_urls(folder)))
+        except OSError:
+            return False
+
+
+def _is_related(candidate: Candidate, places: _Places) -> bool:
+    return candidate.repo_match is RepoMatch.SAME or any(each[0][0] != UNPLACED for each in places)
+
+
+def _in_good_company(located: dict[Candidate, _Places]) -> list[Candidate]:
+    """Those that touched too little to be known, in a folder where most sessions plainly worked on this project."""
+    votes: Counter[tuple[int, ...]] = Counter()
+    for candidate, places in located.items():
+        if candidate.repo_match is RepoMatch.SAME:
+            votes[candidate.fingerprints.folders] += 1
+        elif candidate.repo_match is RepoMatch.OTHER or (places and not _is_related(candidate, places)):
+            votes[candidate.fingerprints.folders] -= 2
+    return [
+        w
+        for w in located
+        if w.repo_match < RepoMatch.SAME and w.fingerprints.folders and votes[w.fingerprints.folders] > 0
+    ]
+
+
+def _project_names(places: Iterable[str]) -> set[str]:
+    """The last part of each path or address."""
+    return {re.split(r"[/\\:]", place.rstrip("/.").removesuffix(".git").rstrip("/"))[-1] for place in places} - {""}
+
+
+def originals_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """A fork's log does not name its original, so that is taken to be the one that stopped, or went on, first."""
+    return sorted(candidates, key=lambda candidate: (candidate.fingerprints.prompt_times, candidate.row.active_at))

@@ -1,0 +1,152 @@
+"""The commits that a tool call made, as opposed to those that it merely printed."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from backstory._graph.body import text_of
+from backstory._graph.model import ToolCall
+from backstory._index.extractors import digest
+from backstory._review.git.commits import Commit
+from backstory._review.matching.candidates import Candidate, RepoMatch, originals_first
+from backstory._review.matching.edit_index import DAY, SLACK
+from backstory._review.matching.fingerprints import CommitCall
+from backstory._shell.calls import Ran
+from backstory._shell.syntax import Command, git_call
+
+_ANNOUNCING = ("commit", "cherry-pick", "revert", "merge", "rebase")
+_READERS = frozenset("cat cd echo printf head tail grep rg sed awk less jq ls find wc sort tac type gh".split())
+_GIT_READERS = ("log", "show", "diff", "status", "reflog", "grep", "blame", "notes", "cat-file")
+_MESSAGE_FLAG = re.compile(r"--message=?|-[aqsnvS]{0,6}m")
+_NOTHING_MADE = re.compile(r"nothing (?:added )?to commit|no changes added to commit")
+_TELLING_SUBJECT = 20  # characters
+_AT_ONCE = 10  # seconds
+_USUAL_WAIT = 120  # seconds for which a command may have run, if the log tells of no longer
+
+
+def subject_fingerprint(subject: str) -> int:
+    return digest(" ".join(subject.split()))
+
+
+def commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until: float | None) -> Iterator[CommitCall]:
+    commands, made = ran.commands, partial(CommitCall, identity=identity, at=at, until=until, is_away=ran.is_away)
+    calls = [git_call(command) for command in commands]
+    by_git = any(name in _ANNOUNCING for name, _, _ in calls)
+    also_prints = any(
+        command.program in ("cat", "tail", "head", "grep") and not command.is_piped for command in commands
+    )
+    only_reads = bool(commands) and all(
+        command.program in _READERS or name in _GIT_READERS
+        for command, (name, _, _) in zip(commands, calls, strict=True)
+    )
+    subjects = [
+        _subject(arguments, command)
+        for command, (name, arguments, _) in zip(commands, calls, strict=True)
+        if name == "commit" and "--dry-run" not in arguments
+    ]
+    asked_for = {subject_fingerprint(subject) for subject in subjects}
+    for abbreviation, subject in () if only_reads else call.commits:
+        yield made(
+            subject=subject_fingerprint(subject),
+            is_telling=len(subject) >= _TELLING_SUBJECT,
+            abbreviation=digest(abbreviation),
+            digits=len(abbreviation),
+            by_git=by_git and (not also_prints or subject_fingerprint(subject) in asked_for),
+        )
+    # Git was told to be quiet, its answer was cut off, or the log ends before it.
+    is_unannounced = subjects and not call.commits and call.status not in ("error", "interrupted")
+    if is_unannounced and not _NOTHING_MADE.search(text_of(call.output or "")):
+        for subject in subjects:
+            yield made(
+                subject=subject_fingerprint(subject) if subject else None, is_telling=len(subject) >= _TELLING_SUBJECT
+            )
+
+
+def _subject(arguments: list[str], command: Command) -> str:
+    """As git would print it: the message's first paragraph. Empty if the command does not spell it out."""
+    message = command.input or ""
+    for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        if flag := _MESSAGE_FLAG.match(word):
+            message = word[flag.end() :] or following
+            break
+    return "" if message.startswith("$") else message.replace("\r", "").strip().partition("\n\n")[0]
+
+
+class CommitRefs:
+    def __init__(self, commits: list[Commit], candidates: list[Candidate]) -> None:
+        self._commits = [commit for commit in commits if commit.oid]
+        self._subjects = {commit: subject_fingerprint(commit.subject) for commit in self._commits}
+        self._unmatched: list[tuple[Candidate, CommitCall]] = []
+        self.by_hash: dict[str, list[Candidate]] = {}
+        by_abbreviation: dict[int, dict[int, Commit]] = {}
+        for candidate, call in _calls(candidates):
+            if call.digits not in by_abbreviation:
+                by_abbreviation[call.digits] = {digest(commit.oid[: call.digits]): commit for commit in self._commits}
+            commit = by_abbreviation[call.digits].get(call.abbreviation)
+            if commit is None:
+                self._unmatched.append((candidate, call))
+            elif self._made(call, commit):
+                self.by_hash.setdefault(commit.oid, []).append(candidate)
+
+    def by_subject(self, wrote: Callable[[Candidate, Commit], bool]) -> dict[str, list[Candidate]]:
+        """Ask once the witnesses have their standing. A commit goes to the nearest call, and a call to one date."""
+        alike: dict[int | None, list[Commit]] = {None: self._commits}
+        for commit, subject in self._subjects.items():
+            alike.setdefault(subject, []).append(commit)
+        offers = [
+            (distance, number, commit)
+            for number, (candidate, call) in enumerate(self._unmatched)
+            if call.subject is not None or _ran_here(candidate, call)
+            for commit in alike.get(call.subject, ())
+            if (distance := _distance(candidate, call, commit, wrote)) is not None
+            if commit.oid not in self.by_hash or commit.authored + SLACK < commit.committed
+        ]
+        found: dict[str, list[Candidate]] = {}
+        dates: dict[int, float] = {}
+        for _, number, commit in sorted(offers, key=lambda offer: offer[:2]):
+            if commit.oid not in found and dates.setdefault(number, commit.authored) == commit.authored:
+                found[commit.oid] = [self._unmatched[number][0]]
+        return found
+
+    def _made(self, call: CommitCall, commit: Commit) -> bool:
+        if not call.by_git:
+            return _during(call, commit.committed)
+        # Seven digits do recur among thousands of commits.
+        is_near = call.at is not None and abs(call.at - commit.committed) < DAY
+        return is_near or call.subject == self._subjects[commit]
+
+
+def _calls(candidates: list[Candidate]) -> Iterator[tuple[Candidate, CommitCall]]:
+    owners: dict[tuple[int, int, int | None], Candidate] = {}
+    for candidate in originals_first(candidates):
+        for call in candidate.fingerprints.commits:
+            if owners.setdefault((call.identity, call.abbreviation, call.subject), candidate) is candidate:
+                yield candidate, call
+
+
+def _ran_here(candidate: Candidate, call: CommitCall) -> bool:
+    return candidate.repo_match is RepoMatch.SAME and not call.is_away
+
+
+def _during(call: CommitCall, moment: float, early: float = SLACK, wait: float = _USUAL_WAIT) -> bool:
+    if call.at is None:
+        return False
+    return call.at - early <= moment <= min(max(call.until or 0, call.at + wait) + SLACK, call.at + DAY)
+
+
+def _distance(
+    candidate: Candidate, call: CommitCall, commit: Commit, wrote: Callable[[Candidate, Commit], bool]
+) -> float | None:
+    """How far the commit is from the call in time; None unless the call could have made it."""
+    gap = DAY if call.at is None else min(abs(moment - call.at) for moment in (commit.authored, commit.committed))
+    dates = (commit.authored, commit.committed)
+    if call.subject is None:
+        is_timely = any(_during(call, moment, _AT_ONCE, _AT_ONCE) for moment in dates)
+        return gap if is_timely and (gap <= _AT_ONCE or wrote(candidate, commit)) else None
+    # Some logs date a call by its end.
+    if any(_during(call, moment, _USUAL_WAIT if call.by_git else SLACK) for moment in dates):
+        is_credible = _ran_here(candidate, call) or (call.is_telling and candidate.repo_match > RepoMatch.OTHER)
+        return gap if is_credible or wrote(candidate, commit) else None
+    # Out of its time, a commit must hold the session's own lines, and git must not have been seen to fail.
+    could_be = call.at is None or (call.digits and call.at < commit.committed)
+    return gap if could_be and call.by_git and wrote(candidate, commit) else None

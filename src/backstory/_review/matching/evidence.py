@@ -1,0 +1,153 @@
+"""All that the logs say of some commits: the sessions linked to each, and the edit behind each line."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache, partial
+
+from backstory._library.library import Library
+from backstory._readers.registry import open_ref
+from backstory._review.git.commits import Commit
+from backstory._review.git.repository import Repository, ScratchRepo
+from backstory._review.matching.candidates import Candidate, RepoMatch, RepoMatcher
+from backstory._review.matching.checkpoints import Checkpoints, named_by
+from backstory._review.matching.commit_calls import CommitRefs
+from backstory._review.matching.commit_fingerprints import CommitFingerprints
+from backstory._review.matching.edit_index import SLACK, folders_left
+from backstory._review.matching.extract import FINGERPRINTS
+from backstory._review.matching.matcher import Matcher
+from backstory._review.models import SURE, Link, Method, Reason
+from backstory._text import plural
+
+_BY_COMMAND = 0.95
+_ABOUT_THEN = 2 * 3600  # seconds before a commit
+
+
+def local_candidates(library: Library) -> list[Candidate]:
+    return [
+        Candidate(entry.row, fingerprints, entry.found.path, partial(open_ref, entry.found))
+        for entry, fingerprints in library.extracts(FINGERPRINTS)
+    ]
+
+
+def oldest_log(candidates: list[Candidate]) -> datetime | None:
+    return min((candidate.row.session.started_at or candidate.row.active_at for candidate in candidates), default=None)
+
+
+class Evidence:
+    def __init__(
+        self,
+        repository: Repository,
+        scratch: ScratchRepo,
+        library: Library,
+        local: list[Candidate],
+        commits: list[CommitFingerprints],
+    ) -> None:
+        """`commits` has parents before their children."""
+        plain = [hashed.commit for hashed in commits]
+        self._scratch, self._oldest = scratch, oldest_log(local)
+        self._checkpoints = Checkpoints(repository, scratch, plain)
+        self._by_id = {candidate.row.session.run_id: candidate for candidate in local}
+        self._by_id |= self._checkpoints.candidates(library.sealer, set(self._by_id))
+        latest = max((max(commit.authored, commit.committed) for commit in plain), default=0) + SLACK
+        candidates = [*local, *(candidate for candidate in self._by_id.values() if candidate.is_checkpoint)]
+        refs = CommitRefs(plain, candidates)
+        for commit in plain:
+            for candidate in (*self._saved(commit), *refs.by_hash.get(commit.oid, ())):
+                candidate.is_vouched_for = True
+        repo_matcher = RepoMatcher(repository, _paths(scratch, plain), library.sealer.home)
+        edits = (placed for placed in repo_matcher.edits(candidates) if (placed.edit.at or 0) <= latest)
+        self._matcher = Matcher(scratch, commits, edits, repo_matcher.paths)
+        self.reason = cache(self._reason)  # why a line that a commit brought may be unexplained
+        self.attributions = self._matcher.attributions()
+        self._by_hash = refs.by_hash
+        self._by_subject = refs.by_subject(lambda w, commit: self.attributions[commit.oid].confidence.get(w, 0) >= SURE)
+
+    def links(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
+        """Each session's strongest, the surest first. Guesses are given only where there is nothing better."""
+        links: dict[Candidate, Link] = {}
+        for candidate, method, confidence, words in self._links(hashed):
+            if candidate in links:
+                links[candidate].evidence += f", and {words}" if confidence >= SURE else ""
+            else:
+                links[candidate] = Link(candidate.row.session.run_id, method, confidence, words)
+        links = {candidate: link for candidate, link in links.items() if link.confidence >= SURE} or links
+        return dict(sorted((links or self._guesses(hashed)).items(), key=lambda item: -item[1].confidence))
+
+    def _reason(self, commit: Commit) -> Reason:
+        if commit.oid in self._scratch.shallow:
+            return "shallow"
+        if self._lacks_checkpoint(commit):
+            return "checkpoint_missing"
+        return "before_logs" if self._is_before_logs(commit) else "no_edit"
+
+    def notes(self, commits: list[Commit]) -> Iterator[str]:
+        """What limits the answer."""
+        reasons = Counter(map(self.reason, commits))
+        if self._oldest is None and not self._by_id:
+            yield "no agent's log was found on this machine; `backstory doctor` says where it looked"
+        elif self._oldest and reasons["before_logs"]:
+            older = "1 commit is" if reasons["before_logs"] == 1 else f"{reasons['before_logs']:,} commits are"
+            yield f"{older} older than the oldest log on this machine, which is from {self._oldest:%Y-%m-%d}"
+        if count := reasons["checkpoint_missing"]:
+            fetch = "git fetch origin 'refs/entire/*:refs/entire/*' 'refs/heads/entire/*:refs/remotes/origin/entire/*'"
+            yield f"the Entire checkpoints of {plural(count, 'commit')} are missing or unreadable; try `{fetch}`"
+
+    def _is_before_logs(self, commit: Commit) -> bool:
+        attribution = self.attributions.get(commit.oid)
+        if self._oldest is None or self._saved(commit) or (attribution and attribution.confidence):
+            return False
+        return commit.authored + SLACK < self._oldest.timestamp()
+
+    def _saved(self, commit: Commit) -> list[Candidate]:
+        ids = (id for checkpoint in named_by(commit) for id in self._checkpoints.sessions.get(checkpoint, ()))
+        return [self._by_id[id] for id in dict.fromkeys(ids) if id in self._by_id]
+
+    def _lacks_checkpoint(self, commit: Commit) -> bool:
+        sessions = (self._checkpoints.sessions.get(checkpoint) for checkpoint in named_by(commit))
+        return any(not ids or not all(id in self._by_id for id in ids) for ids in sessions)
+
+    def _links(self, hashed: CommitFingerprints) -> Iterator[tuple[Candidate, Method, float, str]]:
+        commit, attribution = hashed.commit, self.attributions[hashed.commit.oid]
+        for candidate in self._saved(commit):
+            yield candidate, "entire_checkpoint", 1.0, "is in the commit's Entire checkpoint"
+        announced = self._by_hash.get(commit.oid, [])
+        for candidate in dict.fromkeys([*announced, *self._by_subject.get(commit.oid, ())]):
+            words = "made the commit" if candidate in announced else "made the commit, going by its subject and time"
+            yield candidate, "commit_ref", _BY_COMMAND, words
+        wrote = Counter(placed.candidate for lines in attribution.authors.values() for placed in lines.values())
+        total = sum(bool(weight) for file in hashed.files for weight in file.new.weights)
+        for candidate, confidence in attribution.confidence.items():
+            yield candidate, "content", confidence, _content_words(confidence, wrote[candidate], total)
+
+    def _guesses(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
+        shared: dict[Candidate, set[str]] = {}
+        for file in hashed.files:
+            for placed in self._matcher.unused_since(file, hashed.commit.authored - _ABOUT_THEN):
+                if placed.repo_match is RepoMatch.SAME and placed.time <= hashed.commit.authored:
+                    shared.setdefault(placed.candidate, set()).add(file.change.path)
+        return {
+            candidate: Link(
+                candidate.row.session.run_id,
+                "files_overlap",
+                round(0.2 + 0.3 * len(paths) / len(hashed.files), 2),
+                f"edited {len(paths):,} of its {plural(len(hashed.files), 'file')} shortly before",
+            )
+            for candidate, paths in shared.items()
+        }
+
+
+def _content_words(confidence: float, wrote: int, total: int) -> str:
+    if confidence < SURE:
+        return "wrote some of the same text"
+    if not wrote:
+        return "removed what it removes"
+    return "wrote its lines" if wrote == total else f"wrote {max(100 * wrote // total, 1)}% of its lines"
+
+
+def _paths(scratch: ScratchRepo, commits: list[Commit]) -> Iterator[str]:
+    """Every path that a session could have touched, and the folders that one could have removed."""
+    yield from scratch.paths(commits[-1].tree) if commits else ()
+    for change in (change for commit in commits for change in commit.changes):
+        yield from (change.path, change.old_path)
+        yield from folders_left(change.old_path) if change.leaves_its_path else ()

@@ -1,0 +1,1 @@
+"""Answer `review` and `blame` with masked view models."""

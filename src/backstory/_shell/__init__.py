@@ -1,0 +1,1 @@
+"""Work out what an agent's shell commands wrote, from their text alone."""
