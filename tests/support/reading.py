@@ -47,3 +47,7 @@ def discovered(home, warn=pytest.fail, platform="linux", **environ):
             for found in agent.format.discover(root, warn):
                 first.setdefault((found.source, found.run_id), found)
     return list(first.values())
+
+
+def steering_of(path):
+    return [(said.kind, said.question, said.text) for call in calls_of(path) for said in call.steering]

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from backstory._graph.body import Body, text_of
 from backstory._graph.commits import announced_commits
-from backstory._graph.model import Run, ToolCall, Touch, Turn
+from backstory._graph.model import Run, Steering, ToolCall, Touch, Turn
 from backstory._readers.decoding import compact, content_text, parse
 from backstory._readers.stored import Keep, ToText
 from backstory._readers.tools import resolve, subject_of, touches_of, verb_of
@@ -25,6 +25,7 @@ class Result(Struct, gc=False):
     touches: Sequence[Touch] | None = None
     whole_output: Body | None = None
     source: Raw | None = None  # the JSON that `output` was kept from, in which a commit is quicker to rule out
+    steering: tuple[Steering, ...] = ()
 
 
 def is_object(value: Raw) -> bool:
@@ -112,7 +113,7 @@ class Calls:
             return
         call, arguments, working_dir = waiting
         call.output, call.whole_output, call.status = result.output, result.whole_output, result.status
-        touches = result.touches
+        touches, call.steering = result.touches, result.steering
         if call.verb == "execute":
             if printed := _worth_searching(result):
                 call.commits = announced_commits(printed)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from backstory._graph.model import Input, Message, ModelCall, Run, Thread, Turn
 from backstory._readers.calls import Calls, arguments_text
-from backstory._readers.claude import inputs, layout
+from backstory._readers.claude import dialogs, inputs, layout
 from backstory._readers.claude.queue import Queue
 from backstory._readers.claude.records import BOOKKEEPING, NO_DETAIL, Block, Content, Detail, Record, Usage, typed_text
 from backstory._readers.claude.results import read_result
@@ -39,6 +39,7 @@ class ClaudeReader(LineReader[Record]):
         self._times: list[datetime | None] = []  # since the last `settle`; comparing them one by one is slower
         self._latest: Content | None = None  # the line before, of a response
         self._advice: dict[str, ModelCall] = {}
+        self._dialogs: dict[str, tuple[str, object]] = {}  # the tool and arguments of each that is open, by call
         self._ai_title = ""
         self._summaries: list[tuple[str, str]] = []  # each after the id of the last record that it covers
 
@@ -148,6 +149,8 @@ class ClaudeReader(LineReader[Record]):
         call = self._calls.begin(turn, block.id, block.name, arguments, record.timestamp, input, record.cwd)
         if call.verb == "spawn_subagent" and isinstance(arguments, dict):
             self._subagents.asked(call.id, arguments)
+        elif block.name in (dialogs.QUESTION, dialogs.PLAN):
+            self._dialogs[block.id] = (block.name, arguments)
 
     def _user(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
         content, detail = message.content, record.tool_use_result
@@ -157,7 +160,13 @@ class ClaudeReader(LineReader[Record]):
         if len(results) != 1 or not isinstance(detail, Detail):
             detail = NO_DETAIL
         for block in results:
-            self._calls.finish(block.tool_use_id, read_result(record, block, detail, keep, self._saved_outputs))
+            result = read_result(record, block, detail, keep, self._saved_outputs)
+            dialog = self._dialogs.pop(block.tool_use_id, None) if self._dialogs else None
+            if block.is_error:
+                result.steering = dialogs.refusal(record, block)
+            elif dialog:
+                result.steering = dialogs.outcome(*dialog, block, detail)
+            self._calls.finish(block.tool_use_id, result)
             if detail.agent_id or detail.run_id:
                 self._subagents.started(block.tool_use_id, detail)
         if len(results) < len(content) or not results:
@@ -181,7 +190,9 @@ class ClaudeReader(LineReader[Record]):
         if record.is_meta and text.startswith("[Image"):
             return  # part of the prompt before it, even if that has no text
         if not self._queue.recorded(text, typed) and not self._is_echo(kind, typed):
-            self._top.begin(kind, typed, record.timestamp)
+            turn = self._top.begin(kind, typed, record.timestamp)
+            if kind is Input.PROMPT and (record.plan_content or typed.startswith(dialogs.HANDOVER + "\n")):
+                dialogs.hand_over(turn, record)
 
     def _is_echo(self, kind: Input, typed: str) -> bool:
         """Some releases write a slash command as it was typed, and again in its tags once it has run."""

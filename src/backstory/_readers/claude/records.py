@@ -68,6 +68,11 @@ class Detail(Struct, gc=False, rename="camel"):
     agent_id: Any = None
     run_id: Any = None
     persisted_output_path: Any = None
+    staged: Any = None
+    answers: Raw = NO_JSON
+    annotations: Raw = NO_JSON
+    plan: Raw = NO_JSON
+    is_agent: Any = None
 
 
 NO_DETAIL = Detail()
@@ -103,6 +108,9 @@ class Record(Struct, gc=False, rename="camel"):
     uuid: str = ""
     timestamp: Time | None = None
     tool_denial_kind: str | None = None
+    user_feedback: str | None = None
+    plan_content: str | None = None
+    plan_feedback: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     prompt_source: str | None = None

@@ -22,6 +22,8 @@ def read_result(record: Record, block: Block, detail: Detail, keep: Keep, saved:
         result.status = "interrupted"
     elif block.is_error:
         result.status = "interrupted" if output_text(bytes(content)).startswith(_REFUSALS) else "error"
+    elif detail.staged is True:  # held for someone's review, and the file is as it was
+        result.touches = ()
     elif patch is not NO_JSON and isinstance(detail.file_path, str) and (hunks := _decode_hunks(patch)):
         signs = [line[:1] for hunk in hunks for line in hunk.lines]
         # It follows a copy of the whole file, so finding its place costs more than holding a small one.
