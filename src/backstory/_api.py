@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._graph.builder import Graph, wrap
-from backstory._readers.places import Machine
+from backstory._readers.agent import Machine
 from backstory._readers.registry import open_log
 from backstory._sources.discovery import find_sessions, this_machine
 

@@ -1,7 +1,7 @@
 import pytest
 
 from backstory._library.library import Library
-from backstory._readers.places import Machine
+from backstory._readers.agent import Machine
 from backstory._render import Sealer
 
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from backstory._readers.codex import FORMAT
-from backstory._readers.places import Machine, codex
+from backstory._readers.agent import Machine
+from backstory._readers.codex import CODEX
 from backstory._readers.registry import open_log, open_ref
 from backstory._readers.zstandard import zstd
 from support.codex import CodexLog, graph_of, prompts_of
@@ -32,7 +32,7 @@ def compress(log):
 
 
 def discover(home, **environ):
-    return [found for root in codex(Machine(home, environ)) for found in FORMAT.discover(root, pytest.fail)]
+    return [found for root in CODEX.roots(Machine(home, environ)) for found in CODEX.discover(root, pytest.fail)]
 
 
 @pytest.mark.parametrize("copy", [False, True])

@@ -10,7 +10,7 @@ import pytest
 
 from backstory import BackstoryError, Renderer
 from backstory._graph.builder import wrap
-from backstory._readers.registry import AGENTS, open_log, open_ref
+from backstory._readers.registry import BUILT_IN, open_log, open_ref
 from support.command import transcript_of
 from support.reading import discovered, each_prompt, replies_of, run_of, session_of
 from support.story import TELLERS, Story
@@ -30,7 +30,7 @@ def rendered(log):
 
 def test_the_story_is_told_for_every_agent(tmp_path):
     assert {run_of(tell(tmp_path / name, STORY)).source for name, tell in TELLERS.items()} == {
-        agent.source for agent in AGENTS
+        agent.source for agent in BUILT_IN
     }
 
 
@@ -89,8 +89,8 @@ def test_no_agent_claims_anothers_files(home):
             TELLERS[name](home, STORY)
     sources = {found.path: found.source for found in discovered(home)}
     for folder in filter(lambda path: path.is_dir(), home.rglob("*")):
-        for agent in list(AGENTS)[2:]:
-            for found in agent.format.discover(folder, pytest.fail):
+        for agent in list(BUILT_IN)[2:]:
+            for found in agent.discover(folder, pytest.fail):
                 assert sources.get(found.path, "cursor") == agent.source
 
 

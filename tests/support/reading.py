@@ -4,8 +4,8 @@ import pytest
 
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, ToolCall
-from backstory._readers.places import Machine
-from backstory._readers.registry import AGENTS, open_log
+from backstory._readers.agent import Machine
+from backstory._readers.registry import BUILT_IN, open_log
 from support.command import transcript_of
 
 
@@ -42,9 +42,9 @@ def changed_lines(path):
 def discovered(home, warn=pytest.fail, platform="linux", **environ):
     """The first that is found of each session, as listing keeps it."""
     machine, first = Machine(home, {name: str(value) for name, value in environ.items()}, platform), {}
-    for agent in AGENTS:
+    for agent in BUILT_IN:
         for root in agent.roots(machine):
-            for found in agent.format.discover(root, warn):
+            for found in agent.discover(root, warn):
                 first.setdefault((found.source, found.run_id), found)
     return list(first.values())
 

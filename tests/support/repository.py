@@ -6,7 +6,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 from backstory._library.library import Library
-from backstory._readers.places import Machine
+from backstory._readers.agent import Machine
 from backstory._render import Sealer
 from backstory._review.git.ranges import Request
 from backstory._review.queries.blame import blame

@@ -22,7 +22,7 @@ def command(app: App, port: int | None, no_open: bool) -> None:
 
     from backstory._demo.play import play
     from backstory._library.library import Library
-    from backstory._readers.places import Machine
+    from backstory._readers.agent import Machine
 
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # they must remove the folder too, as Ctrl-C does
         signal.signal(getattr(signal, name), signal.default_int_handler)

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from backstory._index.filters import Filter, project_of
-from backstory._readers.registry import AGENTS
+from backstory._readers.registry import all_agents
 from backstory._redact import user_home
 
 _UNITS = {"m": 1, "min": 1, "minute": 1, "h": 60, "hour": 60, "d": 1440, "day": 1440, "w": 10080, "week": 10080}
@@ -56,7 +56,7 @@ def _sources(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> t
 
 
 def _source(typed: str) -> str:
-    name, sources = re.sub(r"[ -]", "_", typed.lower()), [agent.source for agent in AGENTS]
+    name, sources = re.sub(r"[ -]", "_", typed.lower()), [agent.source for agent in all_agents()]
     for source in sources:
         if name in (source, source.partition("_")[0]):
             return source

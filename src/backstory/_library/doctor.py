@@ -6,8 +6,7 @@ from pathlib import Path
 
 from backstory._index.models import Checkup, Place
 from backstory._library.library import Library
-from backstory._readers.claude.layout import kept_days
-from backstory._readers.places import claude
+from backstory._readers.registry import all_agents
 from backstory._sealed import Sealed
 from backstory._sources.discovery import usual_places
 
@@ -23,12 +22,12 @@ def places(library: Library, paths: list[Path]) -> list[Place]:
 def check_up(library: Library, config: Path, complaints: list[str]) -> Sealed[Checkup]:
     """`complaints` is the list that the library's warnings go to."""
     entries = library.entries()
-    advice = []
-    if (days := kept_days(claude(library.machine)[0])) <= 30:
-        advice.append(
-            f"Claude Code deletes its logs after {days} days. To keep them, raise cleanupPeriodDays"
-            " in its settings.json, for example to 3650."
-        )
+    sources = {"claude_code", *(entry.found.source for entry in entries)}
+    advice = [
+        f"{agent.name} deletes its logs after {days} days. To keep them, {agent.keep_longer}."
+        for agent in all_agents()
+        if agent.source in sources and (days := agent.kept_days(library.machine)) is not None and days <= 30
+    ]
     checkup = Checkup(
         places=places(library, [entry.found.path for entry in entries]),
         sessions=len(entries),

@@ -18,8 +18,7 @@ from backstory._index.filters import EVERYTHING, Filter, folder_marks, project_o
 from backstory._index.models import Exposed, Hit, Listing, Row
 from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
 from backstory._index.sync import IndexSync, Progress, key_of
-from backstory._readers.agent import Ref
-from backstory._readers.places import Machine
+from backstory._readers.agent import Machine, Ref
 from backstory._readers.registry import agent_for
 from backstory._render import Sealer
 from backstory._sealed import Sealed

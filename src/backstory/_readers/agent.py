@@ -1,9 +1,9 @@
 """What backstory needs to know about one coding agent."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from importlib import import_module
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +11,6 @@ from msgspec import Struct
 from backstory._errors import NotFound, UnreadableLog
 from backstory._readers.driver import Log
 from backstory._readers.files import stamp_of, statuses
-from backstory._readers.places import Machine
 from backstory._readers.probe import Probe
 
 
@@ -29,26 +28,65 @@ class Ref(Struct, frozen=True, cache_hash=True):
 Warn = Callable[[str], None]
 
 
-class Format(Struct, frozen=True, kw_only=True):
-    """What a reader's package defines, as `FORMAT`."""
+class Machine(Struct, frozen=True):
+    """A machine's home directory, environment and platform decide where agents keep their logs."""
 
-    recognises: Callable[[Probe], bool]
-    open: Callable[[Path, str | None], Log]  # the id picks one session where a file holds many
-    discover: Callable[[Path, Warn], Iterable[Ref]]  # the sessions under one of the agent's roots
-    skim: Callable[[Path], Log] | None = None  # like `open`, but quicker for leaving out the tools' inputs and outputs
+    home: Path
+    environ: Mapping[str, str] = {}
+    platform: str = sys.platform
+
+    def folder(self, variable: str, default: str) -> Path:
+        """Return the folder that an environment variable names, or else `default` under the home directory."""
+        value = self.environ.get(variable, "").strip()
+        return self.home / (value[2:] if value[:2] in ("~/", "~\\") else Path(value).absolute() if value else default)
+
+    def application_data(self) -> Path:
+        """Return the folder under which an editor of the VS Code family keeps its data."""
+        if self.platform == "darwin":
+            return self.home / "Library/Application Support"
+        if self.platform == "win32":
+            return self.folder("APPDATA", "AppData/Roaming")
+        return self.folder("XDG_CONFIG_HOME", ".config")
 
 
-class Agent(Struct, frozen=True):
+class Agent:
+    """An agent knows where its logs lie, whether a file is one, and how to open it.
+
+    Every command imports every agent, so a method imports the reader that it needs. The base class stands for an
+    agent of which only the name is known.
+    """
+
     source: str
     name: str
-    reader: str  # its package, which is imported only when it is asked for
-    roots: Callable[[Machine], Iterable[Path]]  # where its logs may be, the richest store first
-    resume: str = ""  # the command that resumes a session, with `{id}` in it
+    resume = ""  # the command that resumes a session, with `{id}` in it
+    keep_longer = ""  # what a user does to have the agent keep its logs for longer
 
-    @property
-    def format(self) -> Format:
-        format: Format = import_module(f"backstory._readers.{self.reader}").FORMAT
-        return format
+    def roots(self, machine: Machine) -> list[Path]:
+        """Return the places where its logs may be, the richest store first."""
+        return []
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        """Yield the top-level sessions under a root, without reading any whole."""
+        return ()
+
+    def recognises(self, start: Probe) -> bool:
+        return False
+
+    def open(self, path: Path, id: str | None) -> Log:
+        """Open a session. The id picks one where a file holds many."""
+        raise UnreadableLog(f"cannot read {path}: no reader for {self.name} is installed")
+
+    def skim(self, path: Path, id: str | None) -> Log:
+        """Open a session, leaving out the tools' inputs and outputs if that is quicker."""
+        return self.open(path, id)
+
+    def kept_days(self, machine: Machine) -> int | None:
+        """Return after how many days the agent deletes a log, or None if it never does."""
+        return None
+
+
+def ignore(warning: str) -> None:
+    """Drop a warning that nobody is there to read."""
 
 
 def entries(folder: Path | str, warn: Warn | None = None) -> list[os.DirEntry[str]]:

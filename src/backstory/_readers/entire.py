@@ -9,7 +9,7 @@ from backstory._graph.model import Input, Message, ModelCall, Run, Turn
 from backstory._readers.calls import Calls, Result
 from backstory._readers.decoding import Count, Time, content_text
 from backstory._readers.driver import Feed, LineLog, LineReader, Log
-from backstory._readers.registry import AGENTS, ENTIRE
+from backstory._readers.registry import BUILT_IN, ENTIRE
 from backstory._readers.stored import Keep
 from backstory._readers.wrappers import typed_kind
 from backstory._terms import Status
@@ -68,7 +68,7 @@ class _CompactReader(LineReader[_Record]):
         run.saw(at)
         if run.source == ENTIRE.source:
             maker = record.agent.partition("-")[0]
-            run.source = next((agent.source for agent in AGENTS if agent.reader == maker), run.source)
+            run.source = next((each.source for each in BUILT_IN if each.source.split("_")[0] == maker), run.source)
         if record.type == "user":
             typed = "\n".join(block.text for block in blocks if block.type == "text").strip()
             self._top.begin(typed_kind(typed) if typed else Input.SYSTEM, typed, at)

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from backstory._errors import UnreadableLog
 from backstory._readers.decoding import parse
-from backstory._readers.files import MIB, DamagedArchive, opened
+from backstory._readers.files import MIB, DamagedArchive, opened, read_document
 
 _HEAD = 4096
 _MOST_BYTES = 256 * MIB
@@ -52,3 +53,12 @@ def _first_lines(path: Path, count: int) -> Iterator[bytes]:
 def first_record(path: Path) -> dict[str, Any]:
     """A log's header. It is empty if the first line is not a JSON object."""
     return next(iter(probe(path, 1).records), {})
+
+
+def json_object(path: Path) -> dict[str, Any] | None:
+    """Return the object that a small side file holds, or None if it is missing or holds anything else."""
+    try:
+        document = parse(read_document(path))
+    except UnreadableLog:
+        return None
+    return document if isinstance(document, dict) else None

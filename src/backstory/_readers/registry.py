@@ -1,52 +1,67 @@
-"""The agents that backstory reads, and the choice of a reader for a file."""
+"""Lists the agents that backstory reads, and chooses the one that a file belongs to."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from backstory._errors import NotFound, UnreadableLog
-from backstory._readers import places
-from backstory._readers.agent import Agent, Ref
+from backstory._readers.agent import Agent, Ref, Warn, ignore
+from backstory._readers.claude import CLAUDE_CODE
+from backstory._readers.codex import CODEX
+from backstory._readers.copilot import COPILOT_CLI
+from backstory._readers.cursor import CURSOR
 from backstory._readers.driver import Log
+from backstory._readers.gemini import GEMINI_CLI
+from backstory._readers.opencode import OPENCODE
+from backstory._readers.pi import PI
 from backstory._readers.probe import probe
 
-AGENTS = (
-    Agent("claude_code", "Claude Code", "claude", places.claude, "claude --resume {id}"),
-    Agent("codex", "Codex", "codex", places.codex, "codex resume {id}"),
-    Agent("cursor", "Cursor", "cursor", places.cursor, "cursor-agent --resume={id}"),
-    Agent("gemini_cli", "Gemini CLI", "gemini", places.gemini, "gemini --resume {id}"),
-    Agent("opencode", "OpenCode", "opencode", places.opencode, "opencode --session {id}"),
-    Agent("copilot_cli", "Copilot CLI", "copilot", places.copilot, "copilot --resume={id}"),
-    Agent("pi", "pi", "pi", places.pi, "pi --session {id}"),
-)
-# Any other agent, as Entire saved it. Such a session is only ever met in a repository, and is not looked for.
-ENTIRE = Agent("entire", "Entire checkpoint", "entire", lambda _: ())
-_BY_SOURCE = {agent.source: agent for agent in (*AGENTS, ENTIRE)}
+# These are also in pyproject.toml, as entry points. Naming them here spares most commands the search for those.
+BUILT_IN = (CLAUDE_CODE, CODEX, CURSOR, GEMINI_CLI, OPENCODE, COPILOT_CLI, PI)
 # Most logs give themselves away at once. The second look is for one that opens with damage or bookkeeping.
 _PROBED_LINES = (8, 2000)
 
 
+def _named(source: str, name: str) -> Agent:
+    agent = Agent()
+    agent.source, agent.name = source, name
+    return agent
+
+
+# Any other agent, as Entire saved it. Such a session is only ever met in a repository, and is not looked for.
+ENTIRE = _named("entire", "Entire checkpoint")
+
+
+def all_agents(warn: Warn = ignore) -> Iterator[Agent]:
+    """Yield the built-in agents, and then those of installed plug-ins. `warn` is told whenever a plug-in fails."""
+    yield from BUILT_IN
+
+
 def agent_for(source: str) -> Agent:
-    return _BY_SOURCE[source]
+    """Return the agent with this source. An unknown one is named after its source, and has no logs."""
+    if source == ENTIRE.source:
+        return ENTIRE
+    return next((agent for agent in all_agents() if agent.source == source), None) or _named(source, source)
 
 
-def recognise(path: Path) -> Agent:
+def recognise(path: Path, warn: Warn = ignore) -> Agent:
     for lines in _PROBED_LINES:
         start = probe(path, lines)
         if not start.head:
             raise UnreadableLog(f"{path} is empty")
-        for agent in AGENTS:
-            if agent.format.recognises(start):
+        for agent in all_agents(warn):
+            if agent.recognises(start):
                 return agent
-    names = ", ".join(agent.name for agent in AGENTS)
+    names = ", ".join(agent.name for agent in all_agents())
     raise UnreadableLog(f"{path} is not the log of an agent that backstory reads ({names})")
 
 
 def open_log(path: Path, session: str | None = None) -> Log:
-    log = recognise(path).format.open(path, session)
+    log = recognise(path).open(path, session)
     if session and not log.run.id.lower().startswith(session.lower()):
         raise NotFound(f"{path} holds no session {session}")
     return log
 
 
 def open_ref(found: Ref, *, may_skim: bool = False) -> Log:
-    format = agent_for(found.source).format
-    return format.skim(found.path) if may_skim and format.skim else format.open(found.path, found.run_id)
+    agent = agent_for(found.source)
+    return (agent.skim if may_skim else agent.open)(found.path, found.run_id)

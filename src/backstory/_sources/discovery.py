@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from backstory._errors import BackstoryError, NotFound, UnreadableLog
-from backstory._readers.agent import Agent, Ref, Warn, files_under, ref_to_files
-from backstory._readers.places import Machine
-from backstory._readers.registry import AGENTS, recognise
+from backstory._readers.agent import Agent, Machine, Ref, Warn, files_under, ref_to_files
+from backstory._readers.registry import all_agents, recognise
 from backstory._redact import user_home
 
 
@@ -18,7 +17,7 @@ def this_machine() -> Machine:
 def find_sessions(machine: Machine, folders: Iterable[Path] = (), warn: Warn = lambda _: None) -> list[Ref]:
     """The latest first. A session that is in several places counts once, as found in the first of them."""
     sessions: dict[tuple[str, str], Ref] = {}
-    for agent, root in usual_places(machine):
+    for agent, root in usual_places(machine, warn):
         for found in sessions_under(agent, root, warn):
             sessions.setdefault((found.source, found.run_id), found)
     for folder in folders:
@@ -27,14 +26,14 @@ def find_sessions(machine: Machine, folders: Iterable[Path] = (), warn: Warn = l
     return sorted(sessions.values(), key=lambda found: -found.modified)
 
 
-def usual_places(machine: Machine) -> list[tuple[Agent, Path]]:
-    return [(agent, root) for agent in AGENTS for root in dict.fromkeys(agent.roots(machine))]
+def usual_places(machine: Machine, warn: Warn = lambda _: None) -> list[tuple[Agent, Path]]:
+    return [(agent, root) for agent in all_agents(warn) for root in dict.fromkeys(agent.roots(machine))]
 
 
 def sessions_under(agent: Agent, root: Path, warn: Warn) -> Iterator[Ref]:
     try:
         root.stat()
-        yield from agent.format.discover(root, warn)
+        yield from agent.discover(root, warn)
     except (FileNotFoundError, NotADirectoryError):
         return
     except (BackstoryError, OSError) as error:
@@ -68,7 +67,7 @@ def sessions_in_folder(folder: Path, warn: Warn) -> Iterator[Ref]:
 def _loose_session(agent: Agent, path: Path, warn: Warn) -> Iterator[Ref]:
     """A log outside its agent's layout. Only reading it tells its id, and whether it is a subagent's."""
     try:
-        run = agent.format.open(path, None).run
+        run = agent.open(path, None).run
     except BackstoryError as error:
         warn(str(error))
     else:

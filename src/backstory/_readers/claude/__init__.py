@@ -1,32 +1,58 @@
 """Claude Code."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from backstory._readers.agent import Format
-from backstory._readers.claude import layout
-from backstory._readers.driver import LineLog
-from backstory._readers.probe import Probe
+from backstory._readers.agent import Agent, Machine, Ref, Warn
+from backstory._readers.driver import LineLog, Log
+from backstory._readers.probe import Probe, json_object
 from backstory._readers.stored import Keep, discard
 
 
-def _recognises(start: Probe) -> bool:
-    return any(
-        (record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict))
-        or (record.get("type") in ("summary", "file-history-snapshot") and {"leafUuid", "snapshot"} & record.keys())
-        or (record.get("type") in ("queue-operation", "permission-mode", "last-prompt") and "sessionId" in record)
-        for record in start.records
-    )
+class ClaudeCode(Agent):
+    source, name, resume = "claude_code", "Claude Code", "claude --resume {id}"
+    keep_longer = "raise cleanupPeriodDays in its settings.json, for example to 3650"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        older = machine.folder("XDG_CONFIG_HOME", ".config") / "claude"
+        return [_home(machine) / "projects", older / "projects"]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.claude.layout import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        return any(map(_is_own, start.records))
+
+    def open(self, path: Path, id: str | None) -> Log:
+        return _read(path, None)
+
+    def skim(self, path: Path, id: str | None) -> Log:
+        return _read(path, discard)
+
+    def kept_days(self, machine: Machine) -> int | None:
+        days = (json_object(_home(machine) / "settings.json") or {}).get("cleanupPeriodDays")
+        return days if isinstance(days, int) else 30
 
 
-def _read(path: Path, keep: Keep | None) -> LineLog:
-    from backstory._readers.claude.reader import ClaudeReader  # which a list from the cache never needs
+CLAUDE_CODE = ClaudeCode()
+
+
+def _home(machine: Machine) -> Path:
+    return machine.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _is_own(record: dict[str, object]) -> bool:
+    kind, message = record.get("type"), record.get("message")
+    if kind in ("user", "assistant"):
+        return isinstance(message, dict) and "parts" not in message  # Qwen Code's records differ in little else
+    if kind in ("summary", "file-history-snapshot"):
+        return "leafUuid" in record or "snapshot" in record
+    return kind in ("queue-operation", "permission-mode", "last-prompt") and "sessionId" in record
+
+
+def _read(path: Path, keep: Keep | None) -> Log:
+    from backstory._readers.claude.reader import ClaudeReader
 
     return LineLog(path, ClaudeReader, keep)
-
-
-FORMAT = Format(
-    recognises=_recognises,
-    open=lambda path, _: _read(path, None),
-    skim=lambda path: _read(path, discard),
-    discover=layout.discover,
-)

@@ -8,29 +8,15 @@ from pathlib import Path
 
 from backstory._errors import UnreadableLog
 from backstory._readers.agent import Ref, Warn, entries, files_under, ref_to_files
-from backstory._readers.decoding import parse
-from backstory._readers.files import has_settled, modified_at, read_document
-from backstory._readers.probe import probe
+from backstory._readers.files import has_settled, modified_at
+from backstory._readers.probe import json_object, probe
 
 SOURCE = "claude_code"
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def kept_days(root: Path) -> int:
-    """For how long Claude Code keeps a log before it deletes it."""
-    days = (_document(root.with_name("settings.json")) or {}).get("cleanupPeriodDays")
-    return days if isinstance(days, int) else 30
-
-
 def sidecar(log: Path) -> dict[str, object] | None:
-    return _document(log.with_suffix(".meta.json"))
-
-
-def _document(path: Path) -> dict[str, object] | None:
-    with suppress(UnreadableLog):
-        if isinstance(document := parse(read_document(path)), dict):
-            return document
-    return None
+    return json_object(log.with_suffix(".meta.json"))
 
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:

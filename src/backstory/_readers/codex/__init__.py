@@ -1,13 +1,35 @@
 """Codex."""
 
-from backstory._readers.agent import Format
-from backstory._readers.codex import layout
-from backstory._readers.codex.reader import CodexReader
-from backstory._readers.codex.records import is_from_rollout
-from backstory._readers.driver import LineLog
+from collections.abc import Iterable
+from pathlib import Path
 
-FORMAT = Format(
-    recognises=lambda start: any(map(is_from_rollout, start.records)),
-    open=lambda path, _: LineLog(layout.plain_twin(path), CodexReader),
-    discover=layout.discover,
-)
+from backstory._readers.agent import Agent, Machine, Ref, Warn
+from backstory._readers.driver import LineLog, Log
+from backstory._readers.probe import Probe
+
+
+class Codex(Agent):
+    source, name, resume = "codex", "Codex", "codex resume {id}"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        home = machine.folder("CODEX_HOME", ".codex")
+        return [home / "sessions", home / "archived_sessions"]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.codex.layout import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        from backstory._readers.codex.records import is_from_rollout
+
+        return any(map(is_from_rollout, start.records))
+
+    def open(self, path: Path, id: str | None) -> Log:
+        from backstory._readers.codex.layout import plain_twin
+        from backstory._readers.codex.reader import CodexReader
+
+        return LineLog(plain_twin(path), CodexReader)
+
+
+CODEX = Codex()

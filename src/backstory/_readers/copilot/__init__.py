@@ -1,21 +1,37 @@
 """GitHub Copilot CLI."""
 
-from backstory._readers.agent import Format
-from backstory._readers.copilot import layout
-from backstory._readers.copilot.reader import CopilotReader
-from backstory._readers.driver import LineLog
+from collections.abc import Iterable
+from pathlib import Path
+
+from backstory._readers.agent import Agent, Machine, Ref, Warn
+from backstory._readers.driver import LineLog, Log
 from backstory._readers.probe import Probe
 
 
-def _recognises(start: Probe) -> bool:
-    return any(
-        record.get("type") in ("session.start", "user.message", "assistant.message") and "data" in record
-        for record in start.records
-    )
+class CopilotCli(Agent):
+    source, name, resume = "copilot_cli", "Copilot CLI", "copilot --resume={id}"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        homes = [machine.folder("COPILOT_HOME", ".copilot")]
+        # Earlier releases followed these two.
+        homes += [machine.folder(name, "") / ".copilot" for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME")]
+        return [home / "session-state" for home in homes]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.copilot.layout import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        return any(
+            record.get("type") in ("session.start", "user.message", "assistant.message") and "data" in record
+            for record in start.records
+        )
+
+    def open(self, path: Path, id: str | None) -> Log:
+        from backstory._readers.copilot.reader import CopilotReader
+
+        return LineLog(path, CopilotReader)
 
 
-FORMAT = Format(
-    recognises=_recognises,
-    open=lambda path, _: LineLog(path, CopilotReader),
-    discover=layout.discover,
-)
+COPILOT_CLI = CopilotCli()

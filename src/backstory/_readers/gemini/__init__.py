@@ -1,69 +1,43 @@
 """Gemini CLI."""
 
-import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from backstory._errors import UnreadableLog
-from backstory._graph.model import Run
-from backstory._readers.agent import Format
-from backstory._readers.decoding import Decoder
-from backstory._readers.driver import LineLog, Log, Snapshot
-from backstory._readers.files import read_document, stamp
-from backstory._readers.gemini import layout
-from backstory._readers.gemini.reader import GeminiReader
-from backstory._readers.gemini.records import Record
+from backstory._readers.agent import Agent, Machine, Ref, Warn
+from backstory._readers.driver import Log
 from backstory._readers.probe import Probe
-from backstory._readers.stored import pack
-from backstory._readers.subagents import note_unreadable
-from backstory._readers.tail import Tail
-
-_DOCUMENT_MARK = re.compile(rb'"(?:projectHash|lastUpdated)"\s*:|"type"\s*:\s*"gemini"')
 
 
-def _recognises(start: Probe) -> bool:
-    if start.head.startswith(b"{") and b'"messages"' in start.head and _DOCUMENT_MARK.search(start.head):
-        return True
-    return any(
-        ("sessionId" in record and "projectHash" in record) or (record.get("type") == "gemini" and "id" in record)
-        for record in start.records
-    )
+class GeminiCli(Agent):
+    source, name, resume = "gemini_cli", "Gemini CLI", "gemini --resume {id}"
+    keep_longer = "set general.sessionRetention.enabled to false in its settings.json"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        return [_home(machine) / "tmp"]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.gemini.layout import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        from backstory._readers.gemini.sessions import recognises
+
+        return recognises(start)
+
+    def open(self, path: Path, id: str | None) -> Log:
+        from backstory._readers.gemini.sessions import open_session
+
+        return open_session(path)
+
+    def kept_days(self, machine: Machine) -> int | None:
+        from backstory._readers.gemini.retention import kept_days
+
+        return kept_days(_home(machine) / "settings.json")
 
 
-def _open(path: Path, _: str | None) -> Log:
-    path = path.absolute()
-    header = layout.header(path)
-    parts = layout.parts(path, header.id)
-    if parts == [path] and not header.is_document:
-        return LineLog(path, GeminiReader)
-    return Snapshot(lambda: _load(parts), lambda: stamp(*parts, *layout.subagent_logs(path, header.id)))
+GEMINI_CLI = GeminiCli()
 
 
-def _load(parts: list[Path]) -> Run:
-    reader = GeminiReader(parts[0], Run())
-    for path in parts:
-        _read(reader, path, reader.path)
-    for path in reader.companions():
-        try:
-            _read(reader, path, path)
-        except UnreadableLog as error:
-            note_unreadable(reader.run, error)
-    reader.settle()
-    return reader.run
-
-
-def _read(reader: GeminiReader, path: Path, log: Path) -> None:
-    """Feed one file, as the whole or a part of `log`."""
-    feed, problems = reader.feed_for(log), reader.run.problems
-    if not layout.header(path).is_document:
-        Tail(path, Record, feed, problems).advance()
-    elif document := Decoder(Record, problems)(read_document(path)):
-        feed(document, pack)
-    else:
-        raise UnreadableLog(f"{path} is damaged or cut short: it is not valid JSON")
-
-
-FORMAT = Format(
-    recognises=_recognises,
-    open=_open,
-    discover=layout.discover,
-)
+def _home(machine: Machine) -> Path:
+    return machine.folder("GEMINI_CLI_HOME", "") / ".gemini"

@@ -1,43 +1,35 @@
 """OpenCode."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from backstory._readers.agent import Format, Ref, Warn, matching, refs_in_each
+from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import Log
-from backstory._readers.opencode import files, tables
-from backstory._readers.probe import Probe, probe
-
-_EXPORT = re.compile(rb'\{\s*"(?:info|messages)"\s*:\s*[{\[]')
-_SESSION_FILE = re.compile(rb'\{\s*"id"\s*:\s*"ses_')
+from backstory._readers.probe import Probe
 
 
-def _is_export(start: Probe) -> bool:
-    return bool(_EXPORT.match(start.head)) and (b'"ses_' in start.head or b'"parts"' in start.head)
+class OpenCode(Agent):
+    source, name, resume = "opencode", "OpenCode", "opencode --session {id}"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        data = machine.folder("XDG_DATA_HOME", ".local/share") / "opencode"  # on every system
+        chosen = machine.environ.get("OPENCODE_DB", "")
+        return [data / chosen, data] if chosen not in ("", ":memory:") else [data]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.opencode.sessions import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        from backstory._readers.opencode.sessions import recognises
+
+        return recognises(start)
+
+    def open(self, path: Path, id: str | None) -> Log:
+        from backstory._readers.opencode.sessions import open_session
+
+        return open_session(path, id)
 
 
-def _recognises(start: Probe) -> bool:
-    return tables.are_opencodes(start.tables) or _is_export(start) or bool(_SESSION_FILE.match(start.head))
-
-
-def _open(path: Path, session: str | None) -> Log:
-    path = path.absolute()
-    start = probe(path, 2)
-    if start.tables:
-        return tables.open_session(path, session)
-    return files.open_export(path) if _EXPORT.match(start.head) else files.open_stored(path)
-
-
-def _discover(root: Path, warn: Warn) -> Iterator[Ref]:
-    # Each release channel has a database of its own, such as `opencode-beta.db`.
-    databases = [root] if root.is_file() else [*matching(root, "opencode.db"), *matching(root, "opencode-*.db")]
-    yield from refs_in_each(databases, tables.discover, warn)
-    yield from files.discover(root / "storage", warn)
-
-
-FORMAT = Format(
-    recognises=_recognises,
-    open=_open,
-    discover=_discover,
-)
+OPENCODE = OpenCode()

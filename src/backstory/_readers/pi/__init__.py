@@ -1,36 +1,34 @@
 """pi."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
 
-from backstory._readers.agent import Format, Ref, Warn, matching, ref_to_files, refs_in_each
-from backstory._readers.driver import LineLog
-from backstory._readers.pi.reader import SOURCE, PiReader, is_header, session_id
-from backstory._readers.probe import Probe, first_record
+from backstory._readers.agent import Agent, Machine, Ref, Warn
+from backstory._readers.driver import LineLog, Log
+from backstory._readers.probe import Probe
 
 
-def _recognises(start: Probe) -> bool:
-    return any(
-        is_header(record)
-        or (record.get("type") == "message" and isinstance(record.get("message"), dict) and "role" in record["message"])
-        for record in start.records
-    )
+class Pi(Agent):
+    source, name, resume = "pi", "pi", "pi --session {id}"
+
+    def roots(self, machine: Machine) -> list[Path]:
+        usual = machine.folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
+        return [machine.folder("PI_CODING_AGENT_SESSION_DIR", str(usual)), usual]
+
+    def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
+        from backstory._readers.pi.sessions import discover
+
+        return discover(root, warn)
+
+    def recognises(self, start: Probe) -> bool:
+        from backstory._readers.pi.sessions import recognises
+
+        return recognises(start)
+
+    def open(self, path: Path, id: str | None) -> Log:
+        from backstory._readers.pi.reader import PiReader
+
+        return LineLog(path, PiReader)
 
 
-def _discover(root: Path, warn: Warn) -> Iterator[Ref]:
-    logs = chain(matching(root, "*/*.jsonl", warn), matching(root, "*.jsonl"))
-    return refs_in_each(logs, _session_in, warn)
-
-
-def _session_in(path: Path) -> Iterator[Ref]:
-    header = first_record(path)
-    if is_header(header) or (not header and path.parent.name.startswith("--")):
-        yield ref_to_files(SOURCE, session_id(path, header), path)
-
-
-FORMAT = Format(
-    recognises=_recognises,
-    open=lambda path, _: LineLog(path, PiReader),
-    discover=_discover,
-)
+PI = Pi()

@@ -143,7 +143,7 @@ class Checkpoints:
 
 
 def _open(path: Path, id: str, is_full: bool) -> Log:
-    log = recognise(path).format.open(path, None) if is_full else open_compact(path)
+    log = recognise(path).open(path, None) if is_full else open_compact(path)
     log.run.id = id
     return log
 

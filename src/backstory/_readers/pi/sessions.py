@@ -1,0 +1,28 @@
+"""Recognises and finds pi's sessions."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from backstory._readers.agent import Ref, Warn, matching, ref_to_files, refs_in_each
+from backstory._readers.pi.reader import SOURCE, is_header, session_id
+from backstory._readers.probe import Probe, first_record
+
+
+def recognises(start: Probe) -> bool:
+    return any(
+        is_header(record)
+        or (record.get("type") == "message" and isinstance(record.get("message"), dict) and "role" in record["message"])
+        for record in start.records
+    )
+
+
+def discover(root: Path, warn: Warn) -> Iterator[Ref]:
+    logs = chain(matching(root, "*/*.jsonl", warn), matching(root, "*.jsonl"))
+    return refs_in_each(logs, _session_in, warn)
+
+
+def _session_in(path: Path) -> Iterator[Ref]:
+    header = first_record(path)
+    if is_header(header) or (not header and path.parent.name.startswith("--")):
+        yield ref_to_files(SOURCE, session_id(path, header), path)
