@@ -1,16 +1,102 @@
-"""Plants secrets, an address and the home directory in every field of every source, and searches every way out."""
+"""Plants secrets, an address and the home directory in every field of every source, and searches every way out.
+
+A new command, option or route fails the tests here until a line in one of the tables uses it, or `EXEMPT` says why
+none need. A line may name the values that its test passes to `printed` or `served`; one whose value is a list is run
+for each item. Whatever is written below `{out}` is searched. A feature that needs a scene of its own gets a table and
+a test of its own, and adds that table to `COMMANDS` or `REQUESTS`.
+"""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote
+from fnmatch import fnmatchcase
 
 import pytest
 
 from support import secrets
-from support.command import backstory, json_of
+from support.command import json_of
 from support.repository import Repo, code
 from support.server import Server
 from support.story import TELLERS, Story
+from support.ways_out import ZSTD_MAGIC, commands_not_in, printed, routes_not_in, routes_of, served, written
+
+FILTERS = "--agent claude --here --project {planted} --branch {planted} --file {planted} --since 3d --until 1d"
+SESSION_COMMANDS = [
+    "list --cost",
+    "list --cost --json --limit 99",
+    f"list {FILTERS}",
+    "audit",
+    "audit --json",
+    f"audit --check {FILTERS}",
+    "doctor",
+    "doctor --json",
+    "search notes",
+    "search notes --json --limit 99",
+    "search --deep output",
+    "search --deep output --json",
+    f"search {{planted}} {FILTERS}",
+    "show {log}",
+    "show {log} --prompt 1 --full",
+    "show {last_log} --prompts 1-2 --cost --json",
+    "show {last_log} -o {out}/{token}.{format}",
+    "mask < {planted} {key}",
+]
+SESSION_MISTAKES = [
+    "show {damaged}",
+    "show {missing}",
+    "show {token}",
+    "show --session {planted}",
+    "list --since {planted}",
+    "{planted}",
+]
+SESSION_REQUESTS = [
+    "GET /",
+    "GET /api/sessions",
+    "GET /api/sessions/{id}",
+    "GET /api/sessions/{id}/activity/t2",
+    "GET /api/search?q=notes",
+    "GET /fragments/rail",
+    "GET /fragments/rail?q=notes&deep=1",
+    'POST /fragments/card {"id": "{id}"}',
+    'POST /fragments/steps {"id": "{id}", "prompt": 1}',
+    "GET /fragments/text?id={id}&prompt=1&part=output&limit=20",
+    "GET /fragments/text?id={id}&prompt=1&part=output&limit=99999",
+    "GET /fragments/export?id={id}&format={format}",
+]
+SESSION_BAD_REQUESTS = ["GET /api/sessions/{token}", "GET /api/sessions/x?after={planted}"]
+
+REPOSITORY_COMMANDS = [
+    "review",
+    "review --json",
+    "review --uncommitted",
+    "review --uncommitted --json",
+    "review --pr 7",
+    "review -o {out}/a.{format} --all-prompts",
+    "review -o {out}/full.html --full",
+    "blame {file}",
+    "blame {file} --json",
+    "blame key.pem -L 3,5",
+    "blame key.pem -L 3,5 --json",
+]
+REPOSITORY_MISTAKES = ["review main..no/{token}", "blame {missing}"]
+REPOSITORY_REQUESTS = [
+    "GET /review",
+    "GET /fragments/review",
+    "GET /fragments/review/diff?edition=1&file=0",
+    "GET /fragments/review/diff?edition=1&file=1",
+    "GET /fragments/review/edit?id={id}&prompt=1&step=0",
+    "GET /fragments/review/export?edition=1&format={format}",
+]
+SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"
+
+COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
+REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
+# The keys are patterns, as a shell reads them.
+EXEMPT = {
+    "*--help": "It prints our own words alone.",
+    "--version": "It prints our own words alone.",
+    "demo*": "It reads no log of the user's.",
+    "GET /static/*": "These are files of the package.",
+    "GET /fragments/live": "It never ends, and says only `rail` and `session`.",
+}
 
 TOKEN, PASSWORD, ADDRESS, KEY = secrets.github_token(), secrets.password(), secrets.email(), secrets.private_key()
 # What tells a reader how to read a record. A secret there would only make it skip the record.
@@ -21,6 +107,13 @@ STRUCTURE |= {"name", "tool", "toolName", "arguments", "input", "output", "text"
 @pytest.fixture
 def planted(home):
     return f"{TOKEN} DB_PASSWORD={PASSWORD} {ADDRESS} {home}/notes"
+
+
+@pytest.fixture
+def values(home, planted, tmp_path):
+    """What the lines of every table may name."""
+    words = {"planted": planted, "token": TOKEN, "key": KEY, "format": ["html", "md"]}
+    return words | {"out": tmp_path, "missing": home / ADDRESS}
 
 
 def assert_clean(home, outputs):
@@ -34,20 +127,12 @@ def assert_clean(home, outputs):
     ] == []
 
 
-def printed(commands, **options):
-    with ThreadPoolExecutor(2) as pool:
-        finished = pool.map(lambda arguments: backstory(*arguments, **options), commands)
-        return {str(arguments): done.stdout + done.stderr for arguments, done in zip(commands, finished, strict=True)}
+def test_no_way_out_is_left_out(monkeypatch):
+    routes = routes_of(monkeypatch, *SERVE.split())
+    unswept = [*commands_not_in(COMMANDS), *routes_not_in(routes, REQUESTS)]
 
-
-def served(server, requests):
-    """Each request is a path, or a path and a body."""
-    answers = {}
-    for request in requests:
-        with server.open(*([request] if isinstance(request, str) else request)) as response:
-            assert response.status != 500, request
-            answers[str(request)] = response.read()
-    return answers | {"the server's errors": server.stop().encode()}
+    assert [way for way in unswept if not any(fnmatchcase(way, pattern) for pattern in EXEMPT)] == []
+    assert [pattern for pattern in EXEMPT if not any(fnmatchcase(way, pattern) for way in unswept)] == []
 
 
 def in_every_string(value, suffix, name=""):
@@ -78,33 +163,25 @@ def tell_everywhere(home, planted):
     return paths
 
 
-def test_sessions(home, planted, tmp_path):
-    paths = tell_everywhere(home, planted)
-    (damaged := paths[0].with_name(f"{TOKEN}.jsonl")).write_bytes(b"\x28\xb5\x2f\xfd" + planted.encode())
-    questions = [["list", "--cost"], ["audit"], ["doctor"], ["search", "notes"], ["search", "--deep", "output"]]
-    commands = [*questions, *([*question, "--json"] for question in questions)]
-    commands += [["show", path, *options] for path in paths for options in ([], ["--prompt", "1", "--full"])]
-    commands += [["show", paths[-1], "-o", tmp_path / f"{TOKEN}.{format}"] for format in ("html", "md")]
-    commands += [["show", damaged], ["show", home / ADDRESS], ["show", TOKEN], ["list", "--since", planted], [planted]]
-    outputs = printed(commands) | printed([["mask"]], stdin=f"{planted}\n{KEY}".encode())
-    outputs |= {file.suffix: file.read_bytes() for file in tmp_path.iterdir()}
-
+def test_sessions(home, planted, values):
+    logs = tell_everywhere(home, planted)
+    (damaged := logs[0].with_name(f"{TOKEN}.jsonl")).write_bytes(ZSTD_MAGIC + planted.encode())
     ids = [session["run_id"] for session in json_of("list")]
-    requests = ["/", "/api/sessions", "/api/search?q=notes", "/fragments/rail", "/fragments/rail?q=notes&deep=1"]
-    requests += [f"/api/sessions/{TOKEN}", f"/api/sessions/x?after={quote(planted)}"]
-    for id, quoted in zip(ids, map(quote, ids), strict=True):
-        requests += [f"/api/sessions/{quoted}", f"/api/sessions/{quoted}/activity/t2"]
-        requests += [("/fragments/card", {"id": id}), ("/fragments/steps", {"id": id, "prompt": 1})]
-        requests += [f"/fragments/export?id={quoted}&format={format}" for format in ("html", "md")]
-        requests += [f"/fragments/text?id={quoted}&prompt=1&part=output&limit={limit}" for limit in (20, 99999)]
-    outputs |= served(Server(), requests)
+    values |= {"log": logs, "last_log": logs[-1], "damaged": damaged, "id": ids}
+
+    outputs = printed(SESSION_COMMANDS, values) | printed(SESSION_MISTAKES, values, fails=True) | written(values["out"])
+    server = Server(*SERVE.split())
+    try:
+        outputs |= served(server, SESSION_REQUESTS, values) | served(server, SESSION_BAD_REQUESTS, values, fails=True)
+    finally:
+        outputs["the server's errors"] = server.stop().encode()
 
     assert len(ids) > len(TELLERS)
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.8 * len(outputs)
     assert_clean(home, outputs)
 
 
-def test_a_repository(home, planted, tmp_path):
+def test_a_repository(home, planted, values):
     repo, file = Repo(home), f"{ADDRESS}/{TOKEN}.py"
     repo.put("key.pem", f"{KEY}\nold {planted}\n")
     repo.commit("Key")
@@ -115,16 +192,16 @@ def test_a_repository(home, planted, tmp_path):
     repo.edit(log, "key.pem", f"{KEY.splitlines()[-1]}\nold {planted}", KEY.splitlines()[-1])
     repo.commit(f"Add {planted}", by=log)
     repo.append(log, file, f"# more {planted}\n")
+    repo.git("update-ref", "refs/pull/7/head", "HEAD")
+    values |= {"file": file, "id": log.id}
 
-    questions = [["review"], ["review", "--uncommitted"], ["blame", file], ["blame", "key.pem", "-L", "3,5"]]
-    commands = [*questions, *([*question, "--json"] for question in questions)]
-    commands += [["review", "-o", tmp_path / f"a.{format}", "--all-prompts"] for format in ("html", "md")]
-    commands += [["review", f"main..no/{TOKEN}"], ["blame", f"{home}/{ADDRESS}"]]
-    outputs = printed(commands, cwd=repo.path) | {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    pieces = ["", "/diff?edition=1&file=0", "/diff?edition=1&file=1", f"/edit?id={log.id}&prompt=1&step=0"]
-    pieces += ["/export?edition=1&format=html"]
-    server = Server("review", "--open", "--port", "0", cwd=repo.path)
-    outputs |= served(server, [f"/fragments/review{piece}" for piece in pieces])
+    outputs = printed(REPOSITORY_COMMANDS, values, cwd=repo.path) | written(values["out"])
+    outputs |= printed(REPOSITORY_MISTAKES, values, fails=True, cwd=repo.path)
+    server = Server(*SERVE_REVIEW.split(), cwd=repo.path)
+    try:
+        outputs |= served(server, REPOSITORY_REQUESTS, values)
+    finally:
+        outputs["the server's errors"] = server.stop().encode()
 
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
     assert_clean(home, outputs)

@@ -16,12 +16,12 @@ import pytest
 from platformdirs import user_config_path
 
 import backstory
-from backstory._cli import backstory as command_line
 from support import secrets
 from support.claude import ClaudeLog
 from support.command import json_of, output_of
 from support.repository import Repo, code
 from support.server import Server
+from support.ways_out import all_commands, options_of
 
 HERE = Path(__file__).parent
 
@@ -32,11 +32,9 @@ def assert_kept(name, facts):
     assert [fact for fact in released if fact not in today] == []
 
 
-def command_facts(command, parent=None, name="backstory"):
-    context = command.make_context(name, [], parent, resilient_parsing=True)
-    path, parameters = context.command_path, command.get_params(context)
-    arguments = [parameter for parameter in parameters if isinstance(parameter, click.Argument)]
-    options = [parameter for parameter in parameters if isinstance(parameter, click.Option)]
+def command_facts(context):
+    path, options = context.command_path, options_of(context)
+    arguments = [parameter for parameter in context.command.params if isinstance(parameter, click.Argument)]
     most = 3 if any(argument.nargs == -1 for argument in arguments) else len(arguments)
     for count in range(sum(argument.required for argument in arguments), most + 1):
         yield f"{path}: can be given {count} arguments"
@@ -47,13 +45,10 @@ def command_facts(command, parent=None, name="backstory"):
             yield f"{path} {spelling}: takes {0 if option.is_flag else option.nargs} values"
             if option.multiple:
                 yield f"{path} {spelling}: can be repeated"
-    if isinstance(command, click.Group):
-        for inner in command.list_commands(context):
-            yield from command_facts(command.get_command(context, inner), context, inner)
 
 
 def test_commands_and_options():
-    assert_kept("commands", command_facts(command_line))
+    assert_kept("commands", (fact for context in all_commands() for fact in command_facts(context)))
 
 
 def signature_facts(name, function):
