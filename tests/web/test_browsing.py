@@ -100,11 +100,11 @@ def test_every_cut_can_be_lifted_and_stays_masked(serve, page, home):
     for part in ("prompt", "output", "output", "diff", "reply"):
         with page.expect_response(re.compile("/text")):
             page.click(f".{part} .cut:not([aria-busy])")
-    page.click("text=Show 13 more steps")
-    expect(page.locator(".step")).to_have_count(112)
-    expect(page.locator("#stage .cut")).to_have_count(0)
+    expect(page.locator("#stage .cut")).to_have_text(["Show 13 more steps"])
     shown = page.inner_text("#stage")
     assert re.findall(r"end of (\w+)", shown)[-4:] == ["prompt", "output", "diff", "reply"]
+    page.click("text=Show 13 more steps")
+    expect(page.locator(".step")).to_have_count(113)
     assert secret[4:10] not in shown and f"ghp_{'x' * 36} end of output" in shown
 
 

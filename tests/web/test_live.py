@@ -32,8 +32,8 @@ def test_growth_keeps_the_readers_place_and_panels(serve, page, home):
     log.prompt("Ship it")
     expect(page.locator("#t2")).to_contain_text("Ship it")
     expect(page.locator(".depth-1")).to_contain_text("above the reader")
-    expect(page.locator(".step").last).to_contain_text("all made")
-    expect(page.locator(".step")).to_have_count(44)
+    expect(page.locator(".call").last).to_contain_text("all made")
+    expect(page.locator(".step")).to_have_count(45)
     expect(page.locator(".call.read .output")).to_be_visible()
     expect(page.locator(".call.read")).to_contain_text("the very end")
     assert abs(watched.bounding_box()["y"] - place) <= 1

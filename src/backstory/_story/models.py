@@ -77,6 +77,7 @@ class Timeline(Struct, kw_only=True):
     prompt: Prompt
     steps: list[MessageStep | ToolStep]
     steps_total: int
+    last_reply: int | None  # the index of the top-level agent's last message, which the conversation shows too
     etags: dict[int, int]  # by index, for the whole window. A step that a page has drawn already is here alone.
 
 

@@ -132,7 +132,14 @@ class SessionPresenter:
     def _timeline(self, work: Work, start: int, count: int | None, drawn: Iterable[int] = ()) -> Timeline:
         etags = {index: step_etag(*step) for index, step in enumerate(work.steps[start:][:count], start)}
         steps = [self._step(index, *work.steps[index]) for index in undrawn(etags, drawn)]
-        return Timeline(prompt=self._shaper.prompt(work), steps=steps, steps_total=len(work.steps), etags=etags)
+        replies = (n for n, (depth, event) in enumerate(work.steps) if not depth and isinstance(event, Message))
+        return Timeline(
+            prompt=self._shaper.prompt(work),
+            steps=steps,
+            steps_total=len(work.steps),
+            last_reply=max(replies, default=None),
+            etags=etags,
+        )
 
     def _step(self, index: int, depth: int, event: Message | ToolCall) -> MessageStep | ToolStep:
         limits, depth = self._shaper.limits, min(depth, NESTING_LIMIT)

@@ -52,7 +52,7 @@ def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
     spent = wording.spent(prompt) if story.session.cost_per_prompt else []
     if caused := _dotted(*effects, *spent, "interrupted" * (prompt.ordinal in story.interrupted)):
         yield f"<sub>{caused}</sub>"
-    steps = [step for step in timeline.steps if not wording.is_last_word(step, timeline)]
+    steps = [step for step in timeline.steps if step.index != timeline.last_reply]  # that one follows them
     left_out = timeline.steps_total - len(timeline.steps)
     if steps or left_out:
         yield f"<details><summary>{plural(timeline.steps_total, 'step')}</summary>"

@@ -1,6 +1,7 @@
 """Writing text from a log into Markdown, where it must stay text: no HTML, no image, nobody notified."""
 
 import re
+from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -117,7 +118,15 @@ def _inline(node: SyntaxTreeNode, line_break: str = "\\\n") -> str:
         # Two runs of backticks that touched would be read as one, and end both spans elsewhere.
         pieces.append(_GAP + piece if pieces[-1].endswith("`") and piece.startswith("`") else piece)
     inner = "".join(pieces)
-    if node.type == "link" and is_followable(address := str(node.attrs["href"])):
-        return f"[{inner}](<{address}>)"
+    if node.type == "link":
+        return _link(inner, str(node.attrs["href"]))
     wrapper = _WRAPPERS.get(node.type, "")
     return f"{wrapper}{inner}{wrapper}"
+
+
+def _link(label: str, address: str) -> str:
+    """Write a link to the web as a link. Any other, such as a local path, follows its label as code."""
+    if is_followable(address):
+        return f"[{label}](<{address}>)"
+    path = code(unquote(address))
+    return f"{label} ({path})" if label and path and label != path else path or label

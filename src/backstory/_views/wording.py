@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from backstory._story.models import Excerpt, MessageStep, Timeline, ToolStep
+from backstory._story.models import Excerpt
 from backstory._terms import Status
 from backstory._text import plural
 from backstory._transcript.records import Effects, Message, Prompt, Session
@@ -86,6 +86,10 @@ def local_time(at: datetime | None, form: str = "%Y-%m-%d %H:%M") -> str:
         return ""
 
 
+def spans_days(start: datetime | None, end: datetime | None) -> bool:
+    return bool(start and end) and local_time(start, "%F") != local_time(end, "%F")
+
+
 def spent(work: Session | Prompt) -> list[str]:
     said = [tokens(work.tokens, work.estimated_tokens)] if work.tokens else []
     if work.cost_usd is not None and work.tokens:
@@ -105,11 +109,6 @@ def excerpt_of(record: Prompt | Message) -> Excerpt:
 
 def rest_of(excerpt: Excerpt) -> str:
     return plural(max(excerpt.length - len(excerpt.text), 1), "more character")
-
-
-def is_last_word(step: MessageStep | ToolStep, timeline: Timeline) -> bool:
-    """Whether a step is the reply that ends a prompt, which the conversation shows already."""
-    return isinstance(step, MessageStep) and not step.depth and step.index == timeline.steps_total - 1
 
 
 def range_note(session: Session) -> str:
