@@ -44,4 +44,6 @@ def load_config(path: Path) -> Config:
     except UnicodeDecodeError:
         raise BackstoryError(f"the config file {path} is not UTF-8; save it in that encoding") from None
     except (OSError, RuntimeError, msgspec.MsgspecError, BackstoryError) as error:
-        raise BackstoryError(f"cannot use the config file {path}: {error}") from None
+        # Between double quotes TOML reads `\d` as an escape, and its own message does not say what to do.
+        advice = "; put text with a backslash between single quotes" if "Unescaped" in str(error) else ""
+        raise BackstoryError(f"cannot use the config file {path}: {error}{advice}") from None

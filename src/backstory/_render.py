@@ -1,19 +1,19 @@
 """The only way out for text from a log or a repository."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, get_args
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from backstory._errors import Cancelled
 from backstory._graph.builder import Graph, unwrap
-from backstory._redact import EMAIL, Finding, Home, Redactor, Rules, user_home
-from backstory._redact.seams import outside_home
+from backstory._graph.model import Run, ToolCall
+from backstory._redact import Finding, Home, Memory, Redactor, Rules, home_of, is_manifest, is_telling, user_home
 from backstory._sealed import Sealed
 from backstory._terms import Outcome, Status, Verb
 from backstory._text import wellformed
@@ -23,12 +23,12 @@ from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Meta,
 from backstory._transcript.ownership import Outline
 from backstory._transcript.records import encode
 from backstory._transcript.shaping import Shaper
+from backstory._transcript.texts import batches, event_texts, file_texts, quoted_paths, run_calls, run_texts
 
 if TYPE_CHECKING:
     from threading import Event
 
 T = TypeVar("T")
-Secrets = list[tuple[str, Finding]]  # each with the text that it is in
 
 # Our own words. A user's pattern could match them, and masking them would merge prompts or break the contract.
 _OWN_WORDS = {*get_args(Verb), *get_args(Status), *get_args(Outcome)}
@@ -36,8 +36,9 @@ _TURN_ID = re.compile(r"t\d{1,7}")
 _TEXTLESS = {int, float, bool, type(None), date, datetime}
 _REMEMBERED_TEXTS = 512
 _LONGEST_REMEMBERED = 16 * 1024
-# What differs between one secret's spellings in a JSON string, a command and a diff.
-_SPELLING = re.compile(r"\\+[nrt]|[\W_]")
+_ACROSS_CUT = 1024  # characters: room for the longest piece of a known value, with its escapes
+_MOST_CALLS_OF_A_FILE = 50
+_MOST_SKIMMED, _LONGEST_SKIMMED = 2 * 1024 * 1024, 64 * 1024
 
 
 class Renderer:
@@ -59,63 +60,43 @@ class Renderer:
         price: Price | None = None,
         cancel: "Event | None" = None,
     ) -> bytes:
-        """The masked transcript as JSON, within the default limits. Raises once `cancel` is set."""
+        """Return the masked transcript as JSON, within the default limits. Raises once `cancel` is set."""
 
         def check() -> None:
             if cancel is not None and cancel.is_set():
                 raise Cancelled("rendering was cancelled")
 
         check()
-        shaper = self._sealer.shaper(Outline(unwrap(graph)), price=price)
-        sealed = self._sealer.seal(list_transcript(shaper, meta, after, count, check))
+        sealer = self._sealer.for_sessions(run := unwrap(graph))
+        shaper = sealer.shaper(Outline(run), price=price)
+        sealed = sealer.seal(list_transcript(shaper, meta, after, count, check))
         check()
         return encode(sealed.value)
 
     def mask(self, text: str, *, cancel: "Event | None" = None) -> str:
-        """`text` with its secrets hidden and the home directory as `~`. Empty if cancelled, or if masking fails."""
+        """Return `text` with its secrets hidden and the home directory as `~`, or "" if cancelled or masking fails."""
         masked = "" if cancel is not None and cancel.is_set() else self._sealer.mask(text)
         return "" if cancel is not None and cancel.is_set() else masked
 
 
 class Sealer:
-    """The `Renderer`'s works, which the commands use on their own view models."""
+    """Masks view models and texts. It keeps nothing from one to the next, so one instance serves many threads."""
 
     def __init__(self, home: str = "", rules: Rules | None = None) -> None:
         self.home, self.rules = str(home or user_home()), rules or Rules()
         self._home, self._redactor = Home(self.home), Redactor(self.rules)
         self._remembered = lru_cache(_REMEMBERED_TEXTS)(self._mask)
 
-    def shaper(
-        self,
-        outline: Outline,
-        limits: Limits = DEFAULT_LIMITS,
-        price: Price | None = None,
-        hidden: set[int] | None = None,
-    ) -> Shaper:
-        """Makes records for `seal`. A text that it cuts is masked first, while what follows the cut can be seen.
+    def for_sessions(self, *runs: Run) -> "LearningSealer":
+        """Return a sealer for one page, transcript or export, which may show these sessions."""
+        return LearningSealer(self).for_sessions(*runs)
 
-        `seal` cannot count the secrets in such a text, unless both are given the same set as `hidden`.
-        """
-        cutter = _MaskingCutter(self._redactor, self._home, set() if hidden is None else hidden)
-        return Shaper(outline, limits, cutter, price)
-
-    def seal(self, value: T, hidden: Iterable[int] = ()) -> Sealed[T]:
+    def seal(self, value: T) -> Sealed[T]:
         """Mask every string in Structs, lists, tuples and dicts, keys included. `value` is left as it was."""
-        found: dict[str, None] = {}
-        _collect([value], found)
-        texts = list(found)
-        secrets: Secrets = []
-        redacted = self._redactor.mask_many(map(wellformed, texts), secrets)
-        changes = {
-            text: new
-            for text, new in zip(texts, map(self._home.abbreviate, redacted), strict=True)
-            if new != text and text not in _OWN_WORDS and not _TURN_ID.fullmatch(text)
-        }
-        masked = _rewrite([value], changes)[0] if changes else value
-        return Sealed(masked, frozenset((*hidden, *_fingerprints(secrets))))
+        return self.for_sessions().seal(value)
 
     def assume_masked(self, value: T) -> Sealed[T]:
-        """For a value whose text was all sealed on its way into the cache, which is kept for one set of rules."""
+        """Wrap a value whose text was all sealed on its way into the cache, which is kept for one set of rules."""
         return Sealed(value)
 
     def mask(self, text: str) -> str:
@@ -129,36 +110,148 @@ class Sealer:
 
         return mask_stream(stream, self._redactor, self._home)
 
-    def find(self, text: str) -> list[Finding]:
-        return self._redactor.find(text)
-
-    def mask_secrets(self, text: str) -> str:
-        """Mask secrets alone, so that every character stays where it was."""
-        return self._redactor.mask(text)
-
     def abbreviate(self, text: str) -> str:
+        """Return the text with `~` for the home directory, and with its secrets as they are."""
         return self._home.abbreviate(text)
 
     def _mask(self, text: str) -> str:
         return self._home.abbreviate(self._redactor.mask(wellformed(text)))
 
 
+class LearningSealer(Sealer):
+    """Seals the parts of one piece of output, on one thread at a time.
+
+    It hides a value wherever it stands once any text that it cut, sealed or learned from has given the value away,
+    and it writes `~` for the homes of its sessions' machines. What is made for other people first calls
+    `learn_session` for each session, and `learn_file` for each file.
+    """
+
+    def __init__(self, sealer: Sealer) -> None:
+        self.home, self.rules = sealer.home, sealer.rules
+        self._home, self._redactor = sealer._home, sealer._redactor
+        self._memory = Memory()
+        self._runs: dict[tuple[str, str], Run] = {}
+        self._learned: dict[int, Run] = {}  # by identity, since a review's sessions need not differ in id
+        self._cutter = _MaskingCutter(self)
+        self._originals: dict[str, set[str]] = {}  # for each text that was cut and is not yet sealed, its raw start
+        self._calls_by_manifest: dict[str, list[ToolCall]] | None = None
+
+    def for_sessions(self, *runs: Run) -> Self:
+        """Take in more sessions, so that one sealer serves all the presenters of an export."""
+        self._runs |= {(run.source, run.id): run for run in runs}
+        self._home = self._home.including(home_of(run.working_dir) for run in runs)
+        if runs:
+            self._calls_by_manifest = None
+        return self
+
+    def learn_session(self, run: Run) -> None:
+        """Learn the secrets of a whole session, those in texts that will be left out included."""
+        if id(run) not in self._learned:
+            self._learned[id(run)] = run
+            self.for_sessions(run)
+            for call in run_calls(run):
+                self._learn_from_paths(call)
+            self.learn(run_texts(run))
+
+    def learn_file(self, path: str, text: str) -> None:
+        """Learn the secrets of a whole file, those that only its path gives away included."""
+        self._redactor.learn_file(path, text, self._memory)
+        self.learn([text])
+
+    def learn(self, texts: Iterable[str]) -> None:
+        for batch in batches(texts):
+            self._redactor.learn(batch, self._memory)
+
+    def skim(self, calls: Iterable[ToolCall]) -> None:
+        """Learn from as many of these calls as can be scanned without holding up a page."""
+        texts: list[str] = []
+        room = _MOST_SKIMMED
+        for call in calls:
+            self.learn_call(call)
+            for text in event_texts([call]):
+                texts.append(text[:_LONGEST_SKIMMED])
+                room -= len(text)
+            if room <= 0:
+                break
+        self.learn(texts)
+
+    def learn_call(self, call: ToolCall) -> None:
+        """Learn what the paths of a call's files give away, before any text of the call is shown."""
+        for path in quoted_paths(call):
+            # Only an earlier look at the file can tell that a few lines of YAML belong to a Kubernetes Secret.
+            for other in self._take_calls_of(path) if is_manifest(path) else ():
+                if any("Secret" in text for text in file_texts(other, path)) or self._memory.known.secret_entries:
+                    self._learn_from_paths(other)
+        self._learn_from_paths(call)
+
+    def shaper(self, outline: Outline, limits: Limits = DEFAULT_LIMITS, price: Price | None = None) -> Shaper:
+        """Return a maker of records for `seal`. It masks a text before cutting it, while the rest can be seen."""
+        return Shaper(outline, limits, self._cutter, price)
+
+    def seal(self, value: T) -> Sealed[T]:
+        found: dict[str, None] = {}
+        _collect([value], found)
+        texts = list(found)
+        originals = [(n, raw) for n, text in enumerate(texts) for raw in self._originals.pop(text, ())]
+        redacted = self._redactor.mask_many(map(wellformed, texts), self._memory, originals)
+        changes = {
+            text: new
+            for text, new in zip(texts, map(self._home.abbreviate, redacted), strict=True)
+            if new != text and text not in _OWN_WORDS and not _TURN_ID.fullmatch(text)
+        }
+        return Sealed(_rewrite([value], changes)[0] if changes else value, len(self._memory.hidden))
+
+    def mask(self, text: str) -> str:
+        return self.seal(text).value
+
+    def mask_file(self, path: str, text: str) -> str:
+        """Return a file with its secrets hidden, and every character where it was. They do not count as masked."""
+        self._redactor.learn_file(path, text, self._memory)
+        return self.mask_in_place([text])[0]
+
+    def mask_in_place(self, texts: Iterable[str]) -> list[str]:
+        """Return the texts with their secrets hidden, and every character where it was. They do not count as masked."""
+        return self._redactor.mask_many(texts, Memory(self._memory.known))
+
+    def find(self, texts: Sequence[str]) -> dict[int, list[Finding]]:
+        """Return the secrets that each text gives away, by the text's index, and learn them."""
+        return self._redactor.find_many(texts, self._memory)
+
+    def mask_start(self, text: str, length: int) -> str:
+        """Return at most `length` characters of a text for `seal`, masked in the light of those that follow."""
+        kept = self._redactor.mask_start(text, self._home.safe_cut(text, length), self._memory)
+        # A value that lies across the cut may be given away only by a later text.
+        self._originals.setdefault(kept, set()).add(text[: len(kept) + _ACROSS_CUT])
+        return kept
+
+    def _learn_from_paths(self, call: ToolCall) -> None:
+        for path in filter(is_telling, quoted_paths(call)):
+            for text in file_texts(call, path):
+                self._redactor.learn_file(path, text, self._memory)
+
+    def _take_calls_of(self, manifest: str) -> list[ToolCall]:
+        """Return the first calls that read or changed a manifest, and nothing when asked for it again."""
+        if self._calls_by_manifest is None:
+            self._calls_by_manifest = {}
+            for call in chain.from_iterable(map(run_calls, self._runs.values())):
+                for touch in call.touches:
+                    if is_manifest(touch.path):
+                        self._calls_by_manifest.setdefault(touch.path, []).append(call)
+        return self._calls_by_manifest.pop(manifest, [])[:_MOST_CALLS_OF_A_FILE]
+
+
 class _MaskingCutter(Cutter):
-    def __init__(self, redactor: Redactor, home: Home, hidden: set[int]) -> None:
-        self._home, self._hidden, self._secrets = home, hidden, Secrets()
-        super().__init__(lambda text: redactor.mask_many([text], self._secrets)[0], cleans_whole_texts=False)
+    """Masks only the texts that it cuts, and leaves the others for `seal`, which takes them all in one scan."""
 
-    def cut(self, text: str, limit: int) -> tuple[str, bool]:
-        kept, truncated = super().cut(text, limit)
-        if self._secrets:
-            self._hidden.update(_fingerprints([secret for secret in self._secrets if secret[1].start < len(kept)]))
-            self._secrets.clear()
-        return kept[: outside_home(text, len(kept), self._home)] if truncated else kept, truncated
+    def __init__(self, sealer: LearningSealer) -> None:
+        super().__init__()
+        self._sealer = sealer
 
+    def prepare(self, call: ToolCall) -> None:
+        self._sealer.learn_call(call)
 
-def _fingerprints(secrets: Secrets) -> set[int]:
-    """They are equal for one secret, wherever it is repeated."""
-    return {hash(_SPELLING.sub("", text[found.start : found.end])) for text, found in secrets if found.kind != EMAIL}
+    def keep(self, seen: str, length: int) -> str:
+        return self._sealer.mask_start(seen, length) if length < len(seen) else seen
 
 
 def _collect(value: Any, found: dict[str, None]) -> None:

@@ -11,8 +11,4 @@ class Sealed(Struct, Generic[T_co], frozen=True):
     """A value whose every string has been masked. Only the `Sealer` makes one, and writers accept nothing else."""
 
     value: T_co
-    hidden: frozenset[int] = frozenset()  # stand for the secrets that were masked in it, e-mail addresses aside
-
-    @property
-    def masked(self) -> int:
-        return len(self.hidden)
+    masked: int = 0  # how many distinct secrets its sealer has hidden so far, e-mail addresses aside

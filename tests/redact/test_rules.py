@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from backstory._config import load_config
 from backstory._errors import BackstoryError
 from backstory._redact import Redactor, Rules
 
@@ -28,3 +29,13 @@ def test_a_bad_rule_is_named_and_nothing_is_logged(patterns, named, capfd):
     with pytest.raises(BackstoryError, match=named):
         Rules(patterns=patterns)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("rule", "advice"), [(r'"\bACME-[0-9]+"', r"write '\bACME-[0-9]+'"), (r'"ACME-\d+"', "between single quotes")]
+)
+def test_a_backslash_between_double_quotes_is_explained(tmp_path, rule, advice):
+    (tmp_path / "config.toml").write_text(f"[redaction]\npatterns = [{rule}]\n")
+    with pytest.raises(BackstoryError) as caught:
+        load_config(tmp_path / "config.toml")
+    assert advice in str(caught.value)

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backstory import BackstoryError
 from backstory._redact import Home, Redactor
 from backstory._redact.stream import mask_stream
 from support.redaction_cases import hidden_cases
-from support.secrets import expand, github_token, private_key
+from support.secrets import expand, github_token, password, private_key
 
 redactor = Redactor()
 HOME = Home("/home/dev")
@@ -21,6 +22,9 @@ class Pipe(io.BytesIO):
     def __init__(self, data, sizes):
         super().__init__(data)
         self._sizes = itertools.cycle(sizes)
+
+    def seekable(self):
+        return False
 
     def read1(self, _limit):
         return self.read(next(self._sizes))
@@ -66,3 +70,21 @@ def test_an_endless_line_comes_out_in_bounded_pieces():
 )
 def test_a_secret_longer_than_the_context_is_hidden(text):
     assert b"".join(streamed(text.encode(), 30_000)).decode() == redactor.mask(text)
+
+
+def test_a_value_stays_hidden_long_after_the_line_that_gave_it_away():
+    text = f"DB_PASSWORD={password()}\n" + "a line\n" * 20_000 + f"{password()}\n"
+    assert b"".join(streamed(text.encode(), 30_000)).endswith(b"\n" + b"x" * len(password()) + b"\n")
+
+
+def test_a_long_file_hides_a_value_above_the_line_that_gives_it_away():
+    text = f"{password()}\n" + "a line\n" * 200_000 + f"DB_PASSWORD={password()}\n"
+    masked = b"".join(mask_stream(io.BytesIO(text.encode()), redactor, HOME))
+    assert masked.decode() == text.replace(password(), "x" * len(password()))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("size", [1, 1000])
+def test_utf16_is_refused_before_anything_is_given_out(encoding, size):
+    with pytest.raises(BackstoryError, match=r"UTF-16.*iconv"):
+        next(mask_stream(Pipe(f"DB_PASSWORD={password()}\r\n".encode(encoding), [size]), redactor, HOME))

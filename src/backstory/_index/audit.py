@@ -13,7 +13,7 @@ from backstory._readers.decoding import moment
 from backstory._readers.driver import LineLog
 from backstory._readers.files import MIB, opened
 from backstory._redact import EMAIL
-from backstory._render import Sealer
+from backstory._render import LearningSealer
 from backstory._transcript.ownership import Work
 
 _AROUND = 60
@@ -62,10 +62,10 @@ def _raw_records(reading: OpenedSession) -> Iterator[str]:
                 yield lines.decode(errors="replace")
 
 
-def _secrets(text: str, sealer: Sealer) -> Iterator[tuple[str, str, str, int]]:
+def _secrets(text: str, sealer: LearningSealer) -> Iterator[tuple[str, str, str, int]]:
     """The value without its escapes, the kind, the masked line and the position of each."""
-    findings = [finding for finding in sealer.find(text) if finding.kind != EMAIL]
-    masked = sealer.mask_secrets(text) if findings else ""
+    findings = [finding for finding in sealer.find([text]).get(0, ()) if finding.kind != EMAIL]
+    masked = sealer.mask_in_place([text])[0] if findings else ""
     for finding in findings:
         start, end = finding.start, finding.end
         before = _LINE_BREAK.split(masked[max(start - 8 * _AROUND, 0) : start])[-1]

@@ -9,7 +9,7 @@ from backstory._index.extractors import Extractor, OpenedSession
 from backstory._index.fulltext import passage_texts
 from backstory._index.models import MATCH_END, MATCH_START
 from backstory._index.query import Term
-from backstory._render import Sealer
+from backstory._render import LearningSealer
 from backstory._transcript.ownership import Work
 
 _AROUND = 70
@@ -26,11 +26,18 @@ def _scan(terms: list[Term], reading: OpenedSession) -> list[tuple[int, str]]:
     return [(ordinal, snippet) for ordinal, snippet in snippets if snippet]
 
 
-def _snippet(work: Work, sought: list[tuple[str, re.Pattern[str]]], sealer: Sealer) -> str:
+def _snippet(work: Work, sought: list[tuple[str, re.Pattern[str]]], sealer: LearningSealer) -> str:
+    has_skimmed = False
     for text in _texts(work):
         lowered = text.lower()
         # Only a text that may match is worth masking, but only the masked text may count.
-        masked = sealer.mask(text) if any(word in lowered for word, _ in sought) else ""
+        if not any(word in lowered for word, _ in sought):
+            continue
+        if not has_skimmed:  # a neighbouring text may give away a secret that stands bare in this one
+            sealer.learn([work.prompt.text, *(message.text for message in work.messages)])
+            sealer.skim(work.calls)
+            has_skimmed = True
+        masked = sealer.mask(text)
         matches = [pattern.search(masked) for _, pattern in sought]
         sought = [term for term, match in zip(sought, matches, strict=True) if not match]
         if not sought and (match := matches[0]):

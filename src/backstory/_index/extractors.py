@@ -18,7 +18,7 @@ from backstory._readers.agent import Ref
 from backstory._readers.driver import Log
 from backstory._readers.registry import open_ref
 from backstory._redact import Rules
-from backstory._render import Sealer
+from backstory._render import LearningSealer, Sealer
 from backstory._transcript.ownership import Outline
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class OpenedSession(Struct):
     found: Ref
     log: Log
     outline: Outline
-    sealer: Sealer
+    sealer: LearningSealer
 
 
 class Extractor(Struct, Generic[T], frozen=True):
@@ -73,7 +73,7 @@ def _extract(job: Job, sealer: Sealer) -> Extracted:
     found, stages = job
     try:
         log = open_ref(found, may_skim=not any(stage.needs_bodies for stage in stages))
-        reading = OpenedSession(found, log, Outline(log.run), sealer)
+        reading = OpenedSession(found, log, Outline(log.run), sealer.for_sessions(log.run))
         return [msgpack.encode(stage.extract(reading)) for stage in stages]
     except BackstoryError as error:
         return str(error)

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 
 from backstory._redact.detector import Secret, Span
+from backstory._redact.emails import EMAIL
 from backstory._redact.escapes import end_within_string, original_offsets, paint, plain
+from backstory._redact.file_kinds import file_kind
+from backstory._redact.known import KnownValues, hidden_part
 from backstory._redact.rules import CompiledRules, Rules
 
 # Hiding one secret can change how its neighbour reads, so a changed text is masked again until it settles.
@@ -20,6 +24,25 @@ class Finding(msgspec.Struct, frozen=True):
     start: int
     end: int
     kind: str
+    value: bytes  # what masking hides of it, without escapes
+    by_shape: bool  # whether its own form gave it away, rather than its context
+
+
+class Memory:
+    """What one piece of output has learned of its secrets, and which of them it has hidden."""
+
+    def __init__(self, known: KnownValues | None = None) -> None:
+        self.known = KnownValues() if known is None else known
+        self.hidden: set[bytes] = set()  # one item for each distinct secret, e-mail addresses aside
+
+
+class _Placed(NamedTuple):
+    """A secret as the detectors saw it in the plain view, and where that is in the text."""
+
+    view: bytes
+    seen: Secret
+    start: int
+    hidden: tuple[Span, ...]
 
 
 class Redactor:
@@ -29,37 +52,103 @@ class Redactor:
         self._rules = CompiledRules(rules or Rules())
 
     def mask(self, text: str) -> str:
-        """The text with each hidden character written as `x`."""
+        """Return the text with each hidden character written as `x`."""
         return self.mask_many([text])[0]
 
-    def mask_many(self, texts: Iterable[str], hidden: list[tuple[str, Finding]] | None = None) -> list[str]:
-        """`mask` for each text, in one scan. Each secret is added to `hidden`, with the text that it was in."""
+    def mask_many(
+        self, texts: Iterable[str], memory: Memory | None = None, originals: Iterable[tuple[int, str]] = ()
+    ) -> list[str]:
+        """Mask the texts in one scan. A value that one of them or `memory` gives away is hidden in all.
+
+        For a text that comes from `mask_start`, `originals` holds its index and the start of what it was cut from.
+        """
+        texts, memory = list(texts), memory or Memory()
         masked = list(texts)
-        unsettled: Sequence[int] = range(len(masked))
+        sources = [*enumerate(texts), *originals]
+        unsettled: Sequence[int] = range(len(texts))
+        searched = 0  # how many values were known at the last search for them
         for _ in range(_MAX_ROUNDS):
-            found = self._secrets([masked[index] for index in unsettled])
-            changed = {unsettled[position]: secrets for position, secrets in found.items() if secrets}
+            changed = self._hide_recognised(masked, unsettled, memory)
+            if len(memory.known) > searched:
+                searched = len(memory.known)
+                # The search is in the raw texts, since a detector may have hidden only a part of a value.
+                views = [plain(source) for _, source in sources]
+                for number, found in _by_text(memory.known.find(views)).items():
+                    index, source = sources[number]
+                    before = masked[index]
+                    masked[index] = _hide(before, _placed(source, views[number], found), memory)
+                    if masked[index] != before:
+                        changed.add(index)
             if not changed:
                 break
-            for index, secrets in changed.items():
-                if hidden is not None:
-                    hidden += [(masked[index], _finding(secret)) for secret in secrets]
-                masked[index] = _masked(masked[index], secrets)
-            unsettled = list(changed)
+            unsettled = sorted(changed)
         return masked
 
-    def find(self, text: str) -> list[Finding]:
-        """The secrets that are still readable in the text, in order."""
-        return [_finding(secret) for secret in self._secrets([text]).get(0, ())]
+    def mask_start(self, text: str, length: int, memory: Memory) -> str:
+        """Return the first `length` characters without what the whole text gives away. `mask_many` does the rest."""
+        for _ in range(_MAX_ROUNDS):
+            found = self._recognise([text], memory.known).get(0)
+            if not found:
+                break
+            shown = _hide(text[:length], found, memory)
+            text = shown + _hide(text, found)[length:]
+        return text[:length]
 
-    def _secrets(self, texts: Sequence[str]) -> dict[int, list[Secret]]:
-        """By the index of their text: readable secrets, in order and apart, placed in characters."""
+    def learn(self, texts: Sequence[str], memory: Memory) -> None:
+        """Add the secrets in these texts to what `memory` knows."""
+        self._detect([plain(text) for text in texts], memory.known)
+
+    def learn_file(self, path: str, text: str, memory: Memory) -> None:
+        """Add the secrets that the path gives away in this text, which is the file's or some lines of it."""
+        from backstory._redact.by_path import file_secrets
+
+        if kind := file_kind(path):
+            view = plain(text)
+            for found in file_secrets(kind, view, memory.known.secret_entries):
+                value = Secret(found.kind, found.hidden[0][0], found.hidden)
+                if _is_readable(view, value) and not self._rules.excuses(view, value):
+                    memory.known.learn_with_name(view, found)
+
+    def find(self, text: str) -> list[Finding]:
+        """Return the secrets that the text itself gives away and that are still readable, in order."""
+        return self.find_many([text]).get(0, [])
+
+    def find_many(self, texts: Sequence[str], memory: Memory | None = None) -> dict[int, list[Finding]]:
+        """Return what `find` would for each text that has secrets, by the text's index. `memory` learns them."""
+        return {
+            index: [
+                Finding(start, hidden[-1][1], seen.kind, hidden_part(view, seen), seen.by_shape)
+                for view, seen, start, hidden in found
+            ]
+            for index, found in self._recognise(texts, memory.known if memory else None).items()
+        }
+
+    def _hide_recognised(self, texts: list[str], indexes: Sequence[int], memory: Memory) -> set[int]:
+        """Mask the texts at these indexes in place, and return the indexes of those that changed."""
+        found = self._recognise([texts[index] for index in indexes], memory.known)
+        for number, secrets in found.items():
+            texts[indexes[number]] = _hide(texts[indexes[number]], secrets, memory)
+        return {indexes[number] for number in found}
+
+    def _recognise(self, texts: Sequence[str], known: KnownValues | None) -> dict[int, list[_Placed]]:
         views = [plain(text) for text in texts]
-        found = defaultdict(list)
-        for index, secret in self._candidates(views):
-            if _is_readable(views[index], secret) and not self._rules.excuses(views[index], secret):
-                found[index].append(secret)
-        return {index: _placed(texts[index], _merged(secrets)) for index, secrets in found.items()}
+        found = self._detect(views, known)
+        placed = {index: _placed(texts[index], views[index], secrets) for index, secrets in found.items()}
+        return {index: secrets for index, secrets in placed.items() if secrets}
+
+    def _detect(self, views: Sequence[bytes], known: KnownValues | None) -> dict[int, list[Secret]]:
+        """Return the readable secrets by the index of their text, and teach them to `known`."""
+        found = _by_text(
+            (index, secret)
+            for index, secret in self._candidates(views)
+            if _is_readable(views[index], secret) and not self._rules.excuses(views[index], secret)
+        )
+        if known is not None:
+            for index, secrets in found.items():
+                for secret in secrets:
+                    if secret.kind != EMAIL:
+                        known.learn(views[index], secret)
+        return found
 
     def _candidates(self, views: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
         from backstory._redact.scan import scan  # an answer from the cache never needs the detectors
@@ -71,8 +160,12 @@ class Redactor:
                 yield from ((index, secret) for secret in self._rules.find(view))
 
 
-def _finding(secret: Secret) -> Finding:
-    return Finding(secret.start, secret.end, secret.kind)
+def _by_text(found: Iterable[tuple[int, Secret]]) -> dict[int, list[Secret]]:
+    """Group secrets by the index of their text, each group in order and without overlaps."""
+    groups = defaultdict(list)
+    for index, secret in found:
+        groups[index].append(secret)
+    return {index: _merged(secrets) for index, secrets in groups.items()}
 
 
 def _is_readable(view: bytes, secret: Secret) -> bool:
@@ -80,7 +173,7 @@ def _is_readable(view: bytes, secret: Secret) -> bool:
 
 
 def _merged(secrets: list[Secret]) -> list[Secret]:
-    """Secrets that overlap become one, named after the first; a known shape comes before a telling name."""
+    """Join the secrets that overlap, and name each group after its first. A known shape comes before a name."""
     groups: list[list[Secret]] = []
     reach = 0
     for secret in sorted(secrets, key=lambda secret: (secret.start, not secret.by_shape, -secret.end)):
@@ -100,11 +193,11 @@ def _united(group: list[Secret]) -> Secret:
             hidden[-1] = (hidden[-1][0], max(end, hidden[-1][1]))
         else:
             hidden.append((max(start, prefix_end), end))
-    return Secret(first.kind, first.start, tuple(hidden))
+    return Secret(first.kind, first.start, tuple(hidden), first.by_shape)
 
 
-def _placed(text: str, secrets: list[Secret]) -> list[Secret]:
-    """The secrets moved from the plain view into the text, without those that masking would not change."""
+def _placed(text: str, view: bytes, secrets: list[Secret]) -> list[_Placed]:
+    """Move the secrets from the plain view into the text, and drop those that masking would not change."""
     offsets = {offset for secret in secrets for span in secret.hidden for offset in (secret.start, *span)}
     moved = original_offsets(text, offsets)
     placed = []
@@ -113,15 +206,21 @@ def _placed(text: str, secrets: list[Secret]) -> list[Secret]:
             (moved[start], end_within_string(text, moved[start], moved[end])) for start, end in secret.hidden
         )
         if any(paint(text, start, end) != text[start:end] for start, end in hidden):
-            placed.append(Secret(secret.kind, moved[secret.start], hidden))
+            placed.append(_Placed(view, secret, moved[secret.start], hidden))
     return placed
 
 
-def _masked(text: str, secrets: list[Secret]) -> str:
+def _hide(text: str, secrets: list[_Placed], memory: Memory | None = None) -> str:
+    """Paint the secrets over as far as the text reaches, and count in `memory` those that were still readable."""
     pieces: list[str] = []
     copied = 0
     for secret in secrets:
+        is_new = False
         for start, end in secret.hidden:
-            pieces += (text[copied:start], paint(text, start, end))
-            copied = end
+            if start < len(text):
+                pieces += (text[copied:start], painted := paint(text, start, end))
+                is_new |= painted != text[start:end]
+                copied = end
+        if memory and is_new and secret.seen.kind != EMAIL:
+            memory.hidden.add(memory.known.identity(secret.view, secret.seen))
     return "".join([*pieces, text[copied:]])

@@ -1,4 +1,8 @@
-"""Sees through JSON escapes and colour codes, at any depth, and masks without harming them."""
+"""Sees through what a reader would not see, and masks without harming it.
+
+That is JSON escapes at any depth, colour codes, the NULs of UTF-16, invisible characters, and Markdown's escapes
+and marks.
+"""
 
 import bisect
 import functools
@@ -13,9 +17,19 @@ _CONTROL_SEQUENCE = r"(?:\[[0-9;?]{0,40}[A-Za-z]|\(B)"
 _SPELLED_ESC = r"(?:u001[bB]|x1[bB]|033|e)"
 _SHORT_ESCAPES = {b"r": b"\r", b"t": b"\t", b"/": b"/"}
 
-_COLOUR = lazy(rf"\x1b{_CONTROL_SEQUENCE}")
+_RAW_COLOUR = r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\(B)"  # all that the views drop
+# Soft hyphens, zero-width spaces and joiners, and byte order marks.
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+# Marks within a shorter word are more likely operators, or the signs in a password.
+_SHORTEST_MARKED_TOKEN = 24
+
+_COLOUR = lazy(_RAW_COLOUR)
 _NEWLINE = lazy(rf"{_BACKSLASHES}n")
-_ESCAPE = lazy(rf"{_BACKSLASHES}(?:{_SPELLED_ESC}{_CONTROL_SEQUENCE}|([rt/])|u([0-9a-fA-F]{{4}}))")
+# The last choice is Markdown's escape, whose sign stays.
+_ESCAPE = lazy(rf"{_BACKSLASHES}(?:{_SPELLED_ESC}{_CONTROL_SEQUENCE}|([rt/])|u([0-9a-fA-F]{{4}})|(?=[-_.+=@*~!#$%&:]))")
+# Only a NUL with another one two bytes away is UTF-16's. A lone one parts two values, as in `env -0`.
+_WIDE_NUL = lazy(r"\x00(?:(?=[^\x00]\x00)|(?<=\x00[^\x00]\x00))")
+_WORD_AFTER = lazy(r"[\w*`~-]*")
 
 
 def _unescaped(match: re.Match[bytes]) -> bytes:
@@ -24,32 +38,49 @@ def _unescaped(match: re.Match[bytes]) -> bytes:
     return _SHORT_ESCAPES.get(match[1], b"")
 
 
+def _unmarked(match: re.Match[bytes]) -> bytes:
+    """Drop the marks of emphasis or code from the middle of a long word, which is drawn without them."""
+    text, (start, end) = match.string, match.span()
+    sides = (text[max(0, start - _SHORTEST_MARKED_TOKEN) : start][::-1], text[end : end + _SHORTEST_MARKED_TOKEN])
+    length = sum(word.end() for word in map(_WORD_AFTER().match, sides) if word)
+    return b"" if length >= _SHORTEST_MARKED_TOKEN else match[0]
+
+
 _Replacement = bytes | Callable[[re.Match[bytes]], bytes]
+_Step = tuple[bytes, Callable[[], re.Pattern[bytes]], _Replacement]
+# Each is skipped unless its sign is in the text, and each expression starts with a literal, which `re` finds quickly.
 # Escaped newlines are by far the most common, so they get a step that calls no Python.
-_STEPS: tuple[tuple[bytes, Callable[[], re.Pattern[bytes]], _Replacement], ...] = (
+_STEPS: tuple[_Step, ...] = (
     (b"\x1b", _COLOUR, b""),
     (b"\\", _NEWLINE, b"\n"),
     (b"\\", _ESCAPE, _unescaped),
+    (b"\0", _WIDE_NUL, b""),
+    (b"*", lazy(r"\*(?<=[\w-]\*)\*{0,2}(?=[\w-])"), _unmarked),
+    (b"`", lazy(r"`(?<=[\w-]`)`?(?=[\w-])"), _unmarked),
+    (b"~", lazy(r"~~(?<=[\w-]~~)(?=[\w-])"), _unmarked),
 )
+_WIDE_STEPS: tuple[_Step, ...] = tuple((char.encode(), lazy(char), b"") for char in _INVISIBLE)
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _LONGEST_LEAD = 2048
 
 
 def plain(text: str) -> bytes:
-    """The text as detectors read it. Escaped quotes remain, since their depth tells which one closes a value."""
+    """Return the text as detectors read it. Escaped quotes remain, since their depth tells which closes a value."""
     data = text.encode(errors="surrogatepass")
-    if "\\" in text or "\x1b" in text:
-        for sign, pattern, replacement in _STEPS:
-            if sign in data:
-                data = pattern().sub(replacement, data)
+    for sign, pattern, replacement in _STEPS:
+        if sign[0] in data:  # far quicker for one byte as a number
+            data = pattern().sub(replacement, data)
+    if not data.isascii():
+        for sign, _, _ in _WIDE_STEPS:
+            data = data.replace(sign, b"")
     return data
 
 
 def original_offsets(text: str, offsets: set[int]) -> dict[int, int]:
-    """For byte offsets in `plain(text)`, the character offsets in `text`."""
+    """Map byte offsets in `plain(text)` to character offsets in `text`."""
     encoded = data = text.encode(errors="surrogatepass")
     steps = []
-    for sign, pattern, replacement in _STEPS:
+    for sign, pattern, replacement in (*_STEPS, *_WIDE_STEPS):
         if sign in data:
             steps.append(_Shifts(data, pattern(), replacement))
             data = pattern().sub(replacement, data)
@@ -66,7 +97,7 @@ def original_offsets(text: str, offsets: set[int]) -> dict[int, int]:
 
 
 class _Shifts:
-    """How far one step's replacements moved the bytes behind them."""
+    """Records how far one step's replacements moved the bytes behind them."""
 
     def __init__(self, data: bytes, pattern: re.Pattern[bytes], replacement: _Replacement) -> None:
         self._starts = [0]
@@ -84,8 +115,8 @@ class _Shifts:
 @functools.cache
 def _stretches() -> re.Pattern[str]:
     colour = rf"(?:\x1b|\\{{1,8}}{_SPELLED_ESC}){_CONTROL_SEQUENCE}"
-    kept = rf'{colour}|\\u00(?:0[aAdD]|22)|\\[bfnrt/]|["\r\n]'
-    return re.compile(rf'(?P<kept>{kept})|(?P<code>\\u[0-9a-fA-F]{{4}})|(?P<slash>\\)|[^"\r\n\\\x1b]+|\x1b')
+    kept = rf'{colour}|\\u00(?:0[0aAdD]|22)|\\[bfnrt/]|["\r\n\0]'
+    return re.compile(rf'(?P<kept>{kept})|(?P<code>\\u[0-9a-fA-F]{{4}})|(?P<slash>\\)|[^"\r\n\0\\\x1b]+|\x1b')
 
 
 def _painted(match: re.Match[str]) -> str:
@@ -95,7 +126,7 @@ def _painted(match: re.Match[str]) -> str:
 
 
 def end_within_string(text: str, start: int, end: int) -> int:
-    """`end`, or the closing quote before it if `start` lies on a line that a JSON string holds."""
+    """Return `end`, or the closing quote before it if `start` lies on a line that a JSON string holds."""
     lead = text[max(0, start - _LONGEST_LEAD) : start]
     if text.find('"', start, end) >= 0 and lead.rfind("\\n") > lead.rfind("\n"):
         for match in re.finditer(r'\\.|"', text[start:end]):
@@ -105,6 +136,6 @@ def end_within_string(text: str, start: int, end: int) -> int:
 
 
 def paint(text: str, start: int, end: int) -> str:
-    """`text[start:end]` as x's, but for line breaks, colour codes, and the quotes and escapes that JSON needs."""
+    """Return `text[start:end]` as x's, but for line breaks, NULs, colour codes, and JSON's quotes and escapes."""
     lead = 1 if text[start - 1 : start] == "\\" else 0
     return _stretches().sub(_painted, text[start - lead : end])[lead:]

@@ -33,7 +33,7 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class CompiledRules:
-    """`Rules`, ready to run."""
+    """Runs a user's `Rules` on the plain view of a text."""
 
     def __init__(self, rules: Rules) -> None:
         self.patterns = [_compile(expression) for expression in rules.patterns]
@@ -55,6 +55,12 @@ def _compile(expression: object) -> Any:
 
     if not isinstance(expression, str):
         raise BackstoryError(f"the redaction rule {expression!r} is not a string")
+    if "\b" in expression:
+        shown = expression.replace("\b", r"\b")
+        raise BackstoryError(
+            f'the redaction rule "{shown}" holds a backspace, which is what \\b means between double quotes; '
+            f"for a word boundary write '{shown}' in TOML, or r'{shown}' in Python"
+        )
     options = re2.Options()
     options.log_errors = False
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from backstory._redact import assignments, commands, emails, files, private_keys, tokens, web
+from backstory._redact import assignments, by_path, commands, emails, files, private_keys, tokens, web
 from backstory._redact.detector import Detector, Secret
 
 # No UTF-8 holds 0xFF, so no trigger reaches from one text into the next.
@@ -18,12 +18,20 @@ _SEPARATOR = b"\n\xff\n"
 _PASSES = (
     (tokens.PREFIXED,),
     (assignments.DETECTOR,),
-    (*tokens.MARKED, *private_keys.DETECTORS, *web.DETECTORS, *commands.DETECTORS, *files.DETECTORS, emails.DETECTOR),
+    (
+        *tokens.MARKED,
+        *private_keys.DETECTORS,
+        *web.DETECTORS,
+        *commands.DETECTORS,
+        *files.DETECTORS,
+        emails.DETECTOR,
+        by_path.DETECTOR,
+    ),
 )
 
 
 def scan(texts: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
-    """Each secret, with the index of its text. Secrets come in no order, and may overlap."""
+    """Yield each secret with the index of its text. Secrets come in no order, and may overlap."""
     joined = _SEPARATOR.join([*texts, b""])
     starts = list(itertools.accumulate((len(text) + len(_SEPARATOR) for text in texts), initial=0))
     for number, detectors in enumerate(_PASSES):
@@ -47,7 +55,7 @@ def _triggers(number: int) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _triggered(number: int, matched: bytes) -> list[Detector]:
-    """Whose trigger this was. Capture groups could tell too, but they would slow the whole pass down."""
+    """Return the detectors whose trigger this was. Capture groups could tell too, but would slow the pass down."""
     return [_PASSES[number][index] for index in _trigger_set(number).Match(matched) or ()]
 
 

@@ -39,9 +39,8 @@ class SessionPresenter:
     ) -> None:
         """A session without a `path` is not one of this machine's, and cannot be resumed."""
         self.outline = Outline(run)
-        self._path, self._sealer = path, sealer
-        self._hidden: set[int] = set()
-        self._shaper = sealer.shaper(self.outline, limits, price, self._hidden)
+        self._path, self._sealer = path, sealer.for_sessions(run)
+        self._shaper = self._sealer.shaper(self.outline, limits, price)
 
     def transcript(self, after: int = 0, count: int | None = None) -> Sealed[Transcript]:
         return self._sealer.seal(list_transcript(self._shaper, NO_META, after, count))
@@ -51,7 +50,10 @@ class SessionPresenter:
 
     def story(self, after: int = 0, count: int | None = None, drawn: Iterable[int] = ()) -> Sealed[Story]:
         """`drawn` holds the etags of prompts that the reader has already, which are then left out."""
-        return self._sealer.seal(self._story(self.outline.prompts[after:][:count], self._bars, drawn))
+        story = self._story(self.outline.prompts[after:][:count], self._bars, drawn)
+        # A reply may quote a password that only the output of a call gives away.
+        self._sealer.skim(call for prompt in story.session.prompts for call in self.outline.work(prompt.ordinal).calls)
+        return self._sealer.seal(story)
 
     def timeline(
         self, ordinal: int, start: int = 0, count: int | None = None, drawn: Iterable[int] = ()
@@ -61,14 +63,16 @@ class SessionPresenter:
     def steps(self, ordinal: int, indexes: Iterable[int]) -> Sealed[list[MessageStep | ToolStep]]:
         """Some of a prompt's steps, as far as the log still has them."""
         steps = self.outline.work(ordinal).steps
-        return self._sealer.seal([self._step(n, *steps[n]) for n in indexes if n < len(steps)], self._hidden)
+        return self._sealer.seal([self._step(n, *steps[n]) for n in indexes if n < len(steps)])
 
     def text(self, ordinal: int, part: Part, limit: int, step: int = 0, item: int = 0) -> Sealed[Excerpt]:
         """More of a text that was cut. `item` picks among a prompt's replies, or a step's diffs."""
         try:
-            body = _body(self.outline.work(ordinal), part, step, item)
+            body = _body(work := self.outline.work(ordinal), part, step, item)
         except LookupError:
             raise NotFound("that text is no longer in the log") from None
+        if part not in ("prompt", "reply") and isinstance(call := work.steps[step][1], ToolCall):
+            self._sealer.learn_call(call)
         return self._sealer.seal(self._excerpt(body, limit))
 
     def export(
@@ -84,6 +88,7 @@ class SessionPresenter:
         Whoever picks some prompts does not mean to share the rest, so a title never quotes one that is left out.
         """
         run, works = self.outline.run, [self.outline.work(ordinal) for ordinal in sorted(ordinals) if ordinal]
+        self._sealer.learn_session(run)
         story = replace(self._story(works, bars(works)), log_path="", resume="")
         if len(works) < len(self.outline.prompts) and not (own_title and (run.title or run.agent_title)):
             story.session.title = self._shaper.field(opening(works))
@@ -95,7 +100,7 @@ class SessionPresenter:
         timelines = {work.ordinal: self._timeline(work, 0, share) for work in works}
         for timeline in timelines.values():
             timeline.steps = [keep(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
-        return self._sealer.seal(Export(story, timelines), self._hidden)
+        return self._sealer.seal(Export(story, timelines))
 
     @cached_property
     def _session(self) -> Session:
@@ -145,6 +150,7 @@ class SessionPresenter:
         limits, depth = self._shaper.limits, min(depth, NESTING_LIMIT)
         if isinstance(event, Message):
             return MessageStep(index=index, depth=depth, at=event.at, text=self._excerpt(event.text, limits.message))
+        self._sealer.learn_call(event)
         output = event.whole_output or event.output
         return ToolStep(
             index=index,

@@ -1,6 +1,7 @@
 """Cutting texts to their limits, after cleaning enough of them to recognise a secret that lies across the cut."""
 
 from backstory._errors import BackstoryError
+from backstory._graph.model import ToolCall
 from backstory._text import wellformed
 from backstory._transcript.options import KIB, Clean
 
@@ -8,20 +9,23 @@ LOOKAHEAD = 8 * KIB
 
 
 class Cutter:
-    def __init__(self, clean: Clean | None = None, *, cleans_whole_texts: bool = True) -> None:
-        """Without `cleans_whole_texts`, a text that is not cut is left for the caller to clean, with all the rest."""
-        self._clean, self._cleans_whole_texts = clean, cleans_whole_texts
+    def __init__(self, clean: Clean | None = None) -> None:
+        self._clean = clean
 
     def cut(self, text: str, limit: int) -> tuple[str, bool]:
-        """At most `limit` bytes of `text`, and whether that is less than all."""
-        if len(text) <= limit and text.isascii() and not (self._clean and self._cleans_whole_texts):
+        """Return at most `limit` bytes of `text`, and whether that is less than all."""
+        if len(text) <= limit and text.isascii() and not self._clean:
             return text, False
         seen = _prefix(wellformed(text[: limit + LOOKAHEAD]), limit + LOOKAHEAD)
-        kept = len(_prefix(seen, limit))
-        truncated = kept < len(seen)
-        if self._clean and seen and (truncated or self._cleans_whole_texts):
-            seen = _cleaned(self._clean, seen)
-        return seen[:kept], truncated
+        length = len(_prefix(seen, limit))
+        return self.keep(seen, length), length < len(seen)
+
+    def keep(self, seen: str, length: int) -> str:
+        """Return the start of a text, cleaned with the rest in view."""
+        return (_cleaned(self._clean, seen) if self._clean and seen else seen)[:length]
+
+    def prepare(self, call: ToolCall) -> None:
+        """Look at a call before its texts are cut. A cutter that masks learns here which files they quote."""
 
 
 def _prefix(text: str, size: int) -> str:

@@ -103,6 +103,7 @@ class Shaper:
         return self._message(message, *self.cut(message.text, self.limits.message))
 
     def tool_call(self, call: model.ToolCall) -> ToolCall:
+        self._cutter.prepare(call)
         input, input_cut = self.cut(text_of(call.input), self.limits.tool)
         output, output_cut = (None, False) if call.output is None else self.cut(text_of(call.output), self.limits.tool)
         return ToolCall(

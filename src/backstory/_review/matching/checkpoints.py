@@ -90,7 +90,9 @@ class Checkpoints:
             self._write_compact(path, copies)
         os.utime(path, (0, max(copies[-1].created.timestamp(), 0)))  # which dates a log that has no times
         log = _open(path, id, is_full)
-        opened = OpenedSession(Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer)
+        opened = OpenedSession(
+            Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer.for_sessions(log.run)
+        )
         session = SUMMARIES.extract(opened).session
         row = Row(session, agent_for(log.run.source).name, session.ended_at or copies[-1].created)
         opener = partial(_open, path, id, is_full)

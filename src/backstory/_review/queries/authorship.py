@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory._index.extractors import digest
-from backstory._render import Sealer
+from backstory._render import LearningSealer
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import text_of_blob
 from backstory._review.matching.candidates import Candidate, PlacedEdit
@@ -167,10 +167,10 @@ def as_time(seconds: float | None) -> datetime | None:
         return None
 
 
-def shown_lines(blob: bytes, sealer: Sealer) -> list[tuple[str, bool]]:
+def shown_lines(path: str, blob: bytes, sealer: LearningSealer) -> list[tuple[str, bool]]:
     """Return the masked lines, each with whether it was cut. They are masked together, as a key spans several."""
     text = text_of_blob(blob)
-    masked, at, lines = sealer.mask_secrets(text), 0, []
+    masked, at, lines = sealer.mask_file(path, text), 0, []
     for line in text.split("\n"):  # masking keeps each character's place, but perhaps not each line break
         shown = masked[at : at + len(line)].removesuffix("\r")
         shown = sealer.abbreviate(shown) if len(shown) > _LONGEST_LINE else shown

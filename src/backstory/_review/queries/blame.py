@@ -52,9 +52,8 @@ def blame(library: Library, file: Path, first: int = 1, last: int | None = None)
         evidence = Evidence(repository, scratch, library, local, history.examined())
     lines = [attributed(n, text, histories[n][0].commit, histories[n], evidence) for n, text in enumerate(texts, 1)]
     fill_trivial(lines)
-    return library.sealer.seal(
-        _answer(path, lines[first - 1 : last], shown_lines(blob, library.sealer), history, evidence)
-    )
+    sealer = library.sealer.for_sessions()
+    return sealer.seal(_answer(path, lines[first - 1 : last], shown_lines(path, blob, sealer), history, evidence))
 
 
 def _content(scratch: ScratchRepo, work: Commit, path: str, file: Path) -> bytes:

@@ -9,10 +9,11 @@ from typing import Literal, Self
 
 from backstory._errors import NotFound
 from backstory._library.library import Library
+from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
 from backstory._review.git.commits import add_changes
 from backstory._review.git.ranges import Range, Request, choose
-from backstory._review.git.repository import Repository, ScratchRepo
+from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import Candidate, PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.evidence import Evidence, local_candidates
@@ -29,6 +30,8 @@ from backstory._review.queries.authorship import (
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges
 from backstory._sealed import Sealed
 
+_FILES_AT_ONCE = 200
+
 
 class Reviewer:
     """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
@@ -37,7 +40,8 @@ class Reviewer:
         repository = Repository(folder)
         self._sealer, self._scratch = library.sealer, ScratchRepo(repository)
         try:
-            self.overview = self._review(repository, library, choose(repository, self._scratch, request))
+            self._unmasked = self._review(repository, library, choose(repository, self._scratch, request))
+            self.overview = self._sealer.seal(self._unmasked)
         except BaseException:
             self.close()
             raise
@@ -51,16 +55,30 @@ class Reviewer:
     def close(self) -> None:
         self._scratch.close()
 
-    def diffs(self, files: Iterable[int], start: int = 0, count: int | None = None) -> Sealed[list[FileDiff]]:
+    def overview_to_share(self, sealer: LearningSealer) -> Sealed[Review]:
+        """Teach a sealer the secrets of all the review's files, before and after, and seal the overview with it."""
+        for first in range(0, len(self._changes), _FILES_AT_ONCE):
+            changes = self._changes[first : first + _FILES_AT_ONCE]
+            blobs = self._blobs(changes)
+            for change in changes:
+                for path, blob in ((change.old_path, change.old_blob), (change.path, change.new_blob)):
+                    sealer.learn_file(path, text_of_blob(blobs.get(blob, b"")))
+        return sealer.seal(self._unmasked)
+
+    def diffs(
+        self, files: Iterable[int], start: int = 0, count: int | None = None, sealer: LearningSealer | None = None
+    ) -> Sealed[list[FileDiff]]:
         """Return the diffs of the files at these places in the overview: `count` rows of each, from row `start`."""
+        sealer = sealer or self._sealer.for_sessions()
         changes = {place: self._change(place) for place in files}
-        wanted = (blob for change in changes.values() if change.diff for blob in (change.old_blob, change.new_blob))
-        blobs, window = self._scratch.blobs(filter(None, wanted)), slice(start, count and start + count)
+        blobs, window = self._blobs(changes.values()), slice(start, count and start + count)
         shown = {place: list(self._rows(place))[window] for place in changes}
-        # The lines are masked before they are sealed, so their secrets are counted here.
-        hidden = self._sealer.seal(["\n".join(line.text for _, line in each) for each in shown.values()]).hidden
-        diffs = [FileDiff(place, start, self._hunks(change, shown[place], blobs)) for place, change in changes.items()]
-        return self._sealer.seal(diffs, hidden)
+        raw = ["\n".join(line.text for _, line in each) for each in shown.values()]
+        diffs = [
+            FileDiff(place, start, _hunks(change, shown[place], blobs, sealer)) for place, change in changes.items()
+        ]
+        sealer.seal(raw)  # the files were masked whole, so this counts the secrets of the lines that are shown
+        return sealer.seal(diffs)
 
     def first_row(self, file: int, cause: int | Reason) -> int:
         """Return the row of a file's diff at which the lines of a prompt, or of a reason, begin."""
@@ -77,7 +95,7 @@ class Reviewer:
             raise NotFound("this review has no such file")
         return self._changes[place]
 
-    def _review(self, repository: Repository, library: Library, chosen: Range) -> Sealed[Review]:
+    def _review(self, repository: Repository, library: Library, chosen: Range) -> Review:
         scratch = self._scratch
         add_changes(scratch, chosen.commits)
         commits = [CommitFingerprints(commit) for commit in chosen.commits]
@@ -92,7 +110,7 @@ class Reviewer:
         self._candidates = list(sessions)
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
-        review = Review(
+        return Review(
             range=chosen.name,
             commits=[reviewed(commit, each) for commit, each in links.items() if commit.oid],
             sessions=list(sessions.values()),
@@ -101,7 +119,6 @@ class Reviewer:
             unexplained=unexplained,
             notes=[*chosen.notes, *(evidence.notes(chosen.commits) if commits else ())],
         )
-        return self._sealer.seal(review)
 
     def _file(self, change: Change, lines: list[Line]) -> ReviewedFile:
         return ReviewedFile(
@@ -147,13 +164,19 @@ class Reviewer:
             else:
                 yield hunk, DiffLine(old, new if sign == " " else None, text)
 
-    def _hunks(
-        self, change: Change, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes]
-    ) -> list[list[DiffLine]]:
-        before, after = (shown_lines(blobs.get(blob, b""), self._sealer) for blob in (change.old_blob, change.new_blob))
-        for _, line in shown:
-            line.text, line.truncated = after[line.new - 1] if line.new else before[(line.old or 0) - 1]
-        return [[line for _, line in hunk] for _, hunk in groupby(shown, itemgetter(0))]
+    def _blobs(self, changes: Iterable[Change]) -> dict[str, bytes]:
+        wanted = (blob for change in changes if change.diff for blob in (change.old_blob, change.new_blob))
+        return self._scratch.blobs(filter(None, wanted))
+
+
+def _hunks(
+    change: Change, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes], sealer: LearningSealer
+) -> list[list[DiffLine]]:
+    before = shown_lines(change.old_path, blobs.get(change.old_blob, b""), sealer)
+    after = shown_lines(change.path, blobs.get(change.new_blob, b""), sealer)
+    for _, line in shown:
+        line.text, line.truncated = after[line.new - 1] if line.new else before[(line.old or 0) - 1]
+    return [[line for _, line in hunk] for _, hunk in groupby(shown, itemgetter(0))]
 
 
 def _status(change: Change) -> Literal["added", "deleted", "renamed", "modified"]:
