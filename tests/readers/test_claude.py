@@ -433,3 +433,58 @@ def test_a_record_with_a_field_of_the_wrong_type_loses_only_that_field(log):
     prompt = session(log)["prompts"][0]
     assert (prompt["tokens"], prompt["started_at"]) == (125, "2026-03-02T09:00:00Z")
     assert [reply["text"] for reply in prompt["replies"]][:2] == ["kept", "half a pair \ufffd"]
+
+
+def use_of(tokens):
+    return {"input_tokens": tokens, "output_tokens": 10}
+
+
+@pytest.mark.parametrize("id", ["relay", "msg_" + "0" * 24])
+def test_a_relay_that_reuses_its_ids_still_makes_a_request_and_a_call_each_time(log, id):
+    for number, text in enumerate(["One", "Two"]):
+        log.prompt(text)
+        log.say("Writing.", id=id, usage=use_of(100 + 200 * number))
+        arguments = {"file_path": f"/home/dev/shop/{text}.py", "content": "a\n"}
+        log.result(log.use("Write", arguments, "call_0", id=id, usage=use_of(100 + 200 * number)), "ok")
+        log.say("Written.", id=id, usage=use_of(200 + 200 * number))
+    log.spawn("Check it").say("Checked.", id=id, usage=use_of(50))
+    assert prompts(log) == [("One", 320), ("Two", 720 + 110 + 60)]
+    assert [prompt["effects"]["added_lines"] for prompt in session(log)["prompts"]] == [1, 1]
+
+
+def test_a_prompt_ends_a_relays_response_even_if_the_usage_is_the_same(log):
+    for text in ("One", "Two"):
+        log.prompt(text)
+        log.say("Done.", id="relay")
+    assert prompts(log) == [("One", 110), ("Two", 110)]
+
+
+@pytest.mark.parametrize("id", ["relay", "msg_" + "0" * 24])
+def test_a_relays_sessions_are_not_taken_for_forks_of_each_other(home, log, id):
+    other = ClaudeLog(home, start=log.now.replace(hour=11))
+    for each in (log, other):
+        for tokens in (100, 200):
+            each.prompt("Go")
+            each.say("Gone.", id=id, usage=use_of(tokens))
+    ClaudeLog(home).path.write_bytes(log.path.read_bytes())
+    requests = [Outline(open_log(path, None).run) for path in log.path.parent.iterdir()]
+    assert len({call.id for outline in requests for work in outline.works for call in work.usage}) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "by_person"),
+    [
+        ("Operation stopped by hook: the tree is dirty", False),
+        ("SubagentStop hook feedback:\nrun the tests", False),
+        ("UserPromptSubmit operation blocked by hook:\nno", False),
+        ("PostToolUse:Edit hook blocking error from command: lint", False),
+        ("Unknown skill: depoly", False),
+        ('Background agent "Audit" was stopped by the user.', False),
+        ("Unknown skill: deploy is what I get. Why?", True),
+        ("The hook feedback is too long", True),
+    ],
+)
+def test_notices_of_the_harness_are_not_prompts(log, text, by_person):
+    log.prompt("Go")
+    log.prompt(text)
+    assert [text for text, _ in prompts(log)] == ["Go", text][: 1 + by_person]

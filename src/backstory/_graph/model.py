@@ -33,6 +33,10 @@ class ModelCall(Struct, gc=False, kw_only=True):
     cache_write_tokens: int = 0
     unclassified_tokens: int = 0
     cache_write_1h_tokens: int = 0  # the part of `cache_write_tokens` that is kept for an hour, at a higher price
+    web_searches: int = 0  # those that the provider ran, and charges for
+    provider: str = ""  # who served it, as the log names them
+    speed: str = ""  # such as "fast"; empty for the standard one
+    service_tier: str = ""  # such as "priority" or "flex"; empty for the standard one
     started_at: datetime | None = None
     estimated: bool = False
     bulk: bool = False  # a sum over an unknown number of requests, rather than one

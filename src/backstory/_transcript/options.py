@@ -13,6 +13,10 @@ Clean = Callable[[str], str]
 Price = Callable[[ModelCall], float | None]
 
 
+class Floor(float):
+    """A price is a floor if it leaves out a surcharge that the table has no figure for."""
+
+
 class Limits(Struct, frozen=True):
     """Bounds on a transcript. Those on text are in bytes of UTF-8."""
 

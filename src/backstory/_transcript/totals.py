@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from backstory._graph.model import FileEdit, Input, ModelCall
 from backstory._terms import Outcome
-from backstory._transcript.options import Price
+from backstory._transcript.options import Floor, Price
 from backstory._transcript.ownership import Outline, Work
 from backstory._transcript.records import Effects, TokenUsage
 
@@ -64,11 +64,12 @@ def all_usage(outline: Outline) -> list[ModelCall]:
 
 
 def cost(usage: Sequence[ModelCall], price: Price | None) -> tuple[float | None, bool]:
-    """Dollars, and whether some usage had no price."""
+    """Return the dollars, and whether some of the usage had no price."""
     if price is None:
         return None, False
     prices = [price(call) for call in usage]
     is_floor = any(dollars is None and call.tokens for call, dollars in zip(usage, prices, strict=True))
+    is_floor = is_floor or Floor in map(type, prices)
     return round(math.fsum(filter(None, prices)), 12), is_floor
 
 

@@ -5,11 +5,12 @@ from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
-from backstory._graph.model import Input, Message, ModelCall, Run, Thread, Turn
+from backstory._graph.model import Input, Message, Run, Thread, Turn
 from backstory._readers.calls import Calls, arguments_text
 from backstory._readers.claude import dialogs, inputs, layout
 from backstory._readers.claude.queue import Queue
-from backstory._readers.claude.records import BOOKKEEPING, NO_DETAIL, Block, Content, Detail, Record, Usage, typed_text
+from backstory._readers.claude.records import BOOKKEEPING, NO_DETAIL, Block, Content, Detail, Record, typed_text
+from backstory._readers.claude.responses import Responses
 from backstory._readers.claude.results import read_result
 from backstory._readers.claude.subagents import Subagents
 from backstory._readers.decoding import Decoder, parse
@@ -35,10 +36,8 @@ class ClaudeReader(LineReader[Record]):
         self._queue, self._subagents = Queue(self._top), Subagents(run)
         self._decode_copy = Decoder(Record, run.problems)
         self._seen: set[int] = set()  # hashes of records' ids, which take a third of the ids' memory
-        self._responses: dict[str, tuple[Thread, Turn, ModelCall]] = {}
+        self._responses = Responses()
         self._times: list[datetime | None] = []  # since the last `settle`; comparing them one by one is slower
-        self._latest: Content | None = None  # the line before, of a response
-        self._advice: dict[str, ModelCall] = {}
         self._dialogs: dict[str, tuple[str, object]] = {}  # the tool and arguments of each that is open, by call
         self._ai_title = ""
         self._summaries: list[tuple[str, str]] = []  # each after the id of the last record that it covers
@@ -95,65 +94,35 @@ class ClaudeReader(LineReader[Record]):
         return known
 
     def _response(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
-        """One response is a line for each block, and all of it belongs to the turn in which it began."""
-        model, usage, content, latest = message.model, message.usage, message.content, self._latest
+        model, content = message.model, message.content
         if model == _NOT_A_MODEL:
             turn, model = thread.turn, ""
-        elif (response := self._responses.get(message.id)) is None:
-            turn = self._begin_response(thread, message, record.timestamp)
+        elif (began_in := self._responses.turn_of(thread, record, message)) is None:
+            return
         else:
-            owner, turn, call = response
-            if owner is not thread:
-                return  # a side conversation's copy of its parent's history
-            is_repeated = latest is not None and usage == latest.usage and message.id == latest.id
-            if not is_repeated and usage is not None and usage.output_tokens >= call.output_tokens:
-                self._count(turn, call, usage)
-        self._latest = message
+            turn = began_in
+            if self._queue.awaits_answer and thread is self._top and turn is thread.turn:
+                self._queue.answered()
         for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 self._tool_use(turn, record, block, keep)
             elif block.type == "text" and block.text not in _PLACEHOLDERS:
                 turn.events.append(Message(block.text, record.timestamp, model))
 
-    def _begin_response(self, thread: Thread, message: Content, at: datetime | None) -> Turn:
-        if self._queue.awaits_answer and thread is self._top:
-            self._queue.answered()
-        turn, call = thread.turn, ModelCall(model=message.model, started_at=at, id=message.id)
-        turn.usage.append(call)
-        if message.id:
-            self._responses[message.id] = (thread, turn, call)
-        if message.usage is not None:
-            self._count(turn, call, message.usage)
-        return turn
-
-    def _count(self, turn: Turn, call: ModelCall, usage: Usage) -> None:
-        call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
-        call.cache_read_tokens = usage.cache_read_input_tokens or 0
-        call.cache_write_tokens = usage.cache_creation_input_tokens or 0
-        if usage.cache_creation:
-            call.cache_write_1h_tokens = min(usage.cache_creation.ephemeral_1h_input_tokens, call.cache_write_tokens)
-        if usage.iterations:
-            self._count_advice(turn, call, usage.iterations)
-
-    def _count_advice(self, turn: Turn, call: ModelCall, iterations: list[Usage]) -> None:
-        for number, usage in enumerate(usage for usage in iterations if usage.type == "advisor_message"):
-            id = f"{call.id or len(self._advice)}:advisor{number}"
-            if id not in self._advice:
-                self._advice[id] = ModelCall(id=call.id and id, model=usage.model or "", started_at=call.started_at)
-                turn.usage.append(self._advice[id])
-            self._count(turn, self._advice[id], usage)
-
     def _tool_use(self, turn: Turn, record: Record, block: Block, keep: Keep) -> None:
         arguments = parse(block.input)
         input = keep(block.input, arguments_text) if keep is discard or len(block.input) > INLINE else None
-        call = self._calls.begin(turn, block.id, block.name, arguments, record.timestamp, input, record.cwd)
+        id = block.id
+        if not id.startswith("toolu_") and not self._calls.waiting(id):
+            id = self._calls.distinct(id)  # a relay may number its calls afresh in each response
+        call = self._calls.begin(turn, id, block.name, arguments, record.timestamp, input, record.cwd)
         if call.verb == "spawn_subagent" and isinstance(arguments, dict):
             self._subagents.asked(call.id, arguments)
         elif block.name in (dialogs.QUESTION, dialogs.PLAN):
             self._dialogs[block.id] = (block.name, arguments)
 
     def _user(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
-        content, detail = message.content, record.tool_use_result
+        content, detail, self._responses.latest = message.content, record.tool_use_result, None
         results: Sequence[Block] = () if isinstance(content, str) else content
         if len(results) != 1 or results[0].type != "tool_result":  # most records are one result, and need no sorting
             results = [block for block in results if block.type == "tool_result"]
@@ -166,9 +135,10 @@ class ClaudeReader(LineReader[Record]):
                 result.steering = dialogs.refusal(record, block)
             elif dialog:
                 result.steering = dialogs.outcome(*dialog, block, detail)
-            self._calls.finish(block.tool_use_id, result)
             if detail.agent_id or detail.run_id:
-                self._subagents.started(block.tool_use_id, detail)
+                call = self._calls.waiting(block.tool_use_id)
+                self._subagents.started(call.id if call else block.tool_use_id, detail)
+            self._calls.finish(block.tool_use_id, result)
         if len(results) < len(content) or not results:
             self._input(thread, record, typed_text(content), beside_results=bool(results))
 
@@ -191,6 +161,8 @@ class ClaudeReader(LineReader[Record]):
             return  # part of the prompt before it, even if that has no text
         if not self._queue.recorded(text, typed) and not self._is_echo(kind, typed):
             turn = self._top.begin(kind, typed, record.timestamp)
+            if kind is not Input.SYSTEM:
+                self._responses.prompted(turn)
             if kind is Input.PROMPT and (record.plan_content or typed.startswith(dialogs.HANDOVER + "\n")):
                 dialogs.hand_over(turn, record)
 

@@ -33,13 +33,20 @@ class CacheWrites(Struct, gc=False):
     ephemeral_1h_input_tokens: Count = 0
 
 
+class ServerTools(Struct, gc=False):
+    web_search_requests: Count = 0
+
+
 class Usage(Struct, gc=False):
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
+    server_tool_use: ServerTools | None = None
+    service_tier: str | None = None
     cache_creation: CacheWrites | None = None
     iterations: "list[Usage] | None" = None
+    speed: str | None = None
     type: str = ""  # these two are an iteration's
     model: str | None = None
 
