@@ -46,6 +46,84 @@ def test_an_untracked_file_and_an_empty_one(repo):
     assert authors(repo.blame("empty.py")) == []
 
 
+@pytest.fixture
+def removed(repo):
+    """The tag `then` has lib/tax.py, which two prompts wrote. Its folder is gone since."""
+    log = repo.session()
+    repo.write(log, "lib/tax.py", code("tax", 2))
+    repo.commit("Tax")
+    log.prompt("Add a fee")
+    repo.append(log, "lib/tax.py", code("fee", 1))
+    repo.put("logo.png", b"\0")
+    repo.commit("Fee")
+    repo.git("tag", "-a", "-m", "Then", "then")
+    repo.git("rm", "-r", "lib")
+    repo.commit("Remove")
+    return repo
+
+
+def test_a_file_as_it_was_needs_no_work_tree(removed):
+    expected = [(1, "Tax", 1), (2, "Tax", 1), (3, "Fee", 2)]
+    bare = removed.clone("--bare")
+
+    assert authors(removed.blame("lib/tax.py", rev="then")) == expected
+    assert authors(removed.blame("lib/tax.py", rev=":/Tax")) == expected[:2]
+    assert authors(bare.blame("lib/tax.py", rev="then")) == expected
+    assert authors(bare.blame("cart.py", 1, 1)) == [(1, "Start", None)]
+
+
+def test_a_revision_ignores_what_is_on_the_disk(repo):
+    repo.put("cart.py", "changed = True\n")
+
+    assert authors(repo.blame("cart.py", rev="HEAD")) == [(number, "Start", None) for number in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_an_unsaved_buffer_takes_the_files_place(repo, ending):
+    log = repo.session()
+    repo.append(log, "cart.py", code("tax", 1))
+    repo.commit("Tax")
+    log.prompt("Add a fee")
+    repo.append(log, "cart.py", code("fee", 1))
+    saved = repo.text("cart.py")
+
+    blame = repo.blame("cart.py", contents=f"typed = True\n{saved}".replace("\n", ending).encode())
+
+    old = [(number, "Start", None) for number in (2, 3, 4)]
+    assert authors(blame) == [(1, None, None), *old, (5, "Tax", 1), (6, None, 2)]
+    assert repo.text("cart.py") == saved
+
+
+def test_a_buffer_of_a_file_that_is_not_on_the_disk(removed):
+    assert authors(removed.blame("new/file.py", contents=b"typed = True")) == [(1, None, None)]
+    buffer = f"typed = True\n{code('fee', 1)}".encode()
+    assert authors(removed.blame("lib/tax.py", rev="then", contents=buffer)) == [(1, None, None), (2, "Fee", 2)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "version", "message"),
+    [
+        (["cart.py"], {"rev": "nope"}, "nope names no commit"),
+        (["cart.py"], {"rev": "--all"}, "--all names no commit"),
+        (["cart.py"], {"rev": ""}, "names no commit"),
+        (["lib/tax.py"], {}, "does not exist; .* --rev"),
+        (["lib/tax.py"], {"rev": "HEAD"}, "does not exist in HEAD"),
+        (["lib/*.py"], {"rev": "then"}, "does not exist in then"),
+        (["lib/tax.py", 4], {"rev": "then"}, "has only 3 lines in then"),
+        (["lib"], {"rev": "then"}, "is a folder"),
+        (["."], {"rev": "then"}, "is a folder"),
+        (["lib"], {"rev": "then", "contents": b"text"}, "is a folder"),
+        (["logo.png"], {"rev": "then"}, "is binary"),
+        (["cart.py"], {"contents": b"\0"}, "is binary"),
+        (["cart.py", 2], {"contents": b"one\n"}, "has only 1 line"),
+        (["../elsewhere.py"], {"rev": "then"}, "elsewhere.py is not in a git repository"),
+    ],
+)
+def test_what_version_cannot_be_blamed(removed, arguments, version, message):
+    with pytest.raises(BackstoryError, match=message):
+        removed.blame(*arguments, **version)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

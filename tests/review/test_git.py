@@ -1,22 +1,16 @@
 """Ranges, unusual repositories, and that nothing of a repository's is run or written."""
 
 import os
+import shutil
 
 import pytest
 
 from backstory._errors import BackstoryError
 from backstory._review.git import ranges
+from support.command import backstory
 from support.repository import Repo, code
 
-
-def subjects(review):
-    return [commit["subject"] for commit in review["commits"]]
-
-
-def clone(repo, *options):
-    repo.git("config", "uploadpack.allowFilter", "true")
-    repo.git("clone", *options, repo.path.as_uri(), str(repo.home / "copy"))
-    return Repo(repo.home, "copy", start=False)
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it puts a shell script in git's place")
 
 
 @pytest.fixture
@@ -35,12 +29,12 @@ def branch(repo):
 def test_a_branch_is_compared_with_where_it_left(branch, range):
     review = branch.review(range)
 
-    assert subjects(review) == ["one", "two"]
-    assert [file["path"] for file in review["files"]] == ["one.py", "two.py"]
+    assert review.subjects() == ["one", "two"]
+    assert review.paths() == ["one.py", "two.py"]
 
 
 def test_one_commit_even_the_first(branch):
-    assert subjects(branch.review("HEAD~1")) == ["one"]
+    assert branch.review("HEAD~1").subjects() == ["one"]
     assert branch.review("HEAD~2^!").spans("cart.py") == [(1, 3, None, None)]
 
 
@@ -48,10 +42,10 @@ def test_on_the_default_branch_it_is_what_is_not_pushed(branch):
     branch.git("checkout", "main")
     with pytest.raises(BackstoryError, match="main is the default branch; give a range"):
         branch.review()
-    copy = clone(branch)
+    copy = branch.clone()
     copy.commit("Unpushed")
 
-    assert subjects(copy.review()) == ["Unpushed"]
+    assert copy.review().subjects() == ["Unpushed"]
 
 
 @pytest.mark.parametrize("range", ["nope", "main..nope", "--output=x", "--all..HEAD", "HEAD:cart.py", "", "a\nb"])
@@ -61,12 +55,29 @@ def test_an_unknown_range(repo, range):
     assert not (repo.path / "x").exists()
 
 
-def test_a_pull_request_once_it_is_fetched(branch):
-    with pytest.raises(BackstoryError, match="git fetch origin pull/7/head:refs/pull/7/head"):
-        branch.review(pull_request=7)
-    branch.git("update-ref", "refs/pull/7/head", "HEAD~1")
+@pytest.mark.parametrize("range", [":/Wait", ":/Wait...then", ":/^two..:/Wait", "HEAD^{/Wait}"])
+def test_a_commit_is_found_by_its_subject(branch, range):
+    branch.commit("Wait...then retry")
+    branch.commit("Later")
 
-    assert subjects(branch.review(pull_request=7)) == ["one"]
+    assert branch.review(range).subjects() == ["Wait...then retry"]
+
+
+@pytest.mark.parametrize("default", ["main", "stable"])
+def test_a_remote_of_another_name(branch, default):
+    branch.git("checkout", "main")
+    branch.git("branch", "-M", default)
+    copy = branch.clone("--origin", "company")
+    copy.git("checkout", "work")
+    copy.git("branch", "-D", default)
+    copy.git("remote", "add", "deploy", "nowhere")
+    copy.git("update-ref", f"refs/remotes/deploy/{default}", "HEAD")
+
+    review = copy.review()
+
+    assert (review.overview.range, review.subjects()) == (f"company/{default}..work", ["one", "two"])
+    with pytest.raises(BackstoryError, match="git fetch company pull/7/head"):
+        copy.review(pull_request=7)
 
 
 def test_past_the_limit_the_latest_commits_are_still_reviewed(branch, monkeypatch):
@@ -74,7 +85,7 @@ def test_past_the_limit_the_latest_commits_are_still_reviewed(branch, monkeypatc
 
     review = branch.review()
 
-    assert (subjects(review), [file["path"] for file in review["files"]]) == (["two"], ["two.py"])
+    assert (review.subjects(), review.paths()) == (["two"], ["two.py"])
     assert "only the latest are reviewed" in review.overview.notes[0]
 
 
@@ -104,27 +115,81 @@ def test_uncommitted_work_is_staged_unstaged_and_untracked_but_not_ignored(repo)
 
     review = repo.review(uncommitted=True)
 
-    assert [file["path"] for file in review["files"]] == ["cart.py", "gone.py", "staged.py", "untracked.py"]
+    assert review.paths() == ["cart.py", "gone.py", "staged.py", "untracked.py"]
     assert review.spans("cart.py") == [(4, 6, log.id, 1)]
     assert (review["commits"], [session["commit_count"] for session in review["sessions"]]) == ([], [0])
 
 
 def test_a_shallow_clone(branch):
-    copy = clone(branch, "--depth=2", "--no-single-branch")
+    copy = branch.clone("--depth=2", "--no-single-branch")
 
-    assert subjects(copy.review("HEAD")) == ["two"]
+    assert copy.review("HEAD").subjects() == ["two"]
     assert [line["session"] for line in copy.blame("cart.py")["lines"]] == [None] * 3
+    assert b"history of 3 lines; run `git fetch --unshallow`" in backstory("blame", "cart.py", cwd=copy.path).stderr
+    assert b"shallow" not in backstory("blame", "two.py", cwd=copy.path).stderr
     with pytest.raises(BackstoryError, match="git fetch --unshallow"):
         copy.review()
 
 
-def test_a_partial_clone_fetches_nothing(branch):
-    copy = clone(branch, "--filter=blob:none", "--no-checkout")
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_a_partial_clone_fetches_nothing_and_is_told_what_to_fetch(branch, left_out):
+    log = branch.session()
+    for name in ("tax", "fee", "tip"):
+        branch.append(log, "cart.py", code(name))
+        branch.commit(name)
+    copy = branch.clone(f"--filter={left_out}", "--origin", "company")
     before = sorted(copy.path.rglob("*"))
+    questions = [
+        lambda repo: repo.review("HEAD~3..HEAD")["files"],
+        lambda repo: repo.blame("cart.py")["lines"],
+        lambda repo: repo.blame("cart.py", rev="HEAD~1")["lines"],
+    ]
 
-    with pytest.raises(BackstoryError, match="partial clone"):
-        copy.review()
+    for ask in questions:
+        with pytest.raises(BackstoryError, match=r"partial clone.*`git fetch --refetch --no-filter company`"):
+            ask(copy)
     assert sorted(copy.path.rglob("*")) == before
+    copy.git("fetch", "--refetch", "--no-filter", "company")
+    assert [ask(copy) for ask in questions] == [ask(branch) for ask in questions]
+
+
+def put_git(folder, script):
+    """Write a program named git, whose script may run the real one as `$GIT`."""
+    (folder / "git").write_text(f"#!/bin/sh\nGIT={shutil.which('git')}\n{script}\n")
+    (folder / "git").chmod(0o755)
+
+
+@posix_only
+def test_a_repositorys_own_git_is_not_run(branch, monkeypatch):
+    put_git(branch.path, "exit 1")
+    monkeypatch.chdir(branch.path)
+    monkeypatch.setenv("PATH", ".", prepend=os.pathsep)  # as Windows has it
+
+    assert branch.review().subjects() == ["one", "two"]
+    monkeypatch.setenv("PATH", ".")
+    with pytest.raises(BackstoryError, match="needs the git program"):
+        branch.review()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        # Git's own switch for its tests, since only root can give a folder away.
+        ('GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec $GIT "$@"', r"`git config --global --add safe\.directory /.*shop`"),
+        (
+            'case "$*" in *version) echo git version 2.20.1;; *) printf "%s\\n" "$4" . .;; esac',
+            "2.20.1 is too old; install 2.25",
+        ),
+    ],
+)
+def test_a_git_that_refuses_is_given_its_remedy(repo, tmp_path, monkeypatch, script, message):
+    put_git(tmp_path, script)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    with pytest.raises(BackstoryError, match=message) as caught:
+        repo.review()
+    assert "\n" not in str(caught.value)
 
 
 def test_odd_files(repo):

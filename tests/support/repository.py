@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from copy import copy as copy_of
 from datetime import UTC, datetime, timedelta
 
 from backstory._library.library import Library
@@ -74,6 +75,13 @@ class Repo:
         self.git("checkout", "work")
         self.git("rebase", "main")
 
+    def clone(self, *options, name="copy"):
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("clone", *options, self.path.as_uri(), str(self.home / name))
+        copy = copy_of(self)
+        copy.path = self.home / name
+        return copy
+
     def session(self, prompt="Do it", cwd=None, writer=ClaudeLog, **options):
         self.wait()
         log = writer(self.home, cwd or self.path, start=self.now, **options)
@@ -111,8 +119,8 @@ class Repo:
         with self.reviewer(range, **request) as reviewer:
             return Answer(json.loads(review_json(reviewer.overview)), overview=reviewer.overview.value)
 
-    def blame(self, file, *lines):
-        return json.loads(blame_json(blame(self.library(), self.path / file, *lines)))
+    def blame(self, file, *lines, **version):
+        return json.loads(blame_json(blame(self.library(), self.path / file, *lines, **version)))
 
 
 def save_checkpoint(repo, id, files, session, agent="Claude Code", **facts):
@@ -134,6 +142,12 @@ class Answer(dict):
     def __init__(self, data, overview=None):
         super().__init__(data)
         self.overview = overview
+
+    def subjects(self):
+        return [commit["subject"] for commit in self["commits"]]
+
+    def paths(self):
+        return [file["path"] for file in self["files"]]
 
     def links(self, least=0.7):
         """Each commit's sessions and methods, by its subject."""

@@ -12,6 +12,7 @@ from backstory._demo.script import Ask, Commit, Delegate, Edit, Read, Run, Say, 
 from backstory._errors import BackstoryError
 from backstory._graph.body import text_of
 from backstory._graph.edits import replacement
+from backstory._review.git.program import git_program
 
 
 def play(home: Path) -> Path:
@@ -89,8 +90,8 @@ class _Actor:
             environment |= {f"GIT_{role}_{part}": value for part, value in identity.items()}
         try:
             done = subprocess.run(
-                ["git", *arguments], cwd=self._folder, env=environment, capture_output=True, check=True
+                [git_program(), *arguments], cwd=self._folder, env=environment, capture_output=True, check=True
             )
-        except (FileNotFoundError, subprocess.CalledProcessError) as error:
+        except subprocess.CalledProcessError as error:
             raise BackstoryError(f"the demo needs a working git program: {error}") from None
         return done.stdout.decode(errors="replace")

@@ -29,6 +29,7 @@ class Link(Struct):
 class ReviewedCommit(Struct):
     oid: str
     subject: str
+    body: str  # the rest of its message
     at: datetime | None
     links: list[Link]  # the surest first
 

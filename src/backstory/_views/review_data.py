@@ -47,7 +47,7 @@ def _shared(answer: Review | Blame) -> dict[str, object]:
 
 def _commit(commit: ReviewedCommit) -> dict[str, object]:
     links = [{"session": link.session, "method": link.method, "confidence": link.confidence} for link in commit.links]
-    return {"oid": commit.oid, "subject": commit.subject, "links": links}
+    return {"oid": commit.oid, "subject": commit.subject, "body": commit.body, "links": links}
 
 
 def _author(prompts: list[Cause], place: int | None) -> dict[str, object]:

@@ -56,11 +56,17 @@ def rows(diff: str) -> Iterator[tuple[str, int, int, str]]:
 
 
 def changes_between(
-    scratch: ScratchRepo, pairs: Iterable[Trees], *, names_only: bool = False
+    scratch: ScratchRepo, pairs: Iterable[Trees], *, names_only: bool = False, pathspecs: Iterable[str] = ()
 ) -> dict[Trees, list[Change]]:
     detail = [] if names_only else ["--patch", "--full-index", "--find-renames", "-l2000", "--ignore-cr-at-eol"]
     feed = [" ".join(pair) for pair in dict.fromkeys(pairs)]
-    return parse_changes(scratch.read("diff-tree", "--stdin", "-r", "-z", "--raw", *detail, feed=feed) if feed else b"")
+    if not feed:
+        return {}
+    output = scratch.read("diff-tree", "--stdin", "-r", "-z", "--raw", *detail, "--", *pathspecs, feed=feed)
+    found = parse_changes(output)
+    if len(found) < len(feed):  # git skips a pair whose tree it lacks, and still succeeds
+        raise scratch.repository.missing_objects("a tree")
+    return found
 
 
 def parse_changes(output: bytes) -> dict[Trees, list[Change]]:

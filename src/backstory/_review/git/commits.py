@@ -13,7 +13,7 @@ from backstory._review.git.repository import LARGEST_TEXT, Repository, ScratchRe
 
 UNCOMMITTED = ""
 
-_FIELDS = ("%H", "%T", "%P", "%at", "%ct", "%s", "%B")
+_FIELDS = ("%H", "%T", "%P", "%at", "%ct", "%s", "%b", "%B")
 
 
 class Commit(Struct, eq=False):
@@ -23,6 +23,7 @@ class Commit(Struct, eq=False):
     authored: float  # survives a rebase, an amend and a cherry-pick
     committed: float
     subject: str
+    body: str
     message: str
     against: list[list[Change]] = []  # each parent, or the empty tree
     parent_committed: float = 0
@@ -33,19 +34,25 @@ class Commit(Struct, eq=False):
 
 
 def list_commits(scratch: ScratchRepo, revisions: Iterable[str], *options: str) -> list[Commit]:
+    if not (revisions := list(revisions)):
+        return []
     form = "%x00".join(["", *_FIELDS, ""])
     output = scratch.read("rev-list", f"--format={form}", *options, "--stdin", feed=revisions)
     fields = text_of_blob(output).split("\0")
     records = (fields[start : start + len(_FIELDS)] for start in range(1, len(fields), len(_FIELDS) + 1))
     return [
-        Commit(oid, tree, parents.split(), _seconds(authored), _seconds(committed), subject, message)
-        for oid, tree, parents, authored, committed, subject, message in records
+        Commit(oid, tree, parents.split(), _seconds(authored), _seconds(committed), subject, body.strip(), message)
+        for oid, tree, parents, authored, committed, subject, body, message in records
     ]
 
 
 def commits_named(scratch: ScratchRepo, oids: Iterable[str]) -> dict[str, Commit]:
-    wanted = list(oids)
-    return {commit.oid: commit for commit in list_commits(scratch, wanted, "--no-walk")} if wanted else {}
+    return {commit.oid: commit for commit in list_commits(scratch, oids, "--no-walk")}
+
+
+def tree_of(scratch: ScratchRepo, base: str) -> str:
+    """Return the tree of a range's base, which is a commit or the empty tree."""
+    return base if base == scratch.empty_tree else commits_named(scratch, [base])[base].tree
 
 
 def add_changes(scratch: ScratchRepo, commits: list[Commit]) -> None:
@@ -74,11 +81,20 @@ def work_in_progress(repository: Repository, scratch: ScratchRepo, only: str | N
     scratch.read("read-tree", head or scratch.empty_tree)
     gone = [path for path, size in sizes.items() if size is None]
     present = [path for path, size in sizes.items() if size is not None and size <= LARGEST_TEXT]
-    scratch.write("update-index", "--force-remove", "-z", "--stdin", files=folder, paths=gone)
-    scratch.write("update-index", "--add", "--replace", "--remove", "-z", "--stdin", files=folder, paths=present)
-    tree, now = scratch.write("write-tree", "--missing-ok", files=folder), time.time()
+    scratch.write("update-index", "--force-remove", "-z", "--stdin", files=folder, feed=_names(gone))
+    scratch.write("update-index", "--add", "--replace", "--remove", "-z", "--stdin", files=folder, feed=_names(present))
     too_large = [path for path, size in sizes.items() if size and size > LARGEST_TEXT]
-    return Commit(UNCOMMITTED, tree, [head] if head else [], now, now, "", ""), too_large
+    return index_as_commit(scratch, [head] if head else []), too_large
+
+
+def index_as_commit(scratch: ScratchRepo, parents: list[str]) -> Commit:
+    """Return the files that the scratch repository's index holds, as if they were committed now."""
+    tree, now = scratch.write("write-tree", "--missing-ok"), time.time()
+    return Commit(UNCOMMITTED, tree, parents, now, now, "", "", "")
+
+
+def _names(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def _changed_paths(repository: Repository, since: str) -> list[str]:

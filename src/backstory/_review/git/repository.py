@@ -1,4 +1,4 @@
-"""Run git so that it only reads, runs nothing of the user's, and never reaches the network.
+"""Read a repository so that nothing of the user's is run or written.
 
 The user's repository is asked only for names: refs, work trees, the files that look changed. Whatever depends on
 content is asked of `ScratchRepo`, an empty repository of our own that borrows the objects. No setting, attribute,
@@ -7,55 +7,74 @@ hook or remote exists there, so none has to be switched off.
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backstory._errors import BackstoryError
+from backstory._errors import BackstoryError, NotFound
+from backstory._review.git.program import LOWEST_VERSION, GitError, MissingObject, run_git
 
 LARGEST_TEXT = 32 * 2**20  # bytes; a larger file is treated as binary
-REMOTE_URL = r"^remote\..*\.url$"  # the pattern of such a setting's name
 
+_REMOTE_URL = r"^remote\..*\.url$"  # the pattern of such a setting's name
+_USUAL_REMOTES = ("origin", "upstream")
 # The variables that say which repository and which config are meant. Others could change the output, or write a trace.
 _RESPECTED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_CONFIG_")
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
 
 
-class GitError(BackstoryError):
-    """Git refused a command, and the message says why."""
-
-
 class Repository:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder = self.start = folder  # the user's paths are relative to `start`
+        if not folder.is_dir():
+            raise NotFound(f"{folder} is not a folder")
+        questions = ("--show-object-format", "--is-bare-repository", "--is-inside-work-tree", "--show-cdup")
         try:
-            answers = self.ask("rev-parse", "--show-object-format", "--is-inside-work-tree", "--show-cdup")
+            answers = self.ask("rev-parse", *questions)
         except GitError as error:
             if "not a git repository" in str(error):
-                raise BackstoryError(f"{folder} is not in a git repository; run this inside one") from None
+                raise NotFound(f"{folder} is not in a git repository; run this inside one") from None
             raise
-        self.hash_name, inside, up, *_ = [*answers.split("\n"), ""]
-        self.has_files = inside == "true"
-        self.shared = folder / self.ask("rev-parse", "--git-common-dir")
+        self.hash_name, bare, inside, up, *_ = [*answers.split("\n"), ""]
+        if self.hash_name == questions[0]:  # git repeats an option that it does not know
+            raise BackstoryError(f"{self.ask('version')} is too old; install {LOWEST_VERSION} or later")
+        self.is_bare, self.has_files = bare == "true", inside == "true"
+        self.shared = (folder / self.ask("rev-parse", "--git-common-dir")).resolve()
         self.folder = (folder / up).resolve() if self.has_files else folder
 
     def ask(self, *arguments: str, settings: Iterable[str] = (), may_fail: bool = False) -> str:
         options = [word for setting in ("core.fsmonitor=", *settings) for word in ("-c", setting)]
         kept = {name: value for name, value in os.environ.items() if name.startswith(_RESPECTED)}
-        return os.fsdecode(_run([*options, *arguments], self.folder, kept, b"", may_fail)).removesuffix("\n")
+        return os.fsdecode(run_git([*options, *arguments], self.folder, kept, may_fail=may_fail)).removesuffix("\n")
 
     def commit(self, name: str) -> str | None:
         """Return the commit that the user's `name` stands for."""
         if name.startswith(("-", "^")) or "\0" in name:
             return None
-        found = self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", may_fail=True)
-        return found or None
+        peeled = name if name.startswith(":/") else f"{name}^{{commit}}"  # all that follows `:/` is a pattern
+        return self.ask("rev-parse", "--verify", "--quiet", peeled, may_fail=True) or None
+
+    def require_commit(self, name: str, remedy: str) -> str:
+        """Return the commit that the user's `name` stands for, or raise an error that ends in `remedy`."""
+        if found := self.commit(name):
+            return found
+        if name.startswith("HEAD") and not self.commit("HEAD"):
+            raise NotFound("this branch has no commits yet; try `backstory review --uncommitted`")
+        if (self.shared / "shallow").exists():
+            raise NotFound(f"{name} names no commit in this shallow clone; check it, or run `git fetch --unshallow`")
+        raise NotFound(f"{name or 'an empty text'} names no commit here; {remedy}")
+
+    def path_of(self, file: Path) -> str:
+        """Return the path by which git knows a file, which need not exist. A link is not followed."""
+        top = self.folder if self.has_files else self.shared
+        file = Path(os.path.normpath(file.absolute().parent.resolve() / file.name))
+        if not file.is_relative_to(top):
+            raise NotFound(f"{file} is outside the repository {top}")
+        return file.relative_to(top).as_posix()
 
     def refs(self, *patterns: str) -> dict[str, str]:
         listed = self.ask("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
@@ -68,7 +87,36 @@ class Repository:
     def remote_urls(self, clone: Path | None = None) -> list[str]:
         """List the remotes' addresses, of this repository or of another `clone`, of which only the config is read."""
         file = ["--file", str(clone / ".git" / "config")] if clone else []
-        return list(self.settings(REMOTE_URL, *file).values())
+        return list(self.settings(_REMOTE_URL, *file).values())
+
+    @cached_property
+    def remotes(self) -> dict[str, str]:
+        """Each remote's address, by its name."""
+        settings = self.settings(_REMOTE_URL).items()
+        return {name.removeprefix("remote.").removesuffix(".url"): address for name, address in settings}
+
+    @cached_property
+    def project_remotes(self) -> list[str]:
+        """The remotes that hold the project itself, where others may be a colleague's fork or a place to deploy to."""
+        if not self.remotes or not self.remotes.keys().isdisjoint(_USUAL_REMOTES):
+            return list(_USUAL_REMOTES)
+        tracked = self.settings(r"^branch\..*\.remote$").values()
+        return [remote for remote in self.remotes if remote in tracked] or list(self.remotes)
+
+    @property
+    def main_remote(self) -> str:
+        """The remote to name in advice on what to fetch."""
+        return next((remote for remote in self.project_remotes if remote in self.remotes), "origin")
+
+    def missing_objects(self, cause: str) -> MissingObject:
+        """Return the error for an object that is not here. In a partial clone it says what to fetch."""
+        for name, kind in self.settings(r"^remote\..*\.partialclonefilter$").items():
+            fetch = f"`git fetch --refetch --no-filter {name.removeprefix('remote.').rpartition('.')[0]}`"
+            if kind.startswith("blob:"):
+                remedy = f"`git log -p -m` on them fetches those, and {fetch} all"
+                return MissingObject(f"this partial clone lacks files of these commits; {remedy}")
+            return MissingObject(f"this partial clone lacks folders of these commits; run {fetch}")
+        return MissingObject(f"the repository lacks an object, which `git fsck` can name ({cause})")
 
     @cached_property
     def work_trees(self) -> list[Path]:
@@ -80,16 +128,18 @@ class ScratchRepo:
     """Reads a repository's objects from a private folder that lasts until `close`."""
 
     def __init__(self, repository: Repository) -> None:
+        self.repository = repository
         self._temporary = TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True)
         self.folder, self.empty_tree = Path(self._temporary.name), _EMPTY_TREES[repository.hash_name]
-        self._own, self._borrowed = self.folder / "git", repository.shared.resolve() / "objects"
+        self._own, self._borrowed = self.folder / "git", repository.shared / "objects"
         for part in ("objects", "refs"):
             (self._own / part).mkdir(parents=True)
         (self._own / "HEAD").write_bytes(b"ref: refs/heads/none\n")
-        (self._own / "config").write_bytes(
-            f"[core]\nrepositoryformatversion = 1\nattributesFile =\nbigFileThreshold = {LARGEST_TEXT}\n"
-            f"looseCompression = 1\n[extensions]\nobjectFormat = {repository.hash_name}\n".encode()
-        )
+        config = "[core]\nrepositoryformatversion = 1\nattributesFile =\nlooseCompression = 1\n"
+        config += f"bigFileThreshold = {LARGEST_TEXT}\n"
+        if repository.hash_name != "sha1":  # before 2.29, git refuses the setting whatever its value
+            config += f"[extensions]\nobjectFormat = {repository.hash_name}\n"
+        (self._own / "config").write_bytes(config.encode())
         self.shallow: set[str] = set()  # the commits whose parents a shallow clone lacks
         if (repository.shared / "shallow").is_file():
             self.shallow = set(
@@ -102,13 +152,16 @@ class ScratchRepo:
     def read(self, *arguments: str, feed: Iterable[str] = (), may_fail: bool = False) -> bytes:
         """Run a git command that only reads, with the lines of `feed` as its input."""
         objects = {"GIT_OBJECT_DIRECTORY": self._borrowed, "GIT_ALTERNATE_OBJECT_DIRECTORIES": self._own / "objects"}
-        lines = "".join(f"{line}\n" for line in feed).encode()
-        return _run(["--bare", *arguments], self.folder, self._isolated(objects), lines, may_fail)
+        lines = os.fsencode("".join(f"{line}\n" for line in feed))
+        try:
+            return run_git(["--bare", *arguments], self.folder, self._isolated(objects), lines, may_fail)
+        except MissingObject as error:
+            raise self.repository.missing_objects(str(error)) from None
 
-    def write(self, *arguments: str, files: Path, paths: Iterable[str] = ()) -> str:
+    def write(self, *arguments: str, files: Path | None = None, feed: bytes = b"") -> str:
         """Run a git command without the borrowed objects, since git touches an object that it writes again."""
-        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        return _run(list(arguments), files, self._isolated({"GIT_WORK_TREE": files}), names).decode().strip()
+        files = files or self.folder
+        return run_git(list(arguments), files, self._isolated({"GIT_WORK_TREE": files}), feed).decode().strip()
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """Return the content of each name that exists."""
@@ -144,25 +197,3 @@ def text_of_blob(data: bytes) -> str:
 def is_binary(data: bytes) -> bool:
     """Tell whether git would take this content for binary."""
     return b"\0" in data[:8000] or len(data) > LARGEST_TEXT
-
-
-def _run(
-    arguments: list[str], folder: Path, variables: Mapping[str, str], feed: bytes, may_fail: bool = False
-) -> bytes:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment = {**inherited, **variables, **_OFFLINE}
-    try:
-        done = subprocess.run(["git", *arguments], cwd=folder, env=environment, input=feed, capture_output=True)
-    except FileNotFoundError:
-        raise BackstoryError("this needs the git program; install it, or add it to PATH") from None
-    if done.returncode and not may_fail:
-        raise GitError(_explained(done.stderr.decode(errors="replace")))
-    return b"" if done.returncode else done.stdout
-
-
-def _explained(complaint: str) -> str:
-    lines = complaint.strip().split("\n")
-    cause = next((line for line in lines if line.startswith("fatal: ")), lines[0]).removeprefix("fatal: ")
-    if any(sign in cause.lower() for sign in ("unable to read", "cannot read blob", "bad object", "bad tree")):
-        return f"the repository lacks an object ({cause}); in a partial clone, `git log -p` on these commits fetches it"
-    return f"git failed: {cause}"

@@ -157,7 +157,7 @@ def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidat
 
 
 def reviewed(commit: Commit, links: dict[Candidate, Link]) -> ReviewedCommit:
-    return ReviewedCommit(commit.oid, commit.subject, as_time(commit.authored), list(links.values()))
+    return ReviewedCommit(commit.oid, commit.subject, commit.body, as_time(commit.authored), list(links.values()))
 
 
 def as_time(seconds: float | None) -> datetime | None:

@@ -6,11 +6,12 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from backstory._errors import BackstoryError, NotFound
+from backstory._errors import NotFound
 from backstory._library.library import Library
-from backstory._review.git.commits import Commit, add_changes, commits_named, work_in_progress
+from backstory._review.git.commits import Commit, add_changes, commits_named
+from backstory._review.git.files import read_version, repository_of
 from backstory._review.git.ranges import MOST_COMMITS
-from backstory._review.git.repository import LARGEST_TEXT, GitError, Repository, ScratchRepo, is_binary, text_of_blob
+from backstory._review.git.repository import ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import Candidate
 from backstory._review.matching.checkpoints import named_by
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
@@ -34,18 +35,23 @@ _ENTRY = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) \d+\n(?:(?!filename ).*\n)
 _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
 
 
-def blame(library: Library, file: Path, first: int = 1, last: int | None = None) -> Sealed[Blame]:
-    if not os.path.lexists(file) or (file.is_dir() and not file.is_symlink()):
-        raise NotFound(f"{file} {'is a folder' if file.is_dir() else 'does not exist'}; give the path of a file")
-    folder = file.absolute().parent.resolve()
-    repository = Repository(folder)
+def blame(
+    library: Library,
+    file: Path,
+    first: int = 1,
+    last: int | None = None,
+    *,
+    rev: str | None = None,
+    contents: bytes | None = None,
+) -> Sealed[Blame]:
+    """Trace the file as it is on the disk, or as it was at `rev`. `contents` takes the place of either."""
+    repository = repository_of(file)
     with closing(ScratchRepo(repository)) as scratch:
-        path = (folder / file.name).relative_to(repository.folder).as_posix()
-        work, _ = work_in_progress(repository, scratch, only=path)
-        blob = _content(scratch, work, path, file)
+        path = repository.path_of(file)
+        work, blob = read_version(repository, scratch, file, rev, contents)
         texts = text_of_blob(blob).removesuffix("\n").split("\n") if blob else []
         if first > max(len(texts), 1):
-            raise NotFound(f"{file} has only {plural(len(texts), 'line')}")
+            raise NotFound(f"{file} has only {plural(len(texts), 'line')}{f' in {rev}' if rev else ''}")
         local = local_candidates(library)
         history = _History(scratch, _reach(local))
         histories = history.of_lines(work, path, len(texts))
@@ -54,17 +60,6 @@ def blame(library: Library, file: Path, first: int = 1, last: int | None = None)
     fill_trivial(lines)
     sealer = library.sealer.for_sessions()
     return sealer.seal(_answer(path, lines[first - 1 : last], shown_lines(path, blob, sealer), history, evidence))
-
-
-def _content(scratch: ScratchRepo, work: Commit, path: str, file: Path) -> bytes:
-    if file.lstat().st_size <= LARGEST_TEXT:
-        try:
-            blob = scratch.read("cat-file", "blob", f"{work.tree}:{path}")
-        except GitError:
-            raise BackstoryError(f"cannot read {file}; check that it is an ordinary file that you may open") from None
-        if not is_binary(blob):
-            return blob
-    raise BackstoryError(f"{file} is binary or too large, and has no lines to blame")
 
 
 def _reach(candidates: list[Candidate]) -> float:
@@ -97,8 +92,14 @@ def _answer(
             )
             for line in lines
         ],
-        notes=[*history.notes, *evidence.notes(commits)],
+        notes=[*history.notes, *_shallow_notes(lines), *evidence.notes(commits)],
     )
+
+
+def _shallow_notes(lines: list[Line]) -> list[str]:
+    count = sum(line.reason == "shallow" for line in lines)
+    note = f"this shallow clone lacks the history of {plural(count, 'line')}; run `git fetch --unshallow`"
+    return [note] if count else []
 
 
 class _History:

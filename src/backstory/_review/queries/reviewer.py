@@ -11,7 +11,8 @@ from backstory._errors import NotFound
 from backstory._library.library import Library
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
-from backstory._review.git.commits import add_changes
+from backstory._review.git.commits import add_changes, tree_of
+from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import Candidate, PlacedEdit
@@ -98,26 +99,31 @@ class Reviewer:
     def _review(self, repository: Repository, library: Library, chosen: Range) -> Review:
         scratch = self._scratch
         add_changes(scratch, chosen.commits)
+        wanted = PathFilter(repository, scratch, chosen)
         commits = [CommitFingerprints(commit) for commit in chosen.commits]
         evidence = Evidence(repository, scratch, library, local_candidates(library) if commits else [], commits)
-        self._changes = _overall_changes(scratch, chosen)
+        self._changes = list(filter(wanted.keeps, _overall_changes(scratch, chosen)))
         self._lines = _added_lines(self._changes, commits, evidence)
         removals = _removals(self._changes, evidence)
         edits = [line.author for lines in self._lines for line in lines if line.author]
-        self._credits = Credits([*edits, *(placed for _, placed in removals)])
+        edits += [placed for _, placed in removals]
+        self._credits = Credits(edits)
         links = {hashed.commit: evidence.links(hashed) for hashed in commits}
-        sessions = linked_sessions(links)
+        shown = {commit: each for commit, each in links.items() if wanted.touches(commit)}
+        # A line that was moved here from a file that is left out still needs its session.
+        unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
+        sessions = linked_sessions(shown | {commit: each for commit, each in links.items() if unlinked & each.keys()})
         self._candidates = list(sessions)
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
         return Review(
-            range=chosen.name,
-            commits=[reviewed(commit, each) for commit, each in links.items() if commit.oid],
+            range=chosen.title,
+            commits=[reviewed(commit, each) for commit, each in shown.items() if commit.oid],
             sessions=list(sessions.values()),
             prompts=prompts,
             files=files,
             unexplained=unexplained,
-            notes=[*chosen.notes, *(evidence.notes(chosen.commits) if commits else ())],
+            notes=[*chosen.notes, *(evidence.notes(list(shown)) if shown else ())],
         )
 
     def _file(self, change: Change, lines: list[Line]) -> ReviewedFile:
@@ -194,8 +200,7 @@ def _row_count(change: Change) -> int:
 def _overall_changes(scratch: ScratchRepo, chosen: Range) -> list[Change]:
     if len(chosen.commits) <= 1 and not any(commit.parents[1:] for commit in chosen.commits):
         return [change for commit in chosen.commits for change in commit.changes]
-    (base,) = scratch.trees([f"{chosen.base}^{{tree}}"]).values()
-    (changes,) = changes_between(scratch, [(base, chosen.commits[-1].tree)]).values()
+    (changes,) = changes_between(scratch, [(tree_of(scratch, chosen.base), chosen.commits[-1].tree)]).values()
     return changes
 
 

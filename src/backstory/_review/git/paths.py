@@ -1,0 +1,58 @@
+"""Narrow a review to the files that the user named."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from backstory._errors import NotFound
+from backstory._review.git.changes import Change, changes_between
+from backstory._review.git.commits import Commit, tree_of
+from backstory._review.git.ranges import Range
+from backstory._review.git.repository import Repository, ScratchRepo
+
+_EXCLUSION = re.compile(r":[!^]|:\(exclude\)")
+
+
+class PathFilter:
+    """Knows which changes and commits of a range concern some paths. With no paths, all of them do."""
+
+    def __init__(self, repository: Repository, scratch: ScratchRepo, chosen: Range) -> None:
+        """The range's commits must have their changes already."""
+        self._paths = _matching_paths(repository, scratch, chosen) if chosen.paths else None
+
+    def keeps(self, change: Change) -> bool:
+        return self._paths is None or change.path in self._paths or change.old_path in self._paths
+
+    def touches(self, commit: Commit) -> bool:
+        """Tell whether the commit itself changed such a file, as a merge that took one side's did not."""
+        return self._paths is None or all(any(map(self.keeps, changes)) for changes in commit.against)
+
+
+def _matching_paths(repository: Repository, scratch: ScratchRepo, chosen: Range) -> set[str]:
+    """Return the paths that match before or after any commit, with the other names that those files had."""
+    pathspecs = {typed: _pathspec(repository, typed) for typed in chosen.paths}
+    if not chosen.commits:
+        return set()
+    trees = [tree_of(scratch, chosen.base), *(commit.tree for commit in chosen.commits)]
+    paths = _listed(scratch, trees, pathspecs.values())
+    for typed, pathspec in pathspecs.items():
+        is_doubtful = not _EXCLUSION.match(typed) and not os.path.lexists(repository.start / typed)
+        if is_doubtful and not _listed(scratch, trees, [pathspec]):
+            raise NotFound(f"{typed} matches no file of {chosen.name}")
+    for commit in reversed(chosen.commits):
+        paths |= {change.old_path for change in commit.changes if change.path in paths}
+    return paths
+
+
+def _pathspec(repository: Repository, typed: str) -> str:
+    """Spell a path as git would read it at the top of the repository."""
+    exclusion = _EXCLUSION.match(typed)
+    path = repository.path_of(repository.start / typed[exclusion.end() if exclusion else 0 :])
+    return f":({'top,exclude' if exclusion else 'top'}){'' if path == '.' else path}"
+
+
+def _listed(scratch: ScratchRepo, trees: list[str], pathspecs: Iterable[str]) -> set[str]:
+    """List the matching paths of all these trees, from what each changes in the one before it."""
+    steps = zip([scratch.empty_tree, *trees], trees, strict=False)
+    found = changes_between(scratch, steps, names_only=True, pathspecs=pathspecs)
+    return {change.path for changes in found.values() for change in changes}
