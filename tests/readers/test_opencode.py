@@ -67,11 +67,9 @@ def test_a_damaged_database_hides_no_other_session(log, home):
     assert "not a database" in complaints[0]
 
 
-def test_a_later_schema_is_named(log):
-    execute(log.save(), "DELETE FROM message; CREATE TABLE session_message AS SELECT id AS session_id FROM session")
-    assert "session_message" in run_of(log.path).problems.notes[0]
-    execute(log.path, "DROP TABLE message")
-    with pytest.raises(BackstoryError, match="no such table: message"):
+def test_a_missing_table_is_named(log):
+    execute(log.save(), "CREATE TABLE session_message (session_id, time_updated); DROP TABLE part")
+    with pytest.raises(BackstoryError, match="no such table: part"):
         run_of(log.path)
 
 

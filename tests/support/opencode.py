@@ -23,6 +23,7 @@ SCHEMA = """
 class OpenCodeLog(Writer):
     """Nothing is written before `save`, `save_folders` or `export`."""
 
+    SCHEMA = SCHEMA
     READ, RUN = ("read", "filePath"), ("bash", "command")
     WRITE, EDIT = ("write", "filePath", "content"), ("edit", "filePath", "oldString", "newString")
 
@@ -80,15 +81,17 @@ class OpenCodeLog(Writer):
     def save(self):
         self.folder.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self.path)) as connection, connection:
-            connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; {SCHEMA}")
+            connection.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; {self.SCHEMA}")
             for session in self.family():
                 session._insert(connection.execute)
         return self.path
 
-    def _insert(self, execute):
+    def _row(self):
         info, updated = self.info, int(self.now.timestamp() * 1000)
-        row = (self.id, info["parentID"], info["directory"], info["title"], info["time"]["created"], updated)
-        execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)", row)
+        return self.id, info["parentID"], info["directory"], info["title"], info["time"]["created"], updated
+
+    def _insert(self, execute):
+        execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)", self._row())
         for message in self.messages:
             id, at = message["info"]["id"], message["info"]["time"]["created"]
             execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", (id, self.id, at, at, json.dumps(message["info"])))
@@ -107,3 +110,58 @@ class OpenCodeLog(Writer):
 
     def export(self):
         return put(self.home / "exports" / f"{self.id}.json", {"info": self.info, "messages": self.messages})
+
+
+SCHEMA_2 = """
+    CREATE TABLE IF NOT EXISTS session_v2 (id PRIMARY KEY, parent_id, directory, title, time_created, time_updated);
+    CREATE TABLE IF NOT EXISTS session_message (
+        id PRIMARY KEY, session_id, type, seq, time_created, time_updated, data
+    );
+    CREATE TABLE IF NOT EXISTS session_part (message_id, session_id, ordinal, time_updated, data);
+"""
+
+
+class OpenCode2Log(OpenCodeLog):
+    """Writes the tables of version 2."""
+
+    SCHEMA = SCHEMA_2
+    READ, RUN = ("read", "path"), ("shell", "command")
+    WRITE, EDIT = ("write", "path", "content"), ("edit", "path", "oldString", "newString")
+
+    def add(self, type, id=None, **fields):
+        id = id or f"msg_{next(_serial):09}"
+        self.messages.append({"id": id, "type": type, "time": {"created": self.tick_ms()}, **fields})
+        return id
+
+    def prompt(self, text, **fields):
+        return self.add("user", text=text, **fields)
+
+    def respond(self, *content, tokens=None, **fields):
+        model, tokens = {"id": self.model, "providerID": "anthropic"}, tokens or {"input": 100, "output": 10}
+        return self.add("assistant", content=content, model=model, tokens=tokens, **fields)
+
+    def call(self, name, arguments, output="ok", failed=False, **metadata):
+        """`failed` may be the type of the error."""
+        state = {"status": "completed", "content": [{"type": "text", "text": output}]}
+        if failed:
+            state = {"status": "error", "error": {"type": "unknown" if failed is True else failed, "message": output}}
+        call, state = fresh_id(), {"input": arguments, "metadata": metadata, **state}
+        self.respond({"type": "tool", "name": name, "id": call, "state": state})
+        return call
+
+    def run(self, command, output="", failed=False):
+        return self.call("shell", {"command": command}, output, exit=int(failed))
+
+    def spawn(self, task):
+        self.children.append(child := self.offspring(parent=self.id))
+        self.call("subagent", {"description": "Helper", "prompt": task}, sessionID=child.id)
+        child.now = self.now
+        child.prompt(f"You are a subagent spawned by another session.\n{task}")
+        return child
+
+    def _insert(self, execute):
+        execute("REPLACE INTO session_v2 VALUES (?, ?, ?, ?, ?, ?)", self._row())
+        for seq, message in enumerate(self.messages):
+            data, at = {key: message[key] for key in message.keys() - {"id", "type"}}, message["time"]["created"]
+            row = (message["id"], self.id, message["type"], seq, at, at, json.dumps(data))
+            execute("REPLACE INTO session_message VALUES (?, ?, ?, ?, ?, ?, ?)", row)

@@ -12,7 +12,7 @@ from support.codex import CodexLog
 from support.copilot import CopilotLog
 from support.cursor import CursorEditor, CursorPlain, CursorStore, CursorTranscript
 from support.gemini import GeminiLog
-from support.opencode import OpenCodeLog
+from support.opencode import OpenCode2Log, OpenCodeLog
 from support.pi import PiLog
 
 
@@ -87,6 +87,7 @@ TELLERS = {
     "gemini": _presenter(GeminiLog),
     "gemini-document": _presenter(partial(GeminiLog, document=True)),
     "opencode": _presenter(OpenCodeLog),
+    "opencode-2": _presenter(OpenCode2Log),
     "opencode-folders": _presenter(OpenCodeLog, OpenCodeLog.save_folders),
     "opencode-export": _presenter(OpenCodeLog, OpenCodeLog.export),
     "pi": _presenter(PiLog),

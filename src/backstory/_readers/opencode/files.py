@@ -19,6 +19,8 @@ from backstory._readers.opencode.records import Session, StoredMessage
 class _ExportedMessage(Struct):
     info: Raw = NO_JSON
     parts: list[Raw] = []
+    id: str = ""  # version 2 has these two, in a message that is not divided
+    type: str = ""
 
 
 class _Identified(Struct):
@@ -29,20 +31,25 @@ class _Export(Struct):
     """It holds one session, without its subagents."""
 
     info: Session | None = None
-    messages: list[_ExportedMessage] = []
+    messages: list[Raw] = []
 
 
 class _Exported:
-    def __init__(self, id: str, messages: list[_ExportedMessage]) -> None:
-        self._id, self._messages = id, messages
+    def __init__(self, id: str, messages: list[Raw], problems: Problems) -> None:
+        self._id, self._messages, self._problems = id, messages, problems
 
     def children(self, id: str) -> list[str]:
         return []
 
     def messages(self, id: str) -> Iterator[StoredMessage]:
-        identify = Decoder(_Identified, Problems())
-        for message in self._messages if id == self._id else ():
-            yield StoredMessage((identify(message.info) or _Identified()).id, message.info, message.parts)
+        identify, decode = Decoder(_Identified, Problems()), Decoder(_ExportedMessage, self._problems)
+        for raw in self._messages if id == self._id else ():
+            if (message := decode(raw)) is None:
+                self._problems.repaired += 1
+            elif message.type:
+                yield StoredMessage(message.id, raw, (), message.type)
+            else:
+                yield StoredMessage((identify(message.info) or _Identified()).id, message.info, message.parts)
 
 
 def open_export(path: Path) -> Snapshot:
@@ -51,8 +58,8 @@ def open_export(path: Path) -> Snapshot:
         if (export := Decoder(_Export, problems)(read_document(path))) is None:
             raise UnreadableLog(f"{path} is damaged or cut short: it is not valid JSON")
         session = export.info or Session()
-        session.id = session.id or path.stem
-        run = read_session(_Exported(session.id, export.messages), session, path.parent)
+        session.id, session.directory = session.id or path.stem, session.directory or session.location.directory
+        run = read_session(_Exported(session.id, export.messages, problems), session, path.parent)
         run.problems.repaired += problems.repaired
         return run
 

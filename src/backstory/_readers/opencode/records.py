@@ -8,11 +8,17 @@ from msgspec import Raw, Struct, field
 from backstory._readers.decoding import NO_JSON, Count, Json
 
 BOOKKEEPING = frozenset("agent file patch reasoning retry snapshot step-start".split())
+ABORTED = "MessageAbortedError"
+SHORTCUT = "The following tool was executed by the user"
 
 
 class Times(Struct, gc=False, frozen=True):
     created: Any = None
     start: Any = None
+
+
+class Location(Struct, gc=False, frozen=True):
+    directory: str = ""
 
 
 class Session(Struct, gc=False):
@@ -21,6 +27,7 @@ class Session(Struct, gc=False):
     title: str = ""
     directory: str = ""
     time: Times = Times()
+    location: Location = Location()  # in an export of version 2, in place of `directory`
 
 
 class Cache(Struct, gc=False, frozen=True):
@@ -49,6 +56,7 @@ class Info(Struct, gc=False):
     time: Times = Times()
     parent_id: str = field(default="", name="parentID")  # the input that a response answers
     model_id: str = field(default="", name="modelID")
+    provider_id: str = field(default="", name="providerID")
     tokens: Tokens | None = None
     error: Failure | None = None
     summary: Raw = NO_JSON  # `true` on a compaction's summary; an input's holds large diffs
@@ -71,7 +79,10 @@ class Metadata(Struct, gc=False, rename="camel", frozen=True):
     exit: Any = None
     interrupted: Any = None
     session_id: Any = None
+    child_id: Any = field(default=None, name="sessionID")  # as version 2 spells it
     output_path: Any = None
+    timeout: Any = None
+    answers: Raw = NO_JSON
     diff: Raw = NO_JSON
     filediff: Raw = NO_JSON
     files: Raw = NO_JSON
@@ -82,6 +93,7 @@ class State(Struct, gc=False, frozen=True):
     input: Raw = NO_JSON
     output: Raw = NO_JSON
     error: str = ""
+    feedback: str = ""  # what the person typed on refusing, which version 1 has inside `error`
     metadata: Metadata = Metadata()
     time: Times = Times()
 
@@ -105,6 +117,7 @@ class StoredMessage(Struct):
     id: str
     info: Json
     parts: Iterable[Json]
+    type: str = ""  # only a message of version 2 has one
 
 
 class Store(Protocol):

@@ -1,37 +1,55 @@
 """How a tool call ended, and what it did to files."""
 
+import re
 from collections import Counter
 from pathlib import Path, PureWindowsPath
 
 from backstory._graph import edits
 from backstory._graph.model import FileEdit, Problems, ToolCall
+from backstory._readers import steering
 from backstory._readers.calls import Result, arguments_text, is_array, is_object, kept_result, output_text
 from backstory._readers.decoding import Decoder, parse
 from backstory._readers.opencode.records import Change, State
 from backstory._readers.stored import SavedOutput, pack
 
 _STOPPED = ("Tool execution aborted", "The user rejected permission", "The user dismissed", "Cancelled")
+_FEEDBACK = " with the following feedback: "
+_SAVED_BY_SHELL = re.compile(rb"full output saved to [^\]]*?(\w+)[/\\]+(\w+\.out)\]")
 _decode_change = Decoder(Change, Problems())
 _decode_changes = Decoder(list[Change], Problems())
 
 
-def read_result(call: ToolCall, state: State, saved: Path) -> Result:
+def read_result(call: ToolCall, state: State, data_folder: Path) -> Result:
     metadata = state.metadata
     if state.status == "error":
-        stopped = metadata.interrupted is True or state.error.removeprefix("Error: ").startswith(_STOPPED)
-        return Result(state.error, "interrupted" if stopped else "error")
+        stopped = state.error.removeprefix("Error: ").startswith(_STOPPED)
+        typed = state.feedback or (state.error.partition(_FEEDBACK)[2] if stopped else "")
+        by_person = stopped or typed or metadata.interrupted is True
+        return Result(state.error, "interrupted" if by_person else "error", steering=steering.correction(typed))
     result = kept_result(state.output, pack)
     if call.verb == "execute" and metadata.exit != 0:
         ending = bytes(memoryview(state.output)[-400:])
         if b"User aborted the command" in ending:
             result.status = "interrupted"
-        elif isinstance(metadata.exit, int) or b"terminated command after exceeding timeout" in ending:
+        elif isinstance(metadata.exit, int) or metadata.timeout is True or b"after exceeding timeout" in ending:
             result.status = "error"
     elif call.verb == "edit":
         result.touches = [edit for change in _changes(call, state) if (edit := _edit(change, state))] or None
-    if result.output and isinstance(metadata.output_path, str):
-        result.whole_output = SavedOutput(saved, PureWindowsPath(metadata.output_path).name, result.output)
+    elif call.name == "question" and isinstance(chosen := parse(metadata.answers), list):
+        questions = [each.get("question") for each in steering.questions_in(parse(state.input))]
+        result.steering = steering.answers(zip(questions, chosen, strict=False))
+    if result.output and (saved := _saved_output(call, state, data_folder)):
+        result.whole_output = SavedOutput(*saved, result.output)
     return result
+
+
+def _saved_output(call: ToolCall, state: State, data_folder: Path) -> tuple[Path, str] | None:
+    """Return the folder and the name of the file that holds an output which was cut."""
+    if isinstance(state.metadata.output_path, str):
+        return data_folder / "tool-output", PureWindowsPath(state.metadata.output_path).name
+    if call.name == "shell" and (saved := _SAVED_BY_SHELL.search(bytes(memoryview(state.output)[-600:]))):
+        return data_folder / "shell" / saved[1].decode(), saved[2].decode()
+    return None
 
 
 def _changes(call: ToolCall, state: State) -> list[Change]:
