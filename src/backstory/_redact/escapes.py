@@ -47,19 +47,19 @@ def _unmarked(match: re.Match[bytes]) -> bytes:
 
 
 _Replacement = bytes | Callable[[re.Match[bytes]], bytes]
-_Step = tuple[bytes, Callable[[], re.Pattern[bytes]], _Replacement]
-# Each is skipped unless its sign is in the text, and each expression starts with a literal, which `re` finds quickly.
+_Step = tuple[int, Callable[[], re.Pattern[bytes]], _Replacement]
+# Each is skipped unless its byte is in the text, and each expression starts with a literal, which `re` finds quickly.
 # Escaped newlines are by far the most common, so they get a step that calls no Python.
 _STEPS: tuple[_Step, ...] = (
-    (b"\x1b", _COLOUR, b""),
-    (b"\\", _NEWLINE, b"\n"),
-    (b"\\", _ESCAPE, _unescaped),
-    (b"\0", _WIDE_NUL, b""),
-    (b"*", lazy(r"\*(?<=[\w-]\*)\*{0,2}(?=[\w-])"), _unmarked),
-    (b"`", lazy(r"`(?<=[\w-]`)`?(?=[\w-])"), _unmarked),
-    (b"~", lazy(r"~~(?<=[\w-]~~)(?=[\w-])"), _unmarked),
+    (ord("\x1b"), _COLOUR, b""),
+    (ord("\\"), _NEWLINE, b"\n"),
+    (ord("\\"), _ESCAPE, _unescaped),
+    (ord("\0"), _WIDE_NUL, b""),
+    (ord("*"), lazy(r"\*(?<=[\w-]\*)\*{0,2}(?=[\w-])"), _unmarked),
+    (ord("`"), lazy(r"`(?<=[\w-]`)`?(?=[\w-])"), _unmarked),
+    (ord("~"), lazy(r"~~(?<=[\w-]~~)(?=[\w-])"), _unmarked),
+    *((char.encode()[-1], lazy(char), b"") for char in _INVISIBLE),
 )
-_WIDE_STEPS: tuple[_Step, ...] = tuple((char.encode(), lazy(char), b"") for char in _INVISIBLE)
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _LONGEST_LEAD = 2048
 
@@ -68,11 +68,8 @@ def plain(text: str) -> bytes:
     """Return the text as detectors read it. Escaped quotes remain, since their depth tells which closes a value."""
     data = text.encode(errors="surrogatepass")
     for sign, pattern, replacement in _STEPS:
-        if sign[0] in data:  # far quicker for one byte as a number
+        if sign in data:
             data = pattern().sub(replacement, data)
-    if not data.isascii():
-        for sign, _, _ in _WIDE_STEPS:
-            data = data.replace(sign, b"")
     return data
 
 
@@ -80,7 +77,7 @@ def original_offsets(text: str, offsets: set[int]) -> dict[int, int]:
     """Map byte offsets in `plain(text)` to character offsets in `text`."""
     encoded = data = text.encode(errors="surrogatepass")
     steps = []
-    for sign, pattern, replacement in (*_STEPS, *_WIDE_STEPS):
+    for sign, pattern, replacement in _STEPS:
         if sign in data:
             steps.append(_Shifts(data, pattern(), replacement))
             data = pattern().sub(replacement, data)

@@ -104,26 +104,26 @@ class _Directory:
     def abbreviate(self, text: str) -> str:
         if self._word not in (text.lower() if self._is_windows else text):
             return text
-        for pattern in self._spellings:
-            text = pattern.sub(_abbreviated_path, text)
-        return self._folder_name.sub(self._abbreviated_folder, text) if self._word else text
+        for literal, expression in self._spellings:
+            if literal in text:
+                text = _compiled(expression).sub(_abbreviated_path, text)
+        has_folder_name = self._word and (self._is_windows or self._dashed in text)
+        return self._folder_name.sub(self._abbreviated_folder, text) if has_folder_name else text
 
     @functools.cached_property
-    def _spellings(self) -> list[re.Pattern[str]]:
-        """Each pattern for a POSIX path starts with a literal, which `re` finds far faster than an alternative."""
+    def _spellings(self) -> list[tuple[str, str]]:
+        """Return each spelling's expression, behind a string that a text must hold for it to be worth compiling."""
         in_json = (
             json.dumps(self.path)[1:-1] if not self._is_windows else json.dumps(self.path.replace("\\", "/"))[1:-1]
         )
         in_url = "".join(char if "!" <= char <= "~" else _percent_encoded(char) for char in self.path)
         forms = dict.fromkeys((self.path, in_url, in_json, in_json.replace("\\", "\\\\")))
         if self._is_windows:
-            return [
-                re.compile(_windows_expression(form, form in (self.path, in_url)) + _PATH_END, re.I) for form in forms
-            ]
+            return [("", "(?i)" + _windows_expression(form, form in (self.path, in_url))) for form in forms]
         slashes = ("\\\\\\/", "\\/", "/", "%2F")
         spellings = [form.replace("/", slash) for slash in slashes for form in forms]
         in_markdown = self.path.replace("_", "\\_")
-        return [re.compile(re.escape(spelling) + _PATH_END) for spelling in dict.fromkeys((*spellings, in_markdown))]
+        return [(spelling, re.escape(spelling)) for spelling in dict.fromkeys((*spellings, in_markdown))]
 
     @functools.cached_property
     def _folder_name(self) -> re.Pattern[str]:
@@ -137,6 +137,11 @@ class _Directory:
             is_folder = not lead.endswith("-") and match.string.startswith("-", match.end())
             return "~" if is_folder and re.search(_FOLDER_START, lead) else match[0]
         return "~" if re.search(_FOLDER_START, lead) else match[0]
+
+
+@functools.lru_cache(maxsize=512)
+def _compiled(spelling: str) -> re.Pattern[str]:
+    return re.compile(spelling + _PATH_END)
 
 
 def _percent_encoded(char: str) -> str:
