@@ -1,8 +1,7 @@
 """Coding agents' logs as conversations: exact, bounded and masked. Only the names in `__all__` are public."""
 
-import typing as _typing
-
-if _typing.TYPE_CHECKING:
+TYPE_CHECKING = False  # importing `typing` would lengthen the moment in which Ctrl-C gives a traceback
+if TYPE_CHECKING:
     from backstory._public import *  # noqa: F403
 else:
     # The names are loaded on first use, so that each command imports only what it needs.
@@ -17,3 +16,6 @@ else:
 
     def __dir__():
         return [*globals(), *__getattr__("__all__")]
+
+
+del TYPE_CHECKING

@@ -8,21 +8,18 @@ from importlib import import_module
 import click
 
 from backstory._cli.app import App
+from backstory._cli.signals import ending_cleanly
 from backstory._errors import BackstoryError
 
-# Each is the function `command` of a module here, which is imported only if it is run.
-_MODULES = {
-    "serve": "serve",
-    "demo": "demo",
-    "review": "review",
-    "blame": "blame",
-    "show": "show",
-    "list": "listing",
-    "search": "search",
-    "audit": "audit",
-    "mask": "mask",
-    "doctor": "doctor",
+# The commands, under the headings of `--help`. Each is the function `command` of a module here, which is imported
+# only if it is run.
+_JOBS = {
+    "Trace code to its prompts": {"review": "review", "blame": "blame"},
+    "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show"},
+    "Guard secrets": {"audit": "audit", "mask": "mask"},
+    "Get started": {"demo": "demo", "doctor": "doctor"},
 }
+_MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
 _INTERRUPTED = 130
 
 
@@ -35,10 +32,18 @@ class _Commands(click.Group):
         return super().parse_args(ctx, ["serve", *args] if is_for_viewer else args)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = import_module(f"backstory._cli.{_MODULES[cmd_name]}").command
-        return command
+        return _load(cmd_name) if cmd_name in _MODULES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), _load(name).get_short_help_str(100)) for name in names])
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"backstory._cli.{_MODULES[name]}").command
+    return command
 
 
 @click.group(
@@ -56,10 +61,16 @@ def backstory() -> None:
 
 
 def run() -> int:
-    """The exit status."""
+    """Run the command that was typed, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows would write to a file or a pipe in a code page, which lacks most characters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    with ending_cleanly():
+        return _run()
+
+
+def _run() -> int:
     app = App()
     try:
         status = backstory.main(prog_name="backstory", obj=app, standalone_mode=False)
@@ -68,7 +79,7 @@ def run() -> int:
     except click.UsageError as error:
         app.say(f"{error.format_message()}\nSee `{error.ctx.command_path if error.ctx else 'backstory'} --help`.")
         return error.exit_code
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort:
         return _INTERRUPTED
     except BackstoryError as error:
         app.say(str(error))
