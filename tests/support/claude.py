@@ -100,3 +100,19 @@ class ClaudeLog:
         self.call("Agent", {"description": "Helper", "prompt": task}, "Started.", {"agentId": child.agent})
         child.prompt(task)
         return child
+
+    def answer(self, question, answer):
+        return self.call("AskUserQuestion", {}, "Answered.", {"answers": {question: answer}})
+
+    def correct(self, words):
+        """Refuse a command, and say what to do instead."""
+        call = self.use("Bash", {"command": "make"})
+        self.result(call, "The user doesn't want to proceed with this tool use.", failed=True, userFeedback=words)
+
+    def approve(self, plan):
+        return self.call("ExitPlanMode", {"plan": plan}, "User has approved your plan.", {"plan": plan})
+
+    def carry_out(self, plan, planning):
+        """Open this session with a plan that was approved in `planning`."""
+        more = "If you need specific details from before exiting plan mode, read the full transcript at:"
+        return self.prompt(f"Implement the following plan:\n\n{plan}\n\n\n{more} {planning.path}", planContent=plan)

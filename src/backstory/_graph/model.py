@@ -97,6 +97,7 @@ class ToolCall(Struct, gc=False):
     touches: tuple[Touch, ...] = ()  # what really happened: empty for a call that failed or has not ended
     commits: tuple[tuple[str, str], ...] = ()  # abbreviated hash and subject of each commit its output announces
     steering: tuple[Steering, ...] = ()  # the person's part in how the call ended
+    shell_edits: tuple[FileEdit, ...] = ()  # what its command wrote; set only where the command itself is left out
 
 
 class Turn(Struct):
@@ -157,6 +158,7 @@ class Run(Struct, kw_only=True):
     spawns: dict[str, str] = {}  # a subagent's alias to its spawning call's id; either may be learned first
     session_usage: list[ModelCall] = []  # reported only for the session as a whole
     problems: Problems = field(default_factory=Problems)
+    is_reduced: bool = False  # it holds only the reasons for some commits
 
     def top(self) -> Thread:
         if self.root is None:

@@ -12,7 +12,7 @@ from backstory._index.cache import Damaged
 from backstory._index.extractors import Extractor, OpenedSession
 from backstory._index.models import MATCH_END, MATCH_START
 from backstory._transcript.ownership import Work
-from backstory._transcript.shaping import title
+from backstory._transcript.shaping import given_title
 
 # The rows of a session take consecutive ids from `first`, so that they can be deleted without a scan.
 _SCHEMA = """
@@ -53,8 +53,7 @@ def passage_texts(work: Work) -> tuple[str, list[str], list[str]]:
 
 def _extract(reading: OpenedSession) -> list[Passage]:
     outline = reading.outline
-    # A title that is only the first prompt's first line is indexed as that already.
-    own_title = title(outline) if outline.run.title or outline.run.agent_title else ""
+    own_title = given_title(outline.run)  # any other title quotes a prompt, which is indexed already
     masked_title, texts = reading.sealer.seal((own_title, [passage_texts(work) for work in outline.prompts])).value
     return [
         Passage(*map(spaced, ("" if number else masked_title, prompt, "\n".join(replies), "\n".join(actions))))

@@ -37,6 +37,8 @@ class ShellCalls:
         self._keeps_folder = source == "claude_code"  # its shell stays where a `cd` within the project left it
 
     def follow(self, call: ToolCall) -> Ran:
+        if call.shell_edits:
+            return Ran(edits=list(call.shell_edits))
         ran, lines = Ran(), _command_lines(call)
         for count, line in enumerate(lines, 1):
             if "git" in line or MAY_WRITE.search(line):

@@ -22,7 +22,6 @@ from backstory._transcript.listing import list_activity, list_transcript
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Price
 from backstory._transcript.ownership import UNATTRIBUTED, Outline, Work
 from backstory._transcript.records import Activity, Session, Transcript
-from backstory._transcript.shaping import opening
 
 
 class SessionPresenter:
@@ -91,7 +90,7 @@ class SessionPresenter:
         self._sealer.learn_session(run)
         story = replace(self._story(works, bars(works)), log_path="", resume="")
         if len(works) < len(self.outline.prompts) and not (own_title and (run.title or run.agent_title)):
-            story.session.title = self._shaper.field(opening(works))
+            story.session.title = self._shaper.opening(works)
         if story.unattributed and UNATTRIBUTED in ordinals:
             works.append(self.outline.unattributed)
         else:

@@ -27,6 +27,11 @@ class Cutter:
     def prepare(self, call: ToolCall) -> None:
         """Look at a call before its texts are cut. A cutter that masks learns here which files they quote."""
 
+    def masked(self, text: str) -> str:
+        """Return the start of a text, cleaned, for a caller that will pick lines or sentences from it."""
+        seen = wellformed(text[: 2 * LOOKAHEAD])
+        return self.keep(f"{seen}\n", min(len(seen), LOOKAHEAD))  # with a line break cut off, it is always cleaned
+
 
 def _prefix(text: str, size: int) -> str:
     if text.isascii():

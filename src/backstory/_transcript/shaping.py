@@ -1,19 +1,15 @@
 """Making each record of a transcript from the graph, within the limits on single texts."""
 
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from backstory._graph import model
 from backstory._graph.body import text_of
-from backstory._text import first_line
 from backstory._transcript import totals
 from backstory._transcript.cutting import Cutter
 from backstory._transcript.options import Limits, Meta, Price
 from backstory._transcript.ownership import Outline, Work
 from backstory._transcript.records import Activity, Invocation, Message, Prompt, Session, ToolCall, turn_id
-
-_BARE_COMMAND = re.compile(r"/[\w:.-]+")
 
 
 class Shaper:
@@ -32,7 +28,7 @@ class Shaper:
         return Session(
             run_id=self.field(meta.id or run.id),
             source=self.field(meta.vendor or run.source),
-            title=self.field(title(outline)),
+            title=self.field(given_title(run)) or self.opening(outline.prompts),
             git_branch=self.field(run.branch or meta.branch or ""),
             working_dir=self.field(run.working_dir),
             models=self._models([*usage, *(message for work in outline.works for message in work.messages)]),
@@ -56,6 +52,12 @@ class Shaper:
             cost_is_floor=is_floor,
             has_inner_trace=self._has_trace,
         )
+
+    def opening(self, works: Iterable[Work]) -> str:
+        """Return a title made from the first of `works` that says something."""
+        from backstory._transcript.headlines import opening  # a warm `list` need not compile its patterns
+
+        return self.field(opening(self.outline, works, self._cutter.masked))
 
     def prompt(self, work: Work) -> Prompt:
         text, truncated = self.cut(work.prompt.text, self.limits.prompt)
@@ -143,13 +145,9 @@ class Shaper:
         return [self.field(name) for name in names[: self.limits.models]]
 
 
-def title(outline: Outline) -> str:
-    return outline.run.title.strip() or outline.run.agent_title.strip() or opening(outline.prompts)
-
-
-def opening(works: Iterable[Work]) -> str:
-    """The first line of the first prompt that says something."""
-    return first_line(next((work.prompt.text for work in works if not _BARE_COMMAND.fullmatch(work.prompt.text)), ""))
+def given_title(run: model.Run) -> str:
+    """Return the person's title for a session, or else the agent's; empty if neither gave one."""
+    return run.title.strip() or run.agent_title.strip()
 
 
 def utc(at: datetime | None) -> datetime | None:

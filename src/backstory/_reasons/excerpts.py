@@ -1,0 +1,148 @@
+"""Cuts a long text to its telling part."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from backstory._reasons.models import QuotationKind
+from backstory._transcript import phrasing
+
+_SHORTEST_LINE = 50  # a line takes up a row of the screen however short it is, so it counts as this many characters
+_LONGEST_PIECE = 260
+_GAP = "…"
+# From the coarsest to the finest: paragraphs and list items, lines, sentences.
+_BREAKS = (
+    re.compile(r"\n\s*\n|\n(?=(?:[-*•]|\d{1,2}[.)]) )"),
+    re.compile(r"\n"),
+    re.compile(r"(?<=[^\d\s][.!?]) +|(?<=[\u3002\uff01\uff1f])"),
+)
+_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
+_MOST_READ = 32_000  # characters at each end of a text
+
+Span = tuple[int, int]
+
+
+def size(text: str) -> int:
+    """Return the room that a text takes up, which is never less than its length."""
+    return sum(max(len(line), _SHORTEST_LINE) + 1 if line.strip() else len(line) + 1 for line in text.split("\n")) - 1
+
+
+def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject: frozenset[str] = frozenset()) -> str:
+    """Return the passages of a masked text that tell the most in `room`, in their order, with `…` for the rest.
+
+    `reply` is the prompt that answers a proposal, and `subject` holds the topics of the edit that is being explained.
+    """
+    if size(text) <= room:
+        return text
+    if len(text) > 2 * _MOST_READ:
+        text = f"{text[:_MOST_READ]} {_GAP} {text[-_MOST_READ:]}"
+    pieces = list(_pieces(text, 0, len(text)))
+    if kind == "proposal":
+        wanted = _of_proposal(text, pieces, reply, subject)
+    else:
+        wanted = _from_the_top(text, pieces, room * (2 if kind == "plan" else 1) // 3, subject, kind != "plan")
+    kept: dict[int, Span] = {}
+    room -= len(f"{_GAP} ")
+    for place in dict.fromkeys(wanted):
+        start, end = pieces[place]
+        following = pieces[place + 1][0] if place + 1 < len(pieces) else end
+        if (cost := size(text[start:end]) + max(following - end, len(f" {_GAP}\n"))) > room:
+            if room >= 2 * _SHORTEST_LINE or not kept:
+                kept[place] = (start, _end_of_start(text, start, end, room - len(f" {_GAP}\n")))
+            break
+        kept[place] = pieces[place]
+        room -= cost
+    return _joined(text, pieces, kept)
+
+
+def shortened(line: str, length: int) -> str:
+    """Return the start of a masked line, in at most `length` characters."""
+    return line if len(line) <= length else line[: _end_of_start(line, 0, len(line), length - 1)] + _GAP
+
+
+def _pieces(text: str, start: int, end: int, level: int = 0) -> Iterator[Span]:
+    """Yield the spans of a text's paragraphs, with the long ones divided into lines and then sentences."""
+    edges = [start, *(edge for found in _BREAKS[level].finditer(text, start, end) for edge in found.span()), end]
+    for first, last in zip(edges[::2], edges[1::2], strict=True):
+        if size(text[first:last]) > _LONGEST_PIECE and level + 1 < len(_BREAKS):
+            yield from _pieces(text, first, last, level + 1)
+        elif text[first:last].strip():
+            yield first, last
+
+
+def _of_proposal(text: str, pieces: list[Span], reply: str, subject: frozenset[str]) -> Iterator[int]:
+    """Yield the pieces of an agent's message by how much they tell: what was chosen, what was asked, and why."""
+    prose = _prose(text, pieces)
+    picks = [_piece_at(pieces, start) for start in phrasing.chosen(reply, text)]
+    yield from picks
+    asked = [place for place in prose[-4:] if phrasing.is_question(text[slice(*pieces[place])])]
+    closing = asked[-1] if asked else prose[-1]
+    items = sorted(_piece_at(pieces, start) for start in phrasing.options(text).values())
+    for pick in picks:
+        following = next((item for item in items if item > pick), len(pieces))
+        yield from [place for place in prose if pick < place < following][: 3 if len(picks) == 1 else 1]
+    leading_up = [place for place in reversed(prose) if place <= closing]
+    yield from leading_up[:1]
+    relevant = _by_relevance(text, pieces, prose, subject | phrasing.topics(reply))
+    yield from relevant[:1]
+    yield from leading_up[1:2]
+    yield prose[0]
+    yield from relevant[1:3]
+    yield from leading_up
+
+
+def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[str], has_end: bool) -> Iterator[int]:
+    """Yield the pieces of a text by how much they tell: its start, what bears on the edit, its end, and the rest."""
+    prose = _prose(text, pieces)
+    yield from (place for place in prose if place == prose[0] or size(text[: pieces[place][1]]) <= head)
+    relevant = _by_relevance(text, pieces, prose, subject)
+    yield from relevant[:1]
+    yield from prose[-1:] if has_end else ()  # after pasted output come the error and the person's own words
+    yield from relevant[1:3]
+    yield from prose
+    yield from range(len(pieces))
+
+
+def _prose(text: str, pieces: list[Span]) -> list[int]:
+    """Return the pieces outside code blocks, or all if there are none."""
+    blocks = [found.span() for found in _CODE_BLOCK.finditer(text)]
+    outside = [place for place, (start, _) in enumerate(pieces) if not any(a <= start < b for a, b in blocks)]
+    return outside or list(range(len(pieces)))
+
+
+def _by_relevance(text: str, pieces: list[Span], places: list[int], subject: frozenset[str]) -> list[int]:
+    """Return the pieces that share topics with `subject`, the closest first. A topic that few have counts for more."""
+    if not subject:
+        return []
+    shared = {place: phrasing.topics(text[slice(*pieces[place])]) & subject for place in places}
+    spread = Counter(topic for topics in shared.values() for topic in topics)
+    scores = {place: math.fsum(spread[topic] ** -0.5 for topic in topics) for place, topics in shared.items()}
+    return sorted((place for place in places if scores[place] >= 1), key=lambda place: -scores[place])
+
+
+def _piece_at(pieces: list[Span], offset: int) -> int:
+    return next(place for place, (_, end) in enumerate(pieces) if end > offset)
+
+
+def _end_of_start(text: str, start: int, end: int, room: int) -> int:
+    """Return where to cut a piece so that it fits in `room`, between two words if that loses little."""
+    end = min(end, start + max(room, 1))
+    while size(text[start:end]) > room and (line_end := text.rfind("\n", start, end)) > start:
+        end = line_end
+    space = text.rfind(" ", start, end + 1)
+    return space if space > max(start, end - 30) and text[end : end + 1] not in ("\n", "") else end
+
+
+def _joined(text: str, pieces: list[Span], kept: dict[int, Span]) -> str:
+    places = sorted(kept)
+    parts = [f"{_GAP} "] if places[0] else []
+    for place, following in pairwise([*places, len(pieces)]):
+        start, end = kept[place]
+        is_last = following == len(pieces)
+        if following > place + 1 or end < pieces[place][1]:
+            parts += [text[start:end].rstrip(), f" {_GAP}" if is_last else f" {_GAP}\n"]
+        else:
+            parts.append(text[start : end if is_last else pieces[following][0]])
+    return "".join(parts)

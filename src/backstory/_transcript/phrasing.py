@@ -1,0 +1,111 @@
+"""Judges what a prompt says without understanding it.
+
+People prompt in every language, so length, questions and numbered lists decide first. The few words known here only
+sharpen that: a language that lacks them is judged by structure alone.
+"""
+
+import re
+from collections.abc import Iterator
+
+_JUDGED = 1000  # characters; a prompt that goes on for longer is judged by its start
+_CLOSING = 500  # characters at the end of a message, in which a question is one that awaits an answer
+
+_ASSENTS = frozenset(
+    """y yes yeah yea yep yup ok okay k sure fine good great perfect agreed lgtm no nope continue proceed resume retry
+    ja jawohl genau nein weiter oui ouais d'accord vas-y non continuez si sí sì vale dale claro adelante sigue continúa
+    continua hazlo sim não tak да нет ок давай хорошо продолжай evet tamam 네 예 응 계속""".split()
+)
+_UNSPACED_ASSENT = re.compile(r"好的?|是的?|对|可以|继续|繼續|はい|うん|ええ|お願い(?:します)?|続けて(?:ください)?")
+_REFERRING = frozenset("it this that these those them both all again above same option suggested".split())
+_FILLERS = (
+    _ASSENTS
+    | _REFERRING
+    | frozenset(
+        """a an the and or but so then now also just too maybe please pls thanks thank sorry i i'd i'm i'll we you me
+        us my your let let's lets can could would should shall will do does did is are be it's that's go ahead on keep
+        going to of for with in at one want like think sounds looks try take look until done next bitte mach das por
+        favor""".split()
+    )
+)
+# Words about how to go about the work, which do not say what the work is.
+_CHORES = frozenset(
+    """start implement implementing make new branch commit commits meaningful individual separate push open pr short
+    description when necessary""".split()
+)
+
+# In scripts that put no spaces between words, two characters count as one word.
+_UNSPACED = "\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}\u3000-\u3002\uff01\uff0c\uff1f,;+]+")
+_PUNCTUATION = "!\"#$%&'()*-./:<=>?@[\\]^_`{|}~¿¡«»“”…–—"
+_BARE_COMMAND = re.compile(r"/[\w:.-]+")
+_QUESTION_MARK = re.compile(r"[?\uff1f\u061f](?![\w=&])|\uff1f")
+_OPTION = re.compile(r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]")
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!\.\w\.) +|(?<=[\u3002\uff01\uff1f])")
+_NAME_PART = re.compile(rf"[{_UNSPACED}]{{2}}|[A-Z]?[^\W\d_A-Z{_UNSPACED}]{{3,}}|[A-Z]{{3,}}(?![a-z])")
+
+
+def words(text: str) -> list[str]:
+    found = (word.strip(_PUNCTUATION) for word in _WORD.findall(text[:_JUDGED].lower().replace("’", "'")))
+    return [word for word in found if word]
+
+
+def substance(text: str) -> int:
+    """Count the words that say what is wanted."""
+    return sum(word not in _CHORES for word in _own_words(text))
+
+
+def _own_words(text: str) -> list[str]:
+    """Return the words that are not numbers, single letters, assents or fillers."""
+    said = words(_UNSPACED_ASSENT.sub(" ", text[:_JUDGED]))
+    return [word for word in said if len(word) > 1 and not word.isdigit() and word not in _FILLERS]
+
+
+def is_bare_command(text: str) -> bool:
+    return bool(_BARE_COMMAND.fullmatch(text))
+
+
+def says_nothing(text: str) -> bool:
+    """Tell whether a prompt is a bare slash command, a number or an assent."""
+    return is_bare_command(text) or not _own_words(text)
+
+
+def agrees(text: str) -> bool:
+    """Tell whether a prompt opens with yes or no."""
+    return not _ASSENTS.isdisjoint(words(text)[:1]) or bool(_UNSPACED_ASSENT.match(text))
+
+
+def refers_back(text: str) -> bool:
+    return not _REFERRING.isdisjoint(words(text))
+
+
+def asks(message: str) -> bool:
+    """Tell whether a message ends on a question."""
+    return is_question(message[-_CLOSING:])
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION_MARK.search(text))
+
+
+def options(message: str) -> dict[str, int]:
+    """Return where each numbered or lettered item of a message starts. Of two lists, the later one counts."""
+    return {found[1].lower(): found.start() for found in _OPTION.finditer(message)}
+
+
+def chosen(prompt: str, message: str) -> list[int]:
+    """Return where the items of `message` start that `prompt` picks by their number or letter."""
+    offered, named = options(message), words(prompt)
+    if "a" in named[:-1] and not re.search(r"(?<!^)\bA\b|\ba (?:\+|and\b)", prompt):
+        named = [word for word in named if word != "a"]  # the article
+    named = re.findall(r"\d+", prompt[:_JUDGED]) + named if not prompt.isascii() else named
+    return [offered[word] for word in dict.fromkeys(named) if word in offered]
+
+
+def topics(text: str) -> set[str]:
+    """Return the stems of a text's telling words, with names such as `maxPackBytes` taken apart."""
+    parts = (part.lower() for part in _NAME_PART.findall(text))
+    return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS}
+
+
+def sentences(line: str) -> Iterator[str]:
+    return filter(None, _SENTENCE_END.split(line))
