@@ -80,10 +80,10 @@ REPOSITORY_MISTAKES = ["review main..no/{token}", "blame {missing}"]
 REPOSITORY_REQUESTS = [
     "GET /review",
     "GET /fragments/review",
-    "GET /fragments/review/diff?edition=1&file=0",
-    "GET /fragments/review/diff?edition=1&file=1",
+    "GET /fragments/review/diff?revision=1&file=0",
+    "GET /fragments/review/diff?revision=1&file=1",
     "GET /fragments/review/edit?id={id}&prompt=1&step=0",
-    "GET /fragments/review/export?edition=1&format={format}",
+    "GET /fragments/review/export?revision=1&format={format}",
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"
 

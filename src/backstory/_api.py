@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._graph.builder import Graph, wrap
-from backstory._readers.agent import Machine
+from backstory._readers.agent import Machine, ignore
 from backstory._readers.registry import open_log
-from backstory._sources.discovery import find_sessions, this_machine
+from backstory._sources.folders import agent_folders, this_machine
 
 
 class SessionRef(Struct, frozen=True):
-    """Where a session is. `read(ref.path, session=ref.run_id)` opens it."""
+    """This says where a session is. `read(ref.path, session=ref.run_id)` opens it."""
 
     path: Path
     run_id: str
@@ -23,7 +23,7 @@ class SessionRef(Struct, frozen=True):
 
 
 def read(path: str | os.PathLike[str], *, session: str | None = None) -> Graph:
-    """One agent's log, with its subagents. The format is recognised from the content.
+    """Read one agent's log, with its subagents. The format is recognised from the content.
 
     In a database of many sessions, `session` picks one by id; the default is the latest top-level one.
     """
@@ -31,9 +31,14 @@ def read(path: str | os.PathLike[str], *, session: str | None = None) -> Graph:
 
 
 def discover(home: str | os.PathLike[str] | None = None) -> Iterator[SessionRef]:
-    """Each session on this machine, the latest first, without reading any whole.
+    """Yield each session on this machine, the latest first, without reading any whole.
 
     Given a `home`, it looks only in the usual places under that, whatever the environment says.
     """
-    for found in find_sessions(this_machine() if home is None else Machine(Path(home))):
-        yield SessionRef(found.path, found.run_id, found.source, datetime.fromtimestamp(found.modified, UTC))
+    sessions: dict[tuple[str, str], SessionRef] = {}
+    for folder in agent_folders(this_machine() if home is None else Machine(Path(home)), ignore):
+        for ref in folder.refs(ignore):
+            if ref.path:
+                found = SessionRef(ref.path, ref.run_id, ref.source, datetime.fromtimestamp(ref.modified, UTC))
+                sessions.setdefault((ref.source, ref.run_id), found)
+    yield from sorted(sessions.values(), key=lambda found: found.modified_at, reverse=True)

@@ -1,4 +1,4 @@
-"""The user's config file, which only the commands read."""
+"""The user's config file, which the `Library` applies."""
 
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class _File(Struct, forbid_unknown_fields=True):
 class Config(Struct, frozen=True):
     rules: Rules = field(default_factory=Rules)
     folders: tuple[Path, ...] = ()  # more places to look for logs
+    path: Path = Path("config.toml")
 
 
 def config_path() -> Path:
@@ -38,9 +39,9 @@ def load_config(path: Path) -> Config:
     try:
         file = msgspec.toml.decode(path.read_text("utf-8-sig"), type=_File)
         folders = tuple(path.parent / Path(folder).expanduser() for folder in file.logs.folders)
-        return Config(Rules(file.redaction.patterns, file.redaction.exceptions), folders)
+        return Config(Rules(file.redaction.patterns, file.redaction.exceptions), folders, path)
     except (FileNotFoundError, NotADirectoryError):
-        return Config()
+        return Config(path=path)
     except UnicodeDecodeError:
         raise BackstoryError(f"the config file {path} is not UTF-8; save it in that encoding") from None
     except (OSError, RuntimeError, msgspec.MsgspecError, BackstoryError) as error:

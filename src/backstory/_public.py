@@ -4,6 +4,9 @@ from backstory._api import SessionRef, discover, read
 from backstory._errors import BackstoryError
 from backstory._graph.builder import Graph, SessionBuilder
 from backstory._graph.model import ModelCall
+from backstory._index.filters import Filter
+from backstory._library.library import Library
+from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit
 from backstory._redact import Rules, user_home
 from backstory._render import Renderer
 from backstory._transcript.listing import build
@@ -25,17 +28,23 @@ from backstory._transcript.records import (
 __all__ = [
     "DEFAULT_LIMITS",
     "Activity",
+    "AuditFinding",
     "BackstoryError",
+    "BlameResult",
     "Effects",
+    "Filter",
     "Graph",
     "Invocation",
+    "Library",
     "Limits",
     "Message",
     "Meta",
     "ModelCall",
     "Prompt",
     "Renderer",
+    "ReviewResult",
     "Rules",
+    "SearchHit",
     "Session",
     "SessionBuilder",
     "SessionRef",

@@ -5,6 +5,7 @@ from typing import Literal
 Verb = Literal["read", "edit", "search", "execute", "spawn_subagent", "other"]
 Status = Literal["ok", "error", "interrupted", "no_result", "unknown"]
 Outcome = Literal["committed", "interrupted", "unknown"]
+Format = Literal["html", "md"]  # of an export
 SteeringKind = Literal["answer", "correction", "plan"]
 
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons

@@ -1,8 +1,6 @@
 import pytest
 
-from backstory._library.library import Library
-from backstory._readers.agent import Machine
-from backstory._render import Sealer
+from support.library import library_in
 
 
 @pytest.fixture
@@ -12,4 +10,4 @@ def warnings():
 
 @pytest.fixture
 def library(home, tmp_path, warnings):
-    return Library(Machine(home), Sealer(), tmp_path / "cache", warn=warnings.append)
+    return library_in(home, cache_folder=tmp_path / "cache", warn=warnings.append)

@@ -9,11 +9,12 @@ from contextlib import closing
 import pytest
 
 from backstory import Rules
+from backstory._config import Config
 from backstory._index import cache, extractors
-from backstory._library.library import Library
-from backstory._render import Sealer
+from backstory._sources.folders import AgentFolder, UserFolder
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
+from support.library import library_in
 
 
 @pytest.fixture
@@ -27,13 +28,18 @@ def log(home):
 @pytest.fixture
 def opened(monkeypatch):
     """The sessions that are read."""
-    ids, open_ref = [], extractors.open_ref
-    monkeypatch.setattr(extractors, "open_ref", lambda found, **how: ids.append(found.run_id) or open_ref(found, **how))
+    ids, open = [], AgentFolder.open
+    monkeypatch.setattr(AgentFolder, "open", lambda self, ref, **how: ids.append(ref.run_id) or open(self, ref, **how))
     return ids
 
 
+@pytest.fixture
+def file(library, tmp_path):
+    return cache.cache_path(tmp_path / "cache", library.sealer)
+
+
 def answers(library, word="alpha"):
-    return library.listing(summed=True).value.sums.tokens, len(library.search(word).value)
+    return library.listing(summed=True).value.sums.tokens, len(library.search(word))
 
 
 def many_sessions(home, count=30):
@@ -52,7 +58,7 @@ def test_only_what_changed_is_read_again(library, home, log, opened):
     assert (answers(library), set(opened)) == ((330, 1), {log.id})
 
 
-def test_a_log_that_grows_is_replaced_and_is_deleted(library, log):
+def test_a_log_that_grows_is_replaced_and_is_deleted(library, log, file):
     assert answers(library) == (110, 1)
     log.prompt("alpha again")
     assert answers(library) == (110, 2)
@@ -60,15 +66,15 @@ def test_a_log_that_grows_is_replaced_and_is_deleted(library, log):
     assert (answers(library), answers(library, "gamma")) == ((110, 0), (110, 2))
     log.path.unlink()
     assert answers(library, "gamma") == (0, 0)
-    with closing(sqlite3.connect(library.cache.path)) as connection:
+    with closing(sqlite3.connect(file)) as connection:
         assert connection.execute("SELECT * FROM passages").fetchall() == []
 
 
-def test_a_changed_rule_replaces_the_private_file(library, log):
+def test_a_changed_rule_replaces_the_private_file(library, home, log, file):
     answers(library)
-    stricter = Library(library.machine, Sealer(rules=Rules(patterns=["alpha"])), library.cache.path.parent)
+    stricter = library_in(home, config=Config(Rules(patterns=["alpha"])), cache_folder=file.parent)
     assert answers(stricter) == (110, 0)
-    (file,) = library.cache.path.parent.iterdir()
+    (file,) = file.parent.iterdir()
     assert b"alpha" not in file.read_bytes()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
@@ -83,23 +89,23 @@ def test_a_changed_rule_replaces_the_private_file(library, log):
         lambda data: data.replace(b"Done.", b"Gone."),
     ],
 )
-def test_a_damaged_cache_is_rebuilt(library, log, warnings, damage):
+def test_a_damaged_cache_is_rebuilt(library, log, file, warnings, damage):
     expected = library.search("done")
-    library.cache.path.write_bytes(damage(library.cache.path.read_bytes()))
+    file.write_bytes(damage(file.read_bytes()))
     assert library.search("done") == expected
     assert warnings == []
 
 
-def test_a_cache_folder_that_cannot_be_made(library, log, warnings):
-    library.cache.path.parent.write_text("a file in its way")
+def test_a_cache_folder_that_cannot_be_made(library, log, file, warnings):
+    file.parent.write_text("a file in its way")
     assert answers(library) == (110, 1)
     assert "without the cache" in warnings[0]
 
 
-def test_a_cache_that_stays_locked(library, log, warnings, monkeypatch):
+def test_a_cache_that_stays_locked(library, log, file, warnings, monkeypatch):
     monkeypatch.setattr(cache, "_LOCK_WAIT_SECONDS", 0)
     answers(library)
-    with closing(sqlite3.connect(library.cache.path)) as holder:
+    with closing(sqlite3.connect(file)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert answers(library) == (110, 1)
     assert "locked" in warnings[0]
@@ -125,23 +131,47 @@ def test_a_kill_in_the_middle_of_writing(home):
     dying = """
 import os, signal
 from backstory.__main__ import main
-from backstory._index import fulltext, sync
-add, added = fulltext.add, []
+from backstory._index import cache, sync
+add, added = cache.add_extract, []
 def add_then_die(*arguments):
     added.append(add(*arguments))
     if len(added) == 10:
         os.kill(os.getpid(), signal.SIGKILL)
-fulltext.add, sync._SECONDS_BETWEEN_WRITES = add_then_die, 0
+cache.add_extract, sync._SECONDS_BETWEEN_WRITES = add_then_die, 0
 main()
 """
     assert subprocess.run([COMMAND[0], "-c", dying, "search", "alpha"]).returncode == -signal.SIGKILL
     assert len(json_of("search", "alpha")) == 30
 
 
-def test_other_processes_give_the_same_answer(library, home, monkeypatch):
-    many_sessions(home, 4)
-    alone = Library(library.machine, library.sealer, None).search("alpha")
+def test_another_commands_sources_are_neither_listed_nor_dropped(library, home, log, file, tmp_path, monkeypatch):
+    ClaudeLog(tmp_path / "elsewhere").prompt("alpha too")
+    wider = library_in(home, more_sources=[UserFolder(tmp_path / "elsewhere")], cache_folder=file.parent)
+    assert (answers(wider), answers(library)) == ((110, 2), (110, 1))
+    monkeypatch.setattr(UserFolder, "open", None)
+    assert answers(wider) == (110, 2)
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
     monkeypatch.setattr(extractors, "_WORTH_PROCESSES", 0)
     monkeypatch.setattr(extractors, "_cores", lambda: 2)
-    assert library.search("alpha") == alone
-    assert len(alone.value) == 4
+
+
+def test_other_processes_give_the_same_answer(library, home, opened, warnings, request):
+    many_sessions(home, 4)
+    alone = library_in(home).search("alpha")
+    opened.clear()
+    request.getfixturevalue("two_cores")
+    assert (library.search("alpha"), len(alone)) == (alone, 4)
+    assert (opened, warnings) == ([], [])
+
+
+def test_a_pool_that_cannot_start_is_reported(library, home, two_cores, warnings, monkeypatch):
+    def refuse(*_):
+        raise OSError("no semaphores")
+
+    many_sessions(home, 4)
+    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", refuse)
+    assert len(library.search("alpha")) == 4
+    assert ["on one core" in warning for warning in warnings] == [True]

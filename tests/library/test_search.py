@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory._index.filters import Filter
+from backstory import Filter
 from support import secrets
 from support.claude import ClaudeLog
 from support.command import json_of, output_of
@@ -24,7 +24,7 @@ def log(home):
 
 
 def found(library, query, **options):
-    return [hit.ordinal for hit in library.search(query, **options).value]
+    return [hit.ordinal for hit in library.search(query, **options)]
 
 
 @pytest.mark.parametrize(
@@ -67,19 +67,20 @@ def test_no_query_is_a_syntax_error(library, warnings, query):
 def test_deep_also_looks_in_masked_tool_output(library):
     assert found(library, "zerodivisionerror retry", deep=True) == [2]
     assert found(library, "retry", deep=True) == [1, 2]
+    assert found(library, "connec twice", deep=True) == [1]
     assert found(library, "ledger bug", deep=True) == found(library, TOKEN[4:], deep=True) == []
 
 
 def test_filters_apply_before_the_limit(library, home):
     other = ClaudeLog(home, branch="other")
     other.prompt("a long prompt that mentions retry only in passing " + "and goes on " * 50)
-    assert [hit.row.session.run_id for hit in library.search("retry", Filter(branch="other"), limit=1).value] == [
-        other.id
-    ]
+    assert [hit.run_id for hit in library.search("retry", Filter(branch="other"), limit=1)] == [other.id]
 
 
 def test_the_command(log):
     hit = {"run_id": log.id, "turn_id": "t2", "ordinal": 2, "snippet": "日本語のメッセージを追加"}
+    asked_at = json_of("show", log.id)["session"]["prompts"][1]["started_at"]
+    hit |= {"title": "Checkout woes", "source": "claude_code", "project": "shop", "at": asked_at}
     assert json_of("search", "メッセージ") == [hit]
     assert json_of("search", "nothing") == []
     assert len(json_of("search", "retry", "--limit", 1)) == len(json_of("search", "--lf")) == 1

@@ -6,14 +6,11 @@ import subprocess
 from copy import copy as copy_of
 from datetime import UTC, datetime, timedelta
 
-from backstory._library.library import Library
-from backstory._readers.agent import Machine
-from backstory._render import Sealer
+from backstory._library.results import review_result
 from backstory._review.git.ranges import Request
-from backstory._review.queries.blame import blame
-from backstory._review.queries.reviewer import Reviewer
-from backstory._views.review_data import blame_json, review_json
+from backstory._transcript.records import to_json
 from support.claude import ClaudeLog
+from support.library import library_in
 
 
 def code(name, lines=3):
@@ -110,17 +107,17 @@ class Repo:
         self.put(file, before + content)
 
     def library(self):
-        return Library(Machine(self.home), Sealer(str(self.home)), self.home / "cache")
+        return library_in(self.home, cache_folder=self.home / "cache")
 
     def reviewer(self, range=None, **request):
-        return Reviewer(self.library(), self.path, Request(range, **request))
+        return self.library().reviewer(self.path, Request(range, **request))
 
     def review(self, range=None, **request):
         with self.reviewer(range, **request) as reviewer:
-            return Answer(json.loads(review_json(reviewer.overview)), overview=reviewer.overview.value)
+            return Answer(json.loads(to_json(review_result(reviewer.overview))), overview=reviewer.overview.value)
 
     def blame(self, file, *lines, **version):
-        return json.loads(blame_json(blame(self.library(), self.path / file, *lines, **version)))
+        return json.loads(to_json(self.library().blame(self.path / file, *lines, **version)))
 
 
 def save_checkpoint(repo, id, files, session, agent="Claude Code", **facts):

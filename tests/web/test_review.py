@@ -143,8 +143,8 @@ def test_the_viewer_offers_the_branch_and_a_reload_follows_it(serve, page, repo)
     repo.commit("Fee")
     page.reload()
     expect(page.locator(".commits li")).to_have_count(2)
-    assert [server.status(f"/fragments/review/diff?edition={n}&file=0") for n in (1, 2)] == [422, 200]
-    assert server.status("/fragments/review/diff?edition=2&file=9") == 404
+    assert [server.status(f"/fragments/review/diff?revision={n}&file=0") for n in (1, 2)] == [422, 200]
+    assert server.status("/fragments/review/diff?revision=2&file=9") == 404
     assert server.status("/fragments/review", headers={}) == 401
     repo.git("checkout", "main")
     page.reload()

@@ -4,37 +4,40 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from backstory._library.library import Library
-from backstory._render import Sealer
-from backstory._sources.discovery import this_machine
 from backstory._web.catalog import Catalog
 from backstory._web.sessions import Sessions
 from support.claude import ClaudeLog
+from support.library import library_in
 
 
 @pytest.fixture
-def catalog():
-    return Catalog(Library(this_machine(), Sealer(), None))
+def library(home):
+    return library_in(home)
+
+
+@pytest.fixture
+def catalog(library):
+    return Catalog(library)
 
 
 def run_of(sessions, log):
-    with sessions.use(log.id) as session:
-        return session.run
+    with sessions.use(sessions.choose(log.id)) as session:
+        return session.presenter.outline.run
 
 
-def test_a_log_that_grows_is_not_read_again(catalog, log):
-    sessions = Sessions(catalog, Sealer())
+def test_a_log_that_grows_is_not_read_again(library, catalog, log):
+    sessions = Sessions(catalog, library)
     run = run_of(sessions, log)
     log.prompt("More")
     assert run_of(sessions, log) is run
     assert run.root.turns[-1].text == "More"
 
 
-def test_the_least_recently_used_are_let_go_by_weight(catalog, home):
+def test_the_least_recently_used_are_let_go_by_weight(library, catalog, home):
     logs = [ClaudeLog(home) for _ in range(3)]
     for log in logs:
         log.prompt("word " * 600_000)
-    sessions = Sessions(catalog, Sealer(), most_weight=12_000_000)
+    sessions = Sessions(catalog, library, most_weight=12_000_000)
     first, second = run_of(sessions, logs[0]), run_of(sessions, logs[1])
     assert run_of(sessions, logs[0]) is first
     run_of(sessions, logs[2])
@@ -42,23 +45,23 @@ def test_the_least_recently_used_are_let_go_by_weight(catalog, home):
     assert run_of(sessions, logs[1]) is not second
 
 
-def test_a_busy_session_holds_up_no_other(catalog, log, long_log):
-    sessions = Sessions(catalog, Sealer())
-    with ThreadPoolExecutor() as pool, sessions.use(log.id):
+def test_a_busy_session_holds_up_no_other(library, catalog, log, long_log):
+    sessions = Sessions(catalog, library)
+    with ThreadPoolExecutor() as pool, sessions.use(sessions.choose(log.id)):
         assert pool.submit(run_of, sessions, long_log).result(timeout=20).id == long_log.id
 
 
-def test_a_log_that_was_moved_is_found_again(catalog, log):
-    sessions = Sessions(catalog, Sealer())
+def test_a_log_that_was_moved_is_found_again(library, catalog, log):
+    sessions = Sessions(catalog, library)
     run_of(sessions, log)
     log.path.parent.rename(log.path.parent.with_name("-elsewhere"))
     assert run_of(sessions, log).id == log.id
 
 
-def test_the_rail_is_listed_once_until_there_is_news(catalog, log, home):
-    listing = catalog.listing()
+def test_the_rail_keeps_its_sessions_until_there_is_news(catalog, log, home):
+    pinned = catalog.ask(lambda library: library)
     catalog.latest()
-    assert catalog.listing() is listing
+    assert catalog.ask(lambda library: library) is pinned
     ClaudeLog(home).prompt("Hello")
     catalog.latest()
-    assert len(catalog.listing().value.rows) == 2
+    assert (len(pinned.list()), len(catalog.ask(lambda library: library.list()))) == (1, 2)

@@ -1,18 +1,20 @@
-"""What every command shares: the user's config, the sealer, the library and the two output streams."""
+"""What every command shares: the library and the two output streams."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from backstory._config import Config, config_path, load_config
+from msgspec.structs import replace
+
 from backstory._errors import BackstoryError
+from backstory._library.full import FullLibrary
+from backstory._library.library import Setup
 from backstory._render import Sealer
+from backstory._transcript.records import to_json
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-    from backstory._library.library import Library
 
 T = TypeVar("T")
 
@@ -24,16 +26,16 @@ class App:
         self._warned: set[str] = set()
 
     @cached_property
-    def config(self) -> Config:
-        return load_config(config_path())
+    def setup(self) -> Setup:
+        return Setup.of_user(self.warn)
 
     @cached_property
+    def library(self) -> FullLibrary:
+        return FullLibrary(replace(self.setup, progress=_progress))
+
+    @property
     def sealer(self) -> Sealer:
-        return Sealer(rules=self.config.rules)
-
-    @cached_property
-    def library(self) -> "Library":
-        return self.open_library(self.warn)
+        return self.library.sealer
 
     @cached_property
     def terminal(self) -> "Console":
@@ -41,21 +43,12 @@ class App:
 
         return terminal()
 
-    def open_library(self, warn: Callable[[str], None], *, show_progress: bool = True) -> "Library":
-        from platformdirs import user_cache_path
-
-        from backstory._library.library import Library
-        from backstory._sources.discovery import this_machine
-
-        cache = user_cache_path("backstory", appauthor=False)
-        progress = _progress if show_progress else lambda results, _: results
-        return Library(this_machine(), self.sealer, cache, folders=self.config.folders, warn=warn, progress=progress)
-
-    def print_json(self, data: bytes) -> None:
-        sys.stdout.buffer.write(data + b"\n")
+    def print_json(self, result: object) -> None:
+        """Print one of the library's results."""
+        sys.stdout.buffer.write(to_json(result) + b"\n")
 
     def say(self, message: str) -> None:
-        """To standard error, masked."""
+        """Write a masked message to standard error."""
         from backstory._views.wording import printable
 
         try:
@@ -72,9 +65,16 @@ class App:
 
     def say_none_found(self, otherwise: str) -> None:
         """Explain an empty answer, which on a machine with no sessions at all has another cause."""
-        from backstory._library.doctor import nothing_found
-
-        self.say(otherwise if self.library.discover() else nothing_found(self.library, config_path()))
+        if self.library.copies():
+            self.say(otherwise)
+            return
+        places, config = self.library.places().value
+        looked = "".join(f"\n  {place.agent:<13}{place.path}" for place in places)
+        self.say(
+            f"no sessions found. Looked in:{looked}\n"
+            "Try `backstory demo` for an example, `backstory show PATH` for one log, or name more folders\n"
+            f'in {config}, as `folders = ["~/old-logs"]` under `[logs]`.'
+        )
 
 
 def _progress(results: Iterable[T], total: int) -> Iterable[T]:

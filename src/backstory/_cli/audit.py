@@ -4,7 +4,6 @@ from backstory._cli.app import App
 from backstory._cli.filters import filters
 from backstory._cli.options import json_option
 from backstory._index.filters import Filter
-from backstory._views.data import audit_json
 
 
 @click.command("audit")
@@ -12,15 +11,16 @@ from backstory._views.data import audit_json
 @click.option("--check", is_flag=True, help="Exit 1 if there is a finding.")
 @json_option
 @click.pass_obj
-def command(app: App, chosen: Filter, check: bool, as_data: bool) -> int:
+def command(app: App, filter: Filter, check: bool, as_data: bool) -> int:
     """Report the secrets that your agents have seen.
 
     It scans whole logs, and shows where each secret came up, never its value.
     """
-    audit = app.library.audit(chosen)
     if as_data:
-        app.print_json(audit_json(audit))
-    elif audit.value or app.library.entries(chosen):
+        app.print_json(findings := app.library.audit(filter))
+        return int(check and bool(findings))
+    audit = app.library.exposures(filter)
+    if audit.value or app.library.list(filter, limit=1):
         from backstory._views.terminal.library import draw_audit
 
         draw_audit(app.terminal, audit)

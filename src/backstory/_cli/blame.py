@@ -32,16 +32,13 @@ def command(app: App, file: Path, lines: Lines, as_data: bool) -> None:
 
     Like `git blame`, it takes the file as it is now, uncommitted lines included.
     """
-    from backstory._review.queries.blame import blame
-
-    sealed = blame(app.library, file, *lines)
     if as_data:
-        from backstory._views.review_data import blame_json
-
-        app.print_json(blame_json(sealed))
+        app.print_json(result := app.library.blame(file, *lines))
+        notes = result.notes
     else:
         from backstory._views.terminal.blame import draw_blame
 
-        draw_blame(app.terminal, sealed)
-    for note in sealed.value.notes:
+        draw_blame(app.terminal, blame := app.library.blamed(file, *lines))
+        notes = blame.value.notes
+    for note in notes:
         app.say(note)

@@ -6,7 +6,8 @@ import click
 from backstory._cli.app import App
 from backstory._cli.options import no_open_option, port_option
 from backstory._cli.serve import run_viewer
-from backstory._render import Sealer
+from backstory._library.full import FullLibrary
+from backstory._library.library import Setup
 
 
 @click.command("demo")
@@ -21,7 +22,6 @@ def command(app: App, port: int | None, no_open: bool) -> None:
     from tempfile import TemporaryDirectory
 
     from backstory._demo.play import play
-    from backstory._library.library import Library
     from backstory._readers.agent import Machine
 
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # they must remove the folder too, as Ctrl-C does
@@ -30,5 +30,5 @@ def command(app: App, port: int | None, no_open: bool) -> None:
         home = Path(folder).resolve()
         repository = play(home)
         # With no cache, nothing can be writing to the folder while it is removed.
-        library = Library(Machine(home), Sealer(str(home)), None, warn=app.warn)
+        library = FullLibrary(Setup(machine=Machine(home), warn=app.warn))
         run_viewer(app, library, repository, port=port, open_browser=not no_open)

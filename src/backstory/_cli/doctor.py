@@ -2,9 +2,6 @@ import click
 
 from backstory._cli.app import App
 from backstory._cli.options import json_option
-from backstory._config import config_path
-from backstory._library.doctor import check_up
-from backstory._views.data import as_json
 
 
 @click.command("doctor")
@@ -12,10 +9,9 @@ from backstory._views.data import as_json
 @click.pass_obj
 def command(app: App, as_data: bool) -> None:
     """Say where logs were sought, and what could not be read."""
-    complaints: list[str] = []
-    checkup = check_up(app.open_library(complaints.append), config_path(), complaints)
+    checkup = app.library.check_up()
     if as_data:
-        app.print_json(as_json(checkup))
+        app.print_json(checkup.value)
     else:
         from backstory._views.terminal.library import draw_checkup
 

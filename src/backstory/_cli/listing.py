@@ -4,7 +4,6 @@ from backstory._cli.app import App
 from backstory._cli.filters import filters
 from backstory._cli.options import cost_option, json_option
 from backstory._index.filters import Filter
-from backstory._views.data import listing_json
 
 _SCREENFUL = 50
 
@@ -17,14 +16,18 @@ _SCREENFUL = 50
 @cost_option
 @json_option
 @click.pass_obj
-def command(app: App, chosen: Filter, limit: int | None, cost: bool, as_data: bool) -> None:
+def command(app: App, filter: Filter, limit: int | None, cost: bool, as_data: bool) -> None:
     """List the sessions of all agents, the latest first."""
-    listing = app.library.listing(chosen, priced=cost, summed=not as_data)
     if as_data:
-        app.print_json(listing_json(listing, limit))
-    elif listing.value.rows:
-        from backstory._views.terminal.library import draw_listing
+        app.print_json(sessions := app.library.list(filter, limit=limit, cost=cost))
+        if not sessions:
+            app.say_none_found("no session matches")
+        return
+    from backstory._views.terminal.library import draw_listing
 
-        draw_listing(app.terminal, listing, limit or (_SCREENFUL if app.terminal.is_terminal else None))
-    if not listing.value.rows:
+    limit = limit or (_SCREENFUL if app.terminal.is_terminal else None)
+    listing = app.library.listing(filter, limit=limit, priced=cost, summed=True)
+    if listing.value.rows:
+        draw_listing(app.terminal, listing)
+    else:
         app.say_none_found("no session matches")

@@ -4,12 +4,12 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from backstory._cli.app import App
 from backstory._errors import BackstoryError
+from backstory._terms import Format
 
 
 def _checked(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
@@ -28,7 +28,7 @@ output_option = click.option(
 )
 
 
-def format_of(path: Path) -> Literal["html", "md"]:
+def format_of(path: Path) -> Format:
     return "md" if path.suffix.lower() == ".md" else "html"
 
 

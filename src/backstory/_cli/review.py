@@ -6,6 +6,7 @@ import click
 from backstory._cli.app import App
 from backstory._cli.options import json_option, no_open_option, port_option
 from backstory._cli.output import format_of, output_option, write_export
+from backstory._library.full import FullLibrary
 
 if TYPE_CHECKING:
     from backstory._review.models import Review
@@ -49,21 +50,20 @@ def command(
     if (all_prompts or full) and not output:
         raise click.UsageError("--all-prompts and --full say what an export holds, so they need -o.")
     from backstory._review.git.ranges import Request
-    from backstory._review.queries.reviewer import Reviewer
 
     request = Request(revisions, pr, uncommitted)
     if in_viewer:
         from backstory._cli.serve import run_viewer
 
-        library = app.open_library(app.warn, show_progress=False)
-        run_viewer(app, library, Path.cwd(), port=port, open_browser=not no_open, request=request)
+        run_viewer(app, FullLibrary(app.setup), Path.cwd(), port=port, open_browser=not no_open, request=request)
         return
-    with Reviewer(app.library, Path.cwd(), request) as reviewer:
+    with app.library.reviewer(Path.cwd(), request) as reviewer:
         if output:
-            from backstory._web.review_exporting import export_review
+            from backstory._library.exports import export_review
+            from backstory._views.exports import review_file
 
-            file = export_review(reviewer, app.sealer, format_of(output), all_prompts=all_prompts, full=full)
-            write_export(app, output, file.text, file.masked)
+            export = export_review(reviewer, app.sealer, format_of(output), all_prompts=all_prompts, full=full)
+            write_export(app, output, review_file(export, format_of(output)), export.masked)
         else:
             _print(app, reviewer.overview, as_data)
     _remark(app, reviewer.overview.value, uncommitted)
@@ -71,9 +71,9 @@ def command(
 
 def _print(app: App, sealed: "Sealed[Review]", as_data: bool) -> None:
     if as_data:
-        from backstory._views.review_data import review_json
+        from backstory._library.results import review_result
 
-        app.print_json(review_json(sealed))
+        app.print_json(review_result(sealed))
     elif sealed.value.commits or sealed.value.files:
         from backstory._views.terminal.review import draw_review
 

@@ -5,7 +5,6 @@ from backstory._cli.filters import filters
 from backstory._cli.options import json_option
 from backstory._index.filters import Filter
 from backstory._library.library import DEFAULT_HITS
-from backstory._views.data import hits_json
 
 
 # A query may well be a command's flag, so what looks like an unknown option is a word to search for.
@@ -18,18 +17,19 @@ from backstory._views.data import hits_json
 )
 @json_option
 @click.pass_obj
-def command(app: App, words: tuple[str, ...], chosen: Filter, deep: bool, limit: int, as_data: bool) -> None:
+def command(app: App, words: tuple[str, ...], filter: Filter, deep: bool, limit: int, as_data: bool) -> None:
     """Find prompts by their text, replies, commands and file paths.
 
     Several words mean all of them, and double quotes mean a phrase:
 
     backstory search '"connection reset"' retry
     """
-    # One hit more than is drawn tells whether the list was cut.
-    hits = app.library.search(" ".join(words), chosen, limit=limit if as_data else limit + 1, deep=deep)
     if as_data:
-        app.print_json(hits_json(hits))
-    elif hits.value:
+        app.print_json(app.library.search(" ".join(words), filter, limit=limit, deep=deep))
+        return
+    # One hit more than is drawn tells whether the list was cut.
+    hits = app.library.hits(" ".join(words), filter, limit=limit + 1, deep=deep)
+    if hits.value:
         from backstory._views.terminal.library import draw_hits
 
         draw_hits(app.terminal, hits, limit)

@@ -9,10 +9,9 @@ import click
 
 from backstory._cli.app import App
 from backstory._cli.options import DEFAULT_PORT, no_open_option, port_option
-from backstory._config import config_path
+from backstory._library.full import FullLibrary
 
 if TYPE_CHECKING:
-    from backstory._library.library import Library
     from backstory._review.git.ranges import Request
 
 
@@ -25,12 +24,12 @@ def command(app: App, port: int | None, no_open: bool) -> None:
 
     It prints its address, which holds a token: only whoever has that can read the sessions.
     """
-    run_viewer(app, app.open_library(app.warn, show_progress=False), Path.cwd(), port=port, open_browser=not no_open)
+    run_viewer(app, FullLibrary(app.setup), Path.cwd(), port=port, open_browser=not no_open)
 
 
 def run_viewer(
     app: App,
-    library: "Library",
+    library: FullLibrary,
     folder: Path,
     *,
     port: int | None,
@@ -46,7 +45,7 @@ def run_viewer(
     from backstory._web.routing import Viewer
     from backstory._web.server import HOST, listen, serve
 
-    viewer, token = Viewer(library, config_path(), Subject(folder, request)), token_urlsafe(24)
+    viewer, token = Viewer(library, Subject(folder, request)), token_urlsafe(24)
     with closing(viewer.reviews), listen(DEFAULT_PORT if port is None else port, or_next=port is None) as listener:
         if request:
             viewer.reviews.prepare()  # so that a wrong range is reported here, and not on a page

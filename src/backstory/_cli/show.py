@@ -1,4 +1,3 @@
-import os
 import re
 from pathlib import Path
 
@@ -9,14 +8,9 @@ from backstory._cli.app import App
 from backstory._cli.options import cost_option, json_option
 from backstory._cli.output import format_of, output_option, write_export
 from backstory._errors import BackstoryError, NotFound
-from backstory._graph.model import Run
-from backstory._readers.driver import Log
-from backstory._readers.registry import open_log, open_ref
+from backstory._library.handle import SessionHandle
 from backstory._story.presenter import SessionPresenter
-from backstory._story.problems import warnings
 from backstory._transcript.options import DEFAULT_LIMITS, LIFTED_LIMITS
-from backstory._transcript.prices import list_price
-from backstory._views.data import as_json
 
 _PROMPTS_DRAWN = 100
 _STEPS_DRAWN = 300
@@ -71,65 +65,52 @@ def command(
         raise click.UsageError("Work under no prompt is exported only with the whole session; drop --prompt 0.")
     if window and ordinal is not None:
         raise click.UsageError("Give either --prompt or --prompts.")
-    log, path = _read(app, target, session)
-    run = log.run
-    limits = LIFTED_LIMITS if full else DEFAULT_LIMITS
-    presenter = SessionPresenter(run, path, app.sealer, limits=limits, price=list_price if cost else None)
-    _never_free(log, presenter)
-    if window:
-        presenter.outline.work(window.after + 1)
+    handle = _open(app, target, session)
     if output:
-        chosen = Window(presenter.outline.work(ordinal).ordinal - 1, 1) if ordinal else window or Window()
-        _export(app, run, path, output, chosen, full, cost)
-    elif ordinal is not None:
-        _show_prompt(app, presenter, ordinal, full, as_data)
+        if ordinal:
+            window = Window(ordinal if ordinal < 0 else ordinal - 1, 1)
+        warnings = _export(app, handle, output, window or Window(), full, cost)
     else:
-        _show_conversation(app, presenter, window or Window(), as_data)
-    for warning in warnings(presenter.outline):
+        presenter = handle.presenter(LIFTED_LIMITS if full else DEFAULT_LIMITS, cost=cost)
+        if window:
+            presenter.outline.work(window.after + 1)
+        if ordinal is not None:
+            _show_prompt(app, presenter, ordinal, full, as_data)
+        else:
+            _show_conversation(app, presenter, window or Window(), as_data)
+        warnings = presenter.warnings()
+    for warning in warnings:
         app.warn(warning)
 
 
-def _read(app: App, target: str | None, session: str | None) -> tuple[Log, Path]:
-    if target and (os.path.lexists(target) or not re.fullmatch(r"[\w-]+", target)):
-        return open_log(Path(target), session), Path(target)
-    prefix = target or session
+def _open(app: App, target: str | None, session: str | None) -> SessionHandle:
+    if target:
+        return app.library.open(target, session)
     try:
-        found = app.library.find(prefix) if prefix else app.library.latest_in(Path.cwd())
+        return app.library.open(app.library.find(session) if session else app.library.latest_in(Path.cwd()))
     except NotFound:
-        if target or app.library.discover():
+        if app.library.copies():
             raise
         app.say_none_found("")
         raise click.exceptions.Exit(1) from None
-    return open_ref(found), found.path
 
 
-def _never_free(*objects: object) -> None:
-    """Taking a large graph apart only delays the exit. A cycle outlives the process, whose collector is frozen."""
-    cycle = list(objects)
-    cycle.append(cycle)
+def _export(app: App, session: SessionHandle, output: Path, window: Window, full: bool, cost: bool) -> list[str]:
+    """Write the file, and give the session's warnings."""
+    from backstory._library.exports import export_session
+    from backstory._views.exports import session_file
 
-
-def _export(app: App, run: Run, path: Path, output: Path, window: Window, full: bool, cost: bool) -> None:
-    if output.exists() and output.samefile(path):
+    if session.log_path and output.exists() and output.samefile(session.log_path):
         raise BackstoryError(f"{output} is the log itself; give the export another name")
-    from backstory._web.exporting import export
-
-    file = export(
-        run,
-        path,
-        app.sealer,
-        format_of(output),
-        after=window.after,
-        count=window.count,
-        full=full,
-        price=list_price if cost else None,
-    )
-    write_export(app, output, file.text, file.masked)
+    format = format_of(output)
+    export = export_session(session, format, after=window.after, count=window.count, full=full, cost=cost)
+    write_export(app, output, session_file(export, format), export.masked)
+    return export.value.story.warnings
 
 
 def _show_conversation(app: App, presenter: SessionPresenter, window: Window, as_data: bool) -> None:
     if as_data:
-        app.print_json(as_json(presenter.transcript(window.after, window.count)))
+        app.print_json(presenter.transcript(window.after, window.count).value)
         return
     from backstory._views.terminal.story import draw_story
 
@@ -138,7 +119,7 @@ def _show_conversation(app: App, presenter: SessionPresenter, window: Window, as
 
 def _show_prompt(app: App, presenter: SessionPresenter, ordinal: int, full: bool, as_data: bool) -> None:
     if as_data:
-        app.print_json(as_json(presenter.activity(ordinal)))
+        app.print_json(presenter.activity(ordinal).value)
         return
     from backstory._views.terminal.story import draw_timeline
 

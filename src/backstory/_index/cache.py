@@ -1,9 +1,11 @@
 """The disposable SQLite file that spares reading every log again. It holds masked text and hashes only."""
 
+import json
 import os
 import sqlite3
+import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -14,10 +16,15 @@ T = TypeVar("T")
 
 _LOCK_WAIT_SECONDS = 20
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
+# Another command may have other sources, whose copies are kept for it until they are this old.
+_KEPT_FOR_OTHERS_SECONDS = 7 * 86400
 _SCHEMA = """
+CREATE TABLE IF NOT EXISTS copies (key INTEGER PRIMARY KEY, source INTEGER, added REAL);
 CREATE TABLE IF NOT EXISTS extracts (
-    stage TEXT, session INTEGER, stamp INTEGER, checksum INTEGER, data BLOB, PRIMARY KEY (stage, session)
+    copy INTEGER REFERENCES copies ON DELETE CASCADE, extractor TEXT, checksum INTEGER, data BLOB,
+    PRIMARY KEY (copy, extractor)
 );
+PRAGMA foreign_keys = ON;
 """
 
 
@@ -26,9 +33,11 @@ class Damaged(sqlite3.DatabaseError):
 
 
 class Cache:
+    """The cache's file is opened anew for each use, so that any thread can use it."""
+
     def __init__(self, folder: Path | None, sealer: Sealer, warn: Callable[[str], None]) -> None:
         """Without a folder, nothing is kept from one use to the next."""
-        self.path = folder and folder / f"cache-{_edition(sealer):08x}.sqlite"
+        self.path = folder and cache_path(folder, sealer)
         self._warn = warn
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -53,7 +62,7 @@ class Cache:
                 self.path.touch(mode=0o600)
         except OSError as error:
             raise _Unusable(error.strerror) from None
-        # Another edition may hold what today's rules hide, and deleted terms stay in a full-text index.
+        # A file of another format may hold what today's rules hide, and deleted terms stay in a full-text index.
         current = self.path.name
         self._remove(lambda name: not name.startswith(current))
         return _connect(self.path)
@@ -63,6 +72,10 @@ class Cache:
             if is_unwanted(file.name):
                 with suppress(OSError):
                     file.unlink()
+
+
+def cache_path(folder: Path, sealer: Sealer) -> Path:
+    return folder / f"cache-{_format_key(sealer):08x}.sqlite"
 
 
 class _Unusable(Exception):
@@ -75,29 +88,42 @@ def _is_damage(error: Exception) -> bool:
     return isinstance(error, sqlite3.DatabaseError) and (code is None or code.startswith(_DAMAGE))
 
 
-def load_extracts(connection: sqlite3.Connection, stage: str) -> dict[int, tuple[int, bytes]]:
-    """The stamp and the data of each session that has been through `stage`."""
-    extracts = {}
-    query = "SELECT session, stamp, checksum, data FROM extracts WHERE stage = ?"
-    for session, stamp, checksum, data in connection.execute(query, [stage]):
-        if not isinstance(data, bytes) or _checksum(session, data) != checksum:
+def keys_extracted(connection: sqlite3.Connection, extractor: str) -> set[int]:
+    return {key for (key,) in connection.execute("SELECT copy FROM extracts WHERE extractor = ?", [extractor])}
+
+
+def has_extract(connection: sqlite3.Connection, extractor: str, key: int) -> bool:
+    found = connection.execute("SELECT 1 FROM extracts WHERE copy = ? AND extractor = ?", [key, extractor])
+    return bool(found.fetchone())
+
+
+def load_extracts(connection: sqlite3.Connection, extractor: str, keys: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    query = "SELECT copy, checksum, data FROM json_each(?) CROSS JOIN extracts ON copy = value AND extractor = ?"
+    for key, checksum, data in connection.execute(query, [json.dumps(list(keys)), extractor]):
+        if not isinstance(data, bytes) or _checksum(key, data) != checksum:
             raise Damaged("an entry does not match its checksum")
-        extracts[session] = (stamp, data)
-    return extracts
+        yield key, data
 
 
-def store_extract(connection: sqlite3.Connection, stage: str, session: int, stamp: int, data: bytes) -> None:
-    connection.execute(
-        "REPLACE INTO extracts VALUES (?, ?, ?, ?, ?)", [stage, session, stamp, _checksum(session, data), data]
-    )
+def add_copy(connection: sqlite3.Connection, key: int, source: int) -> None:
+    connection.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", [key, source, time.time()])
 
 
-def drop_extracts(connection: sqlite3.Connection, sessions: Iterable[int]) -> None:
-    connection.executemany("DELETE FROM extracts WHERE session = ?", [[session] for session in sessions])
+def add_extract(connection: sqlite3.Connection, extractor: str, key: int, data: bytes) -> None:
+    connection.execute("INSERT INTO extracts VALUES (?, ?, ?, ?)", [key, extractor, _checksum(key, data), data])
 
 
-def _checksum(session: object, data: bytes) -> int:
-    return zlib.crc32(data, zlib.crc32(str(session).encode()))
+def drop_others(connection: sqlite3.Connection, keys: Collection[int], sources: Collection[int]) -> None:
+    """Drop the copies that `sources` no longer hold, with all that was drawn from them."""
+    query = "SELECT key FROM copies WHERE source IN (SELECT value FROM json_each(?)) OR added < ?"
+    stored = connection.execute(query, [json.dumps(list(sources)), time.time() - _KEPT_FOR_OTHERS_SECONDS])
+    if gone := [row for row in stored if row[0] not in keys]:
+        with connection:
+            connection.executemany("DELETE FROM copies WHERE key = ?", gone)
+
+
+def _checksum(key: int, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(str(key).encode()))
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
@@ -110,8 +136,8 @@ def _connect(path: Path | str) -> sqlite3.Connection:
     return connection
 
 
-def _edition(sealer: Sealer) -> int:
-    """Changes with the program's files, the user's rules and the home directory, so no one has to remember to."""
+def _format_key(sealer: Sealer) -> int:
+    """The key changes with the program, the user's rules and the home directory, so no one has to raise a version."""
     sources = [
         (name, (status := os.stat(f"{folder}/{name}")).st_size, status.st_mtime_ns)  # noqa: PTH116
         for folder, _, names in os.walk(Path(__file__).parent.parent)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 
 from backstory._graph.body import text_of
@@ -11,19 +12,23 @@ from backstory._index.models import MATCH_END, MATCH_START
 from backstory._index.query import Term
 from backstory._render import LearningSealer
 from backstory._transcript.ownership import Work
+from backstory._transcript.shaping import utc
 
 _AROUND = 70
 
 
-def deep_search(terms: list[Term]) -> Extractor[list[tuple[int, str]]]:
-    """Gives the ordinal and a snippet of each prompt that has all the terms."""
-    return Extractor("deep", list[tuple[int, str]], partial(_scan, terms))
+Matches = list[tuple[int, datetime | None, str]]
 
 
-def _scan(terms: list[Term], reading: OpenedSession) -> list[tuple[int, str]]:
+def deep_search(terms: list[Term]) -> Extractor[Matches]:
+    """Make an extractor of the ordinal, the time and a snippet of each prompt that has all the terms."""
+    return Extractor("deep", Matches, partial(_scan, terms))
+
+
+def _scan(terms: list[Term], opened: OpenedSession) -> Matches:
     sought = [(max(term.words, key=len).lower(), term.pattern()) for term in terms]
-    snippets = ((work.ordinal, _snippet(work, sought, reading.sealer)) for work in reading.outline.prompts)
-    return [(ordinal, snippet) for ordinal, snippet in snippets if snippet]
+    snippets = ((work, _snippet(work, sought, opened.sealer)) for work in opened.outline.prompts)
+    return [(work.ordinal, utc(work.prompt.at), snippet) for work, snippet in snippets if snippet]
 
 
 def _snippet(work: Work, sought: list[tuple[str, re.Pattern[str]]], sealer: LearningSealer) -> str:

@@ -2,11 +2,11 @@
 
 import os
 import signal
+import sqlite3
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
@@ -14,11 +14,12 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, msgpack
 
 from backstory._errors import BackstoryError
-from backstory._readers.agent import Ref
+from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
-from backstory._readers.registry import open_ref
+from backstory._readers.files import statuses
 from backstory._redact import Rules
 from backstory._render import LearningSealer, Sealer
+from backstory._sources.source import Copy
 from backstory._transcript.ownership import Outline
 
 T = TypeVar("T")
@@ -28,57 +29,72 @@ _LARGEST_BATCH = 24
 
 
 class OpenedSession(Struct):
-    """One session, opened for its stages."""
+    """An opened session is what extractors work on."""
 
-    found: Ref
+    ref: Ref
     log: Log
     outline: Outline
     sealer: LearningSealer
 
 
+def _keep_as_it_is(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
+    return data
+
+
 class Extractor(Struct, Generic[T], frozen=True):
-    """A kind of fact. What `extract` gives is stored, so its text must be masked. It is sent to other processes."""
+    """An extractor draws one kind of fact from a session, perhaps in another process.
+
+    What `extract` gives is stored, so its text must be masked. To be queried in SQL, it has tables of its own, which
+    `schema` creates and `store` fills from the encoded result. `store` returns the bytes that are still to be kept.
+    """
 
     name: str
     shape: type[T]
     extract: Callable[[OpenedSession], T]
     needs_bodies: bool = True  # the tools' inputs, outputs and diffs
+    schema: str = ""
+    store: Callable[[sqlite3.Connection, int, bytes], bytes] = _keep_as_it_is
 
 
-# A session, and the stages that it has to go through.
-Job = tuple[Ref, Sequence[Extractor[Any]]]
-# Each stage's encoded result, or why the session could not be read.
+class Job(Struct):
+    copy: Copy
+    extractors: list[Extractor[Any]]
+
+
+# It is each extractor's encoded result, or else why the session could not be read.
 Extracted = list[bytes] | str
 
 
 def digest(text: str) -> int:
-    """Stands for raw text where only equality matters. It fits an SQLite integer."""
+    """Return a hash that stands for raw text where only equality matters, and fits an SQLite integer."""
     return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), signed=True)
 
 
-def run_jobs(jobs: Sequence[Job], sealer: Sealer) -> Iterator[tuple[Job, Extracted]]:
-    done = 0
-    sizes = accumulate(_size(found) for found, _ in jobs)
-    if len(jobs) > 1 and (cores := _cores()) > 1 and any(size > _WORTH_PROCESSES for size in sizes):
-        # If processes cannot be started, or one is killed, the rest is done here.
-        with suppress(OSError, RuntimeError):
-            for extracted in _in_processes(jobs, sealer, min(cores, len(jobs))):
-                yield jobs[done], extracted
-                done += 1
-    for job in jobs[done:]:
-        yield job, _extract(job, sealer)
+def run_jobs(jobs: Sequence[Job], sealer: Sealer, warn: Warn) -> Iterator[tuple[Job, Extracted]]:
+    """Give each job with its result, in order."""
+    in_files = [job for job in jobs if job.copy.ref.path]
+    is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
+    workers = min(_cores(), len(in_files)) if is_worth_it else 1
+    results = _in_processes(in_files, sealer, workers) if workers > 1 else iter(())
+    for job in jobs:
+        try:
+            extracted = next(results, None) if job.copy.ref.path else None
+        except (OSError, RuntimeError) as error:
+            warn(f"reading logs on one core, so more slowly: other processes failed with {type(error).__name__}")
+            extracted = None
+        yield job, _extract(job, sealer) if extracted is None else extracted
 
 
 def _extract(job: Job, sealer: Sealer) -> Extracted:
-    found, stages = job
+    ref = job.copy.ref
     try:
-        log = open_ref(found, may_skim=not any(stage.needs_bodies for stage in stages))
-        reading = OpenedSession(found, log, Outline(log.run), sealer.for_sessions(log.run))
-        return [msgpack.encode(stage.extract(reading)) for stage in stages]
+        log = job.copy.open(may_skim=not any(extractor.needs_bodies for extractor in job.extractors))
+        opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
+        return [msgpack.encode(extractor.extract(opened)) for extractor in job.extractors]
     except BackstoryError as error:
         return str(error)
     except Exception as error:  # one log must never stop the rest
-        return f"cannot read {found.path}: an unexpected {type(error).__name__}"
+        return f"cannot read {ref.path or f'session {ref.run_id}'}: an unexpected {type(error).__name__}"
 
 
 def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator[Extracted]:
@@ -97,7 +113,7 @@ def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator
 
 
 def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
-    """Large ones first, since each costs a round trip, and small ones last, so that the workers end together."""
+    """Large batches go first, since each costs a round trip, and small ones last, so that workers end together."""
     start = 0
     while start < len(jobs):
         size = min((len(jobs) - start) // (3 * workers) + 1, _LARGEST_BATCH)
@@ -118,20 +134,13 @@ def _start_worker() -> None:
 
 
 def _extract_in_worker(home: str, rules: Rules, jobs: Sequence[Job]) -> list[Extracted]:
-    return [_extract(job, _worker_sealer(home, rules)) for job in jobs]
-
-
-@lru_cache(maxsize=1)
-def _worker_sealer(home: str, rules: Rules) -> Sealer:
-    return Sealer(home, rules)
+    sealer = Sealer(home, rules)
+    return [_extract(job, sealer) for job in jobs]
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _size(found: Ref) -> int:
-    try:
-        return found.path.stat().st_size
-    except OSError:
-        return 0
+def _size(job: Job) -> int:
+    return sum(status.st_size for status in statuses(job.copy.ref.path)) if job.copy.ref.path else 0

@@ -2,34 +2,43 @@
 
 import re
 import sqlite3
+import sys
 import zlib
-from collections.abc import Iterator
+from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import astuple
 
 from backstory._index.cache import Damaged
+from backstory._index.conditions import Condition
 from backstory._index.extractors import Extractor, OpenedSession
 from backstory._index.models import MATCH_END, MATCH_START
 from backstory._transcript.ownership import Work
-from backstory._transcript.shaping import given_title
+from backstory._transcript.shaping import given_title, utc
 
 # The rows of a session take consecutive ids from `first`, so that they can be deleted without a scan.
 _SCHEMA = """
 BEGIN;
 CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(
-    title, prompt, replies, actions, checksum UNINDEXED, tokenize = 'unicode61 remove_diacritics 2'
+    title, prompt, replies, actions, at UNINDEXED, checksum UNINDEXED, tokenize = 'unicode61 remove_diacritics 2'
 );
-CREATE TABLE IF NOT EXISTS indexed (first INTEGER PRIMARY KEY, last INTEGER, session INTEGER UNIQUE);
+CREATE TABLE IF NOT EXISTS indexed (
+    first INTEGER PRIMARY KEY, last INTEGER, copy INTEGER UNIQUE REFERENCES copies ON DELETE CASCADE
+);
+CREATE TRIGGER IF NOT EXISTS unindex AFTER DELETE ON indexed BEGIN
+    DELETE FROM passages WHERE rowid BETWEEN old.first AND old.last;
+END;
 COMMIT;
 """
 _RANKED = """
-SELECT session, passages.rowid, passages.rowid - first + 1
-FROM passages JOIN indexed ON first = (SELECT max(first) FROM indexed WHERE first <= passages.rowid)
-WHERE passages MATCH ? ORDER BY bm25(passages, 4, 8, 2, 1), passages.rowid
+SELECT indexed.copy, passages.rowid, passages.rowid - first + 1
+FROM passages
+CROSS JOIN indexed ON first = (SELECT max(first) FROM indexed WHERE first <= passages.rowid)
+CROSS JOIN summaries ON summaries.copy = indexed.copy
+WHERE passages MATCH ? AND {condition} ORDER BY bm25(passages, 4, 8, 2, 1), active DESC, run_id, passages.rowid LIMIT ?
 """
 _SNIPPET = """
-SELECT snippet(passages, -1, ?, ?, '…', 24), checksum, title, prompt, replies, actions
+SELECT snippet(passages, -1, ?, ?, '…', 24), checksum, title, prompt, replies, actions, at
 FROM passages WHERE passages MATCH ? AND rowid = ?
 """
 
@@ -43,6 +52,7 @@ class Passage(Struct, array_like=True):
     prompt: str
     replies: str
     actions: str  # commands and file paths
+    at: str  # when the prompt was given, if that is known
 
 
 def passage_texts(work: Work) -> tuple[str, list[str], list[str]]:
@@ -51,17 +61,16 @@ def passage_texts(work: Work) -> tuple[str, list[str], list[str]]:
     return work.prompt.text, [message.text for message in work.messages], list(dict.fromkeys(actions + paths))
 
 
-def _extract(reading: OpenedSession) -> list[Passage]:
-    outline = reading.outline
+def _extract(opened: OpenedSession) -> list[Passage]:
+    outline = opened.outline
     own_title = given_title(outline.run)  # any other title quotes a prompt, which is indexed already
-    masked_title, texts = reading.sealer.seal((own_title, [passage_texts(work) for work in outline.prompts])).value
-    return [
-        Passage(*map(spaced, ("" if number else masked_title, prompt, "\n".join(replies), "\n".join(actions))))
-        for number, (prompt, replies, actions) in enumerate(texts)
-    ]
-
-
-PASSAGES = Extractor("search", list[Passage], _extract, needs_bodies=False)
+    masked_title, texts = opened.sealer.seal((own_title, [passage_texts(work) for work in outline.prompts])).value
+    passages = []
+    for work, (prompt, replies, actions) in zip(outline.prompts, texts, strict=True):
+        at = utc(work.prompt.at)
+        columns = (masked_title if work.ordinal == 1 else "", prompt, "\n".join(replies), "\n".join(actions))
+        passages.append(Passage(*map(spaced, (*columns, at.isoformat() if at else ""))))
+    return passages
 
 
 def spaced(text: str) -> str:
@@ -70,39 +79,33 @@ def spaced(text: str) -> str:
     return text if text.isascii() else re.sub(f"[{UNSPACED}]+", lambda run: _GAP.join(["", *run[0], ""]), text)
 
 
-def create(connection: sqlite3.Connection) -> None:
-    connection.executescript(_SCHEMA)
-
-
-def add(connection: sqlite3.Connection, session: int, passages: list[Passage]) -> None:
-    remove(connection, session)
-    if passages:
-        (first,) = connection.execute(
-            "SELECT coalesce((SELECT last FROM indexed ORDER BY first DESC), 0) + 1"
-        ).fetchone()
-        connection.execute("INSERT INTO indexed VALUES (?, ?, ?)", [first, first + len(passages) - 1, session])
+def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
+    if passages := msgpack.decode(data, type=list[Passage]):
+        (last,) = connection.execute("SELECT coalesce((SELECT last FROM indexed ORDER BY first DESC), 0)").fetchone()
+        connection.execute("INSERT INTO indexed VALUES (?, ?, ?)", [last + 1, last + len(passages), key])
         connection.executemany(
-            "INSERT INTO passages (rowid, checksum, title, prompt, replies, actions) VALUES (?, ?, ?, ?, ?, ?)",
-            [(row, _checksum(astuple(passage)), *astuple(passage)) for row, passage in enumerate(passages, first)],
+            "INSERT INTO passages (rowid, checksum, title, prompt, replies, actions, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(row, _checksum(astuple(passage)), *astuple(passage)) for row, passage in enumerate(passages, last + 1)],
         )
+    return b""
 
 
-def remove(connection: sqlite3.Connection, session: int) -> None:
-    for span in connection.execute("SELECT first, last FROM indexed WHERE session = ?", [session]).fetchall():
-        connection.execute("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", span)
-    connection.execute("DELETE FROM indexed WHERE session = ?", [session])
+PASSAGES = Extractor("search", list[Passage], _extract, needs_bodies=False, schema=_SCHEMA, store=_store)
 
 
-def ranked(connection: sqlite3.Connection, expression: str) -> Iterator[tuple[int, int, int]]:
-    """The session, the row and the ordinal of each match, the best first."""
-    return connection.execute(_RANKED, [expression])
-
-
-def snippet(connection: sqlite3.Connection, expression: str, row: int) -> str:
-    found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, expression, row]).fetchone()
-    if not found or found[1] != _checksum(found[2:]):
-        raise Damaged("a passage does not match its checksum")
-    return str(found[0]).replace(_GAP, "")
+def best_matches(
+    connection: sqlite3.Connection, expression: str, condition: Condition, limit: int
+) -> list[tuple[int, int, datetime | None, str]]:
+    """Give each match's cache key, and its prompt's ordinal, time and snippet."""
+    values = [expression, *condition.values, min(limit, sys.maxsize)]
+    matches = []
+    for key, row, ordinal in connection.execute(_RANKED.format(condition=condition.sql), values).fetchall():
+        found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, expression, row]).fetchone()
+        if not found or found[1] != _checksum(found[2:]):
+            raise Damaged("a passage does not match its checksum")
+        at = datetime.fromisoformat(found[-1]) if found[-1] else None
+        matches.append((key, ordinal, at, found[0].replace(_GAP, "")))
+    return matches
 
 
 def _checksum(texts: tuple[object, ...]) -> int:

@@ -11,29 +11,41 @@ MATCH_START, MATCH_END = "\x02", "\x03"
 
 
 class Row(Struct):
-    """One session in a list."""
+    """A row is one session in a list."""
 
     session: Session  # with no prompts listed
     agent: str
+    project: str  # the name of its repository, or else of its working directory
     active_at: datetime  # when it was last at work
 
 
 class Sums(Struct):
-    """Over many sessions. A fork's copied history counts once."""
+    """Sums cover all the sessions that pass a filter, and count a fork's copied history once."""
 
+    run_ids: list[str]
     tokens: int
     cost_usd: float | None = None
     cost_is_floor: bool = False
 
 
 class Listing(Struct):
-    rows: list[Row]
-    sums: Sums | None
+    rows: list[Row]  # one page of them
+    total: int
+    sums: Sums | None = None
+
+
+class Choices(Struct):
+    """Choices are the values that a filter's fields can usefully take, those of the latest sessions first."""
+
+    agents: dict[str, str]  # each source with its agent's name
+    projects: list[str]
+    branches: list[str]
 
 
 class Hit(Struct):
     row: Row
     ordinal: int
+    at: datetime | None
     snippet: str
 
 

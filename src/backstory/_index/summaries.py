@@ -1,33 +1,41 @@
-"""What a list needs of each session: its totals, marks to filter by, and its model calls for sums over forks."""
+"""What a list needs of each session: its totals, keys to filter by, and its model calls for sums over forks."""
 
 import math
 import re
+import sqlite3
 from array import array
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
-from zlib import crc32
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._index.models import Sums
 from backstory._story.problems import warnings
 from backstory._transcript import totals
 from backstory._transcript.options import NO_META
+from backstory._transcript.ownership import Outline
 from backstory._transcript.prices import list_price
 from backstory._transcript.records import Session
+
+# A filter looks for the eight bytes of a key among a session's, which is far cheaper to store than a row for each.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS summaries (
+    copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE,
+    is_empty INTEGER, agent TEXT, run_id TEXT, folder TEXT, branch TEXT, started REAL, active REAL, filter_keys BLOB
+);
+"""
 
 
 class Summary(Struct, array_like=True):
     session: Session
     warnings: list[str]
-    marks: bytes  # see `mark`
+    active: float  # when it was last at work, in seconds since 1970
+    fullness: tuple[int, int]  # its turns, then its messages and results; of two copies, the fuller is read
+    filter_keys: bytes
     call_ids: bytes  # these two are arrays, with an item for each model call that has an id
     call_tokens: bytes
-
-    def has(self, mark: int) -> bool:
-        return mark in memoryview(self.marks).cast("q")
 
 
 class Cost(Struct, array_like=True):
@@ -36,57 +44,65 @@ class Cost(Struct, array_like=True):
     by_call: bytes  # an array beside `Summary.call_ids`
 
 
-def mark(kind: str, value: str) -> int:
+def filter_key(kind: str, value: str) -> int:
     """Filters compare hashes of raw values, since masking makes different values equal."""
     return digest(f"{kind}:{value}")
 
 
 def path_parts(path: str) -> list[str]:
-    """The same for either slash, and for any letter case on a Windows drive."""
+    """Split a path at either slash, ignoring letter case on a Windows drive."""
     path = path.lower() if path[1:2] == ":" else path
     return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
 
 
-def _summarise(reading: OpenedSession) -> Summary:
-    outline, sealer = reading.outline, reading.sealer
+def _summarise(opened: OpenedSession) -> Summary:
+    outline, sealer = opened.outline, opened.sealer
     session, notes = sealer.seal((sealer.shaper(outline).session(NO_META), warnings(outline))).value
     calls = [call for call in totals.all_usage(outline) if call.id]
+    results = sum(len(work.steps) + sum(call.output is not None for call in work.calls) for work in outline.works)
     return Summary(
         session,
         notes,
-        array("q", _marks(reading)).tobytes(),
-        array("q", [_id_mark(call.id.encode()) for call in calls]).tobytes(),
+        session.ended_at.timestamp() if session.ended_at else opened.ref.modified,
+        (outline.turn_count, results),
+        array("q", _filter_keys(outline)).tobytes(),
+        array("q", [digest(call.id) for call in calls]).tobytes(),
         array("q", [call.tokens for call in calls]).tobytes(),
     )
 
 
-def _id_mark(id: bytes) -> int:
-    """There are many ids, and a checksum forwards and backwards gives 63 bits sooner than `digest` does."""
-    return crc32(id) << 31 ^ crc32(id[::-1])
-
-
-def _marks(reading: OpenedSession) -> set[int]:
-    run = reading.outline.run
-    folders = path_parts(run.working_dir)[:64]
-    marks = {mark("branch", run.branch), mark("in", "/".join(folders))}
-    marks.update(mark("under", folder) for folder in accumulate(folders, "{}/{}".format))
-    for path in {touch.path for work in reading.outline.works for touch in work.touches}:
-        marks.update(_file_marks(path))
-    return marks
+def _filter_keys(outline: Outline) -> set[int]:
+    folders = accumulate(path_parts(outline.run.working_dir)[:64], "{}/{}".format)
+    keys = {filter_key("branch", outline.run.branch), *(filter_key("under", folder) for folder in folders)}
+    for path in {touch.path for work in outline.works for touch in work.touches}:
+        keys.update(_file_keys(path))
+    return keys
 
 
 @lru_cache(maxsize=16384)  # a project's sessions keep coming back to the same files
-def _file_marks(path: str) -> tuple[int, ...]:
-    return tuple(mark("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format))
+def _file_keys(path: str) -> tuple[int, ...]:
+    return tuple(filter_key("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format))
 
 
-def _cost(reading: OpenedSession) -> Cost:
-    usage = totals.all_usage(reading.outline)
+def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
+    summary = msgpack.decode(data, type=Summary)
+    session = summary.session
+    is_empty = not (session.prompts_total or session.has_inner_trace)
+    names = (session.source, session.run_id, session.working_dir, session.git_branch)
+    times = (session.started_at.timestamp() if session.started_at else summary.active, summary.active)
+    connection.execute(
+        "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [key, is_empty, *names, *times, summary.filter_keys]
+    )
+    return data
+
+
+def _cost(opened: OpenedSession) -> Cost:
+    usage = totals.all_usage(opened.outline)
     dollars, is_floor = totals.cost(usage, list_price)
     return Cost(dollars or 0, is_floor, array("d", [list_price(call) or 0 for call in usage if call.id]).tobytes())
 
 
-SUMMARIES = Extractor("summary", Summary, _summarise, needs_bodies=False)
+SUMMARIES = Extractor("summary", Summary, _summarise, needs_bodies=False, schema=_SCHEMA, store=_store)
 
 
 def costs() -> Extractor[Cost]:
@@ -97,7 +113,9 @@ def costs() -> Extractor[Cost]:
 
 def sum_up(summaries: list[Summary], prices: list[Cost] | None) -> Sums:
     repeated = _copied(summaries, [summary.call_tokens for summary in summaries], "q")
-    sums = Sums(sum(summary.session.tokens for summary in summaries) - round(repeated))
+    sums = Sums(
+        [each.session.run_id for each in summaries], sum(each.session.tokens for each in summaries) - round(repeated)
+    )
     if prices is not None:
         sums.cost_usd = sum(cost.dollars for cost in prices) - _copied(summaries, [c.by_call for c in prices], "d")
         sums.cost_is_floor = any(cost.is_floor for cost in prices)
@@ -105,13 +123,13 @@ def sum_up(summaries: list[Summary], prices: list[Cost] | None) -> Sums:
 
 
 def _copied(summaries: Iterable[Summary], amounts: Iterable[bytes], code: str) -> float:
-    """The sum of `amounts`, arrays of type `code`, over the model calls that an earlier session has too."""
+    """Sum `amounts`, arrays of type `code`, over the model calls that an earlier session has too."""
     seen: set[int] = set()
     repeats: list[float] = []
     for summary, packed in zip(summaries, amounts, strict=True):
         ids = array("q", summary.call_ids)
         if not seen.isdisjoint(ids):
-            # A log may grow between two stages, so one array may be the longer.
+            # A log may grow between two extractors, so one array may be the longer.
             repeats += [amount for id, amount in zip(ids, array(code, packed), strict=False) if id in seen]
         seen.update(ids)
     return math.fsum(repeats)

@@ -1,1 +1,1 @@
-"""All of a machine's sessions: finding them, and answering questions over them through a cache."""
+"""The one way in for commands, pages and programs."""

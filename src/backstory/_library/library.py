@@ -1,172 +1,191 @@
-"""Questions over all of a machine's sessions."""
+"""The public `Library`.
 
-import sys
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from itertools import islice
+Start-up is most of a command's time, so each method imports what only it needs.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING
 
-from msgspec import Struct, msgpack
-from msgspec.structs import replace
+from msgspec import Struct, field
+from platformdirs import user_cache_path
 
-from backstory._errors import NotFound
-from backstory._index import fulltext, query
-from backstory._index.cache import Cache
-from backstory._index.extractors import Extractor
-from backstory._index.filters import EVERYTHING, Filter, folder_marks, project_of
-from backstory._index.models import Exposed, Hit, Listing, Row
-from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
-from backstory._index.sync import IndexSync, Progress, key_of
-from backstory._readers.agent import Machine, Ref
-from backstory._readers.registry import agent_for
+from backstory._config import Config, config_path, load_config
+from backstory._errors import BackstoryError, NotFound
+from backstory._index.filters import EVERYTHING, Filter
+from backstory._library.handle import SessionHandle
+from backstory._readers.agent import Machine, Warn, ignore
+from backstory._readers.registry import open_log
 from backstory._render import Sealer
 from backstory._sealed import Sealed
-from backstory._sources.discovery import by_prefix, find_sessions
+from backstory._sources.folders import UserFolder, agent_folders, this_machine
+from backstory._sources.source import Copy, SessionSource
+from backstory._transcript.options import check_count
+from backstory._transcript.records import Session, Transcript
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from backstory._index.index import Index
+    from backstory._index.local import Progress
+    from backstory._index.models import Exposed
+    from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit
 
 DEFAULT_HITS = 50
 _NAMED_CANDIDATES = 8
 
 
-class Entry(Struct):
-    found: Ref
-    row: Row
-    summary: Summary
+class Setup(Struct, frozen=True, kw_only=True):
+    """A setup says where a library finds sessions, how it masks them, and whom it tells of trouble."""
+
+    machine: Machine
+    config: Config = field(default_factory=Config)
+    more_sources: Sequence[SessionSource] = ()
+    cache_folder: Path | None = None  # without one, nothing is kept between questions
+    warn: Warn = ignore  # its messages are not masked yet
+    progress: Progress | None = None
+
+    @classmethod
+    def of_user(cls, warn: Warn) -> Setup:
+        cache = user_cache_path("backstory", appauthor=False)
+        return cls(machine=this_machine(), config=load_config(config_path()), cache_folder=cache, warn=warn)
 
 
 class Library:
-    """Each question looks for sessions afresh, so no answer is stale. One instance serves many threads."""
+    """The library finds this machine's sessions and answers questions about them, as the commands do.
 
-    def __init__(
-        self,
-        machine: Machine,
-        sealer: Sealer,
-        cache_folder: Path | None,
-        *,
-        folders: Sequence[Path] = (),
-        warn: Callable[[str], None] = lambda _: None,
-        progress: Progress = lambda results, _: results,
-    ) -> None:
-        self.machine, self.sealer, self.folders = machine, sealer, folders
-        self.cache = Cache(cache_folder, sealer, warn)
-        self._warn, self._progress = warn, progress
+    It applies the user's config file, and every text that it returns is masked. Each call looks for sessions afresh,
+    and one instance serves many threads. A log that cannot be read is reported to the logger named "backstory".
+    """
 
-    def discover(self) -> list[Ref]:
-        return find_sessions(self.machine, self.folders, self._warn)
+    def __init__(self) -> None:
+        self._setup = Setup.of_user(self._log_warning)
 
-    def find(self, prefix: str) -> Ref:
-        """The one session whose id starts so."""
-        matches = by_prefix(self.discover(), prefix)
-        if len(matches) > 1:
-            titles = {entry.found: entry.row.session.title for entry in self.entries()}
-            named = [f"\n  {found.run_id}  {titles.get(found, '')[:60]}" for found in matches[:_NAMED_CANDIDATES]]
-            rest = f"\n  and {len(matches) - len(named)} more" if len(matches) > len(named) else ""
-            raise NotFound(f"{len(matches)} sessions' ids start with {prefix}; give more of one:{''.join(named)}{rest}")
-        return matches[0]
-
-    def latest_in(self, folder: Path) -> Ref:
-        """The latest session that ran in `folder`, or else anywhere in its project."""
-        entries, here = self.entries(Filter(folder=project_of(folder, self.machine.home))), folder_marks("in", folder)
-        if not entries:
-            raise NotFound(f"no session has run in {folder}; try `backstory list`, or give a log's path")
-        return next((entry for entry in entries if any(map(entry.summary.has, here))), entries[0]).found
-
-    def entries(self, chosen: Filter = EVERYTHING) -> list[Entry]:
-        """The latest first."""
-        return self.ask(chosen, [], lambda entries, _: entries)
-
-    def extracts(self, stage: Extractor[T], chosen: Filter = EVERYTHING) -> list[tuple[Entry, T]]:
-        def answer(entries: list[Entry], shelf: IndexSync) -> list[tuple[Entry, T]]:
-            values = shelf.values(stage)
-            return [(entry, values[entry.found]) for entry in entries]
-
-        return self.ask(chosen, [stage], answer)
-
-    def listing(self, chosen: Filter = EVERYTHING, *, priced: bool = False, summed: bool = False) -> Sealed[Listing]:
-        priced_entries = self.extracts(costs(), chosen) if priced else []
-        entries = [entry for entry, _ in priced_entries] if priced else self.entries(chosen)
-        for entry, cost in priced_entries:
-            entry.row.session = replace(entry.row.session, cost_usd=cost.dollars, cost_is_floor=cost.is_floor)
-        prices = [cost for _, cost in priced_entries] if priced else None
-        sums = sum_up([entry.summary for entry in entries], prices) if summed else None
-        return self.sealer.assume_masked(Listing([entry.row for entry in entries], sums))
+    def list(
+        self, filter: Filter = EVERYTHING, *, limit: int | None = None, offset: int = 0, cost: bool = False
+    ) -> builtins.list[Session]:
+        """List sessions without their prompts, the latest first. `cost` adds list prices."""
+        check_count("limit", limit or 0)
+        check_count("offset", offset)
+        return [row.session for row in self._index.listing(filter, limit=limit, offset=offset, priced=cost).rows]
 
     def search(
-        self, text: str, chosen: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
-    ) -> Sealed[list[Hit]]:
-        """One hit for each matching prompt, the best first. Those that only `deep` finds follow, the latest first."""
-        terms = query.parse(self.sealer.abbreviate(text))
+        self, query: str, filter: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
+    ) -> builtins.list[SearchHit]:
+        """Find the prompts under which all of the query's words occur, the best first. `deep` adds tool output."""
+        from backstory._library.results import search_hits
 
-        def answer(entries: list[Entry], shelf: IndexSync) -> list[Hit]:
-            hits = _indexed_hits(terms, entries, shelf, limit, whole_words=deep)
-            if deep and terms and len(hits) < limit:
-                hits = {
-                    **hits,
-                    **{key: hit for key, hit in _deep_hits(terms, entries, shelf).items() if key not in hits},
-                }
-            return list(hits.values())[:limit]
+        check_count("limit", limit)
+        return search_hits(self._sealer.assume_masked(self._index.search(query, filter, limit=limit, deep=deep)))
 
-        return self.sealer.assume_masked(self.ask(chosen, [fulltext.PASSAGES], answer))
+    def read(
+        self, session: str | os.PathLike[str], *, after: int = 0, count: int | None = None, cost: bool = False
+    ) -> Transcript:
+        """Give the transcript of a session, named by the start of its id or by its log's path.
 
-    def audit(self, chosen: Filter = EVERYTHING) -> Sealed[list[Exposed]]:
+        `after` and `count` list a window of its prompts.
+        """
+        return self._open(session).presenter(cost=cost).transcript(after, count).value
+
+    def review(
+        self,
+        range: str | None = None,
+        *,
+        repository: str | os.PathLike[str] = ".",
+        pr: int | None = None,
+        uncommitted: bool = False,
+    ) -> ReviewResult:
+        """Trace the lines that a range adds to their prompts. The default is the current branch."""
+        from backstory._library.results import review_result
+        from backstory._review.git.ranges import Request
+        from backstory._review.queries.reviewer import Reviewer
+
+        if (range is not None) + (pr is not None) + uncommitted > 1:
+            raise BackstoryError("give only one of a range, a pull request and uncommitted work")
+        with Reviewer(self._index, Path(repository).absolute(), Request(range, pr, uncommitted)) as reviewer:
+            return review_result(reviewer.overview)
+
+    def blame(
+        self,
+        file: str | os.PathLike[str],
+        start: int = 1,
+        end: int | None = None,
+        *,
+        rev: str | None = None,
+        contents: bytes | None = None,
+    ) -> BlameResult:
+        """Name the prompt behind each line of a file from line `start` through `end`.
+
+        The file is taken as it is now, or as it was at `rev`. `contents`, such as an unsaved buffer, replaces either.
+        """
+        from backstory._library.results import blame_result
+        from backstory._review.queries.blame import blame
+
+        if start < 1 or (end is not None and end < start):
+            raise BackstoryError(f"{start} to {end} is not a range of lines, which count from 1")
+        return blame_result(blame(self._index, Path(file), start, end, rev=rev, contents=contents))
+
+    def audit(self, filter: Filter = EVERYTHING) -> builtins.list[AuditFinding]:
+        """Report where secrets came up in whole logs, never their values."""
+        from backstory._library.results import audit_findings
+
+        return audit_findings(self._exposures(filter))
+
+    @cached_property
+    def _sealer(self) -> Sealer:
+        return Sealer(str(self._setup.machine.home), self._setup.config.rules)
+
+    @cached_property
+    def _index(self) -> Index:
+        from backstory._index.cache import Cache
+        from backstory._index.local import LocalIndex
+
+        setup = self._setup
+        sources: builtins.list[SessionSource] = [*agent_folders(setup.machine, setup.warn)]
+        sources += [*map(UserFolder, setup.config.folders), *setup.more_sources]
+        cache = Cache(setup.cache_folder, self._sealer, setup.warn)
+        return LocalIndex(sources, self._sealer, cache, setup.warn, setup.progress)
+
+    def _log_warning(self, message: str) -> None:
+        import logging
+
+        logging.getLogger("backstory").warning("%s", self._sealer.mask(message))
+
+    def _exposures(self, filter: Filter) -> Sealed[builtins.list[Exposed]]:
         from backstory._index.audit import EXPOSURES
+        from backstory._index.models import Exposed
 
-        return self.sealer.seal([Exposed(entry.row, seen) for entry, seen in self.extracts(EXPOSURES, chosen) if seen])
+        extracts = self._index.extracts(EXPOSURES, filter)
+        return self._sealer.seal([Exposed(entry.row, seen) for entry, seen in extracts if seen])
 
-    def ask(self, chosen: Filter, stages: list[Extractor[Any]], answer: Callable[[list[Entry], IndexSync], T]) -> T:
-        """Bring the summaries and `stages` up to date, and call `answer`; again, if the cache proves faulty."""
-        everything, admits = self.discover(), chosen.compile()
-        sessions = [found for found in everything if not chosen.sources or found.source in chosen.sources]
+    def _open(self, target: str | os.PathLike[str], id_in_file: str | None = None) -> SessionHandle:
+        if isinstance(target, str) and not os.path.lexists(target):
+            try:
+                return SessionHandle.of(self._find(target, self._index.copies()), self._sealer)
+            except NotFound:
+                if re.fullmatch(r"[\w-]*", target):  # anything else was meant as a path
+                    raise
+        return SessionHandle(open_log(Path(target), id_in_file), Path(target), self._sealer)
 
-        def work(connection: Any) -> T:
-            shelf = IndexSync(connection, self.sealer, self._progress)
-            shelf.keep_only(everything)
-            shelf.refresh(sessions, [SUMMARIES, *stages])
-            entries = [
-                entry
-                for found, summary in shelf.values(SUMMARIES).items()
-                if found not in shelf.unreadable and (summary.session.prompts_total or summary.session.has_inner_trace)
-                if admits((entry := _entry(found, summary)).row, summary)
-            ]
-            entries.sort(key=lambda entry: (entry.row.active_at, entry.found.run_id), reverse=True)
-            answered = answer(entries, shelf)
-            for why in shelf.unreadable.values():
-                self._warn(why)
-            return answered
-
-        return self.cache.use(work)
-
-
-def _entry(found: Ref, summary: Summary) -> Entry:
-    active_at = summary.session.ended_at or datetime.fromtimestamp(found.modified, UTC)
-    return Entry(found, Row(summary.session, agent_for(found.source).name, active_at), summary)
-
-
-def _indexed_hits(
-    terms: list[query.Term], entries: list[Entry], shelf: IndexSync, limit: int, whole_words: bool
-) -> dict[tuple[Ref, int], Hit]:
-    by_key, connection = {key_of(entry.found): entry for entry in entries}, shelf.connection
-    hits = {}
-    with connection:
-        connection.execute("BEGIN")  # rows must not be replaced between their ranking and their snippets
-        for expression in query.expressions(terms)[: 1 if whole_words else None]:
-            matches = (match for match in fulltext.ranked(connection, expression) if match[0] in by_key)
-            for key, row, ordinal in list(islice(matches, min(limit, sys.maxsize))):
-                entry = by_key[key]
-                hits[entry.found, ordinal] = Hit(entry.row, ordinal, fulltext.snippet(connection, expression, row))
-            if hits:
-                break
-    return hits
-
-
-def _deep_hits(terms: list[query.Term], entries: list[Entry], shelf: IndexSync) -> dict[tuple[Ref, int], Hit]:
-    from backstory._index.deep import deep_search
-
-    stage, rows = deep_search(terms), {entry.found: entry.row for entry in entries}
-    return {
-        (found, ordinal): Hit(rows[found], ordinal, snippet)
-        for (found, _), (data,) in shelf.extract([(found, [stage]) for found in rows])
-        for ordinal, snippet in msgpack.decode(data, type=stage.shape)
-    }
+    def _find(self, id: str, copies: Sequence[Copy]) -> Copy:
+        """Choose the copy to read of the one session with this id, as logged or as masked, or that starts so."""
+        matches = (
+            [copy for copy in copies if copy.ref.run_id == id]
+            or [copy for copy in copies if id and copy.ref.run_id.lower().startswith(id.lower())]
+            or [copy for copy in copies if "x" in id and self._sealer.mask(copy.ref.run_id) == id]
+        )
+        if not matches:
+            raise NotFound(f"no file is named {id}, and no session's id starts with it; try `backstory list`")
+        if len(matches) == 1:
+            return matches[0]
+        entries = self._index.pinned(matches).entries(EVERYTHING)
+        if len({entry.copy.ref.run_id for entry in entries}) > 1:
+            sessions = [entry.row.session for entry in entries[:_NAMED_CANDIDATES]]
+            named = "".join(f"\n  {session.run_id}  {session.title[:60]}" for session in sessions)
+            rest = f"\n  and {len(entries) - len(sessions)} more" if len(entries) > len(sessions) else ""
+            raise NotFound(f"{len(entries)} sessions' ids start with {id}; give more of one:{named}{rest}")
+        return entries[0].copy if entries else matches[0]

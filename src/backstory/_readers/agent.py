@@ -19,7 +19,7 @@ class Ref(Struct, frozen=True, cache_hash=True):
 
     source: str
     run_id: str  # the `Run.id` that reading it gives
-    path: Path
+    path: Path | None  # None if the session is no file on this machine
     modified: float  # seconds since 1970
     version: str  # changes whenever the session or one of its subagents does
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory._errors import NotFound, UnreadableLog
-from backstory._readers.agent import Agent, Ref, Warn, ignore
+from backstory._readers.agent import Agent, Warn, ignore
 from backstory._readers.claude import CLAUDE_CODE
 from backstory._readers.codex import CODEX
 from backstory._readers.copilot import COPILOT_CLI
@@ -60,8 +60,3 @@ def open_log(path: Path, session: str | None = None) -> Log:
     if session and not log.run.id.lower().startswith(session.lower()):
         raise NotFound(f"{path} holds no session {session}")
     return log
-
-
-def open_ref(found: Ref, *, may_skim: bool = False) -> Log:
-    agent = agent_for(found.source)
-    return (agent.skim if may_skim else agent.open)(found.path, found.run_id)

@@ -84,3 +84,4 @@ class Timeline(Struct, kw_only=True):
 class Export(Struct):
     story: Story
     timelines: dict[int, Timeline]  # by ordinal
+    only_essentials: bool = False  # most calls' inputs and outputs are left out

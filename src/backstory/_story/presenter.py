@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from backstory._transcript.records import Activity, Session, Transcript
 
 
 class SessionPresenter:
-    """Of one run as it stands. Make another once the run has grown."""
+    """A presenter builds masked view models from a snapshot of one session. Make another once its log has grown."""
 
     def __init__(
         self,
@@ -40,6 +40,10 @@ class SessionPresenter:
         self.outline = Outline(run)
         self._path, self._sealer = path, sealer.for_sessions(run)
         self._shaper = self._sealer.shaper(self.outline, limits, price)
+
+    def warnings(self) -> list[str]:
+        """Say what is missing from the session, in words that are not masked yet."""
+        return warnings(self.outline)
 
     def transcript(self, after: int = 0, count: int | None = None) -> Sealed[Transcript]:
         return self._sealer.seal(list_transcript(self._shaper, NO_META, after, count))
@@ -78,11 +82,11 @@ class SessionPresenter:
         self,
         ordinals: Collection[int],
         most_steps: int | None,
-        keep: Callable[[ToolStep], ToolStep] = lambda step: step,
         *,
+        only_essentials: bool = False,
         own_title: bool = True,
     ) -> Sealed[Export]:
-        """The prompts share `most_steps` fairly. `keep` drops what the format does not draw of a call.
+        """The prompts share `most_steps` fairly.
 
         Whoever picks some prompts does not mean to share the rest, so a title never quotes one that is left out.
         """
@@ -97,9 +101,9 @@ class SessionPresenter:
             story.unattributed = None
         share = None if most_steps is None else _fair_share([len(work.steps) for work in works], most_steps)
         timelines = {work.ordinal: self._timeline(work, 0, share) for work in works}
-        for timeline in timelines.values():
-            timeline.steps = [keep(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
-        return self._sealer.seal(Export(story, timelines))
+        for timeline in timelines.values() if only_essentials else ():
+            timeline.steps = [_essentials(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
+        return self._sealer.seal(Export(story, timelines, only_essentials))
 
     @cached_property
     def _session(self) -> Session:
@@ -173,6 +177,13 @@ class SessionPresenter:
         whole = text_of(body)
         text, truncated = self._shaper.cut(whole, limit)
         return Excerpt(text, len(whole), truncated)
+
+
+def _essentials(step: ToolStep) -> ToolStep:
+    """Keep what a reviewer wants of a call: what it was, what it changed, and what a command or a failure printed."""
+    is_telling = step.verb == "execute" or step.status == "error"
+    input = Excerpt("", 0, False) if step.subject.text or step.diffs else step.input
+    return replace(step, input=input, output=step.output if is_telling else None)
 
 
 def _body(work: Work, part: Part, step: int, item: int) -> Body:

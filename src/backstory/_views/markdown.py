@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from backstory._sealed import Sealed
 from backstory._story.models import Excerpt, Export, MessageStep, Story, Timeline, ToolStep
 from backstory._text import plural
@@ -15,19 +13,12 @@ _LONGEST_INLINE = 120
 _DEEPEST_INDENT = 4
 
 
-def essentials(step: ToolStep) -> ToolStep:
-    """What a reviewer wants of a call: what it was, what it changed, and what a command or a failure printed."""
-    is_telling = step.verb == "execute" or step.status == "error"
-    has_subject = step.subject.text or step.diffs
-    return replace(step, input=_NO_TEXT if has_subject else step.input, output=step.output if is_telling else None)
-
-
-def session_markdown(sealed: Sealed[Export], *, only_essentials: bool) -> str:
+def session_markdown(sealed: Sealed[Export]) -> str:
     story, timelines = sealed.value.story, sealed.value.timelines
     blocks = [*_header(story)]
     for prompt in filter(None, (*story.session.prompts, story.unattributed)):
         blocks += _prompt(story, prompt, timelines[prompt.ordinal])
-    left_out = " Output is left out, but for that of commands and failed calls." * only_essentials
+    left_out = " Output is left out, but for that of commands and failed calls." * sealed.value.only_essentials
     blocks += ["___", f"*{wording.export_note(sealed.masked)}{left_out}*"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

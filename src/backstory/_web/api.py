@@ -6,9 +6,7 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from backstory._errors import NotFound
-from backstory._story.presenter import SessionPresenter
-from backstory._transcript.prices import list_price
-from backstory._views.data import as_json, hits_json, listing_json
+from backstory._transcript.records import to_json
 from backstory._web.routing import Count, Viewer, route
 
 
@@ -32,31 +30,27 @@ class _Search(Struct):
 
 
 def _listing(viewer: Viewer, asked: _Listing) -> Response:
-    return _printed(listing_json(viewer.library.listing(priced=asked.cost)))
+    return _printed(viewer.library.list(cost=asked.cost))
 
 
 def _transcript(viewer: Viewer, asked: _Transcript) -> Response:
-    with viewer.sessions.use(asked.id) as session:
-        presenter = SessionPresenter(
-            session.run, session.found.path, viewer.sealer, price=list_price if asked.cost else None
-        )
-        return _printed(as_json(presenter.transcript(asked.after)))
+    with viewer.session(asked.id) as session:
+        return _printed(session.handle.presenter(cost=asked.cost).transcript(asked.after).value)
 
 
 def _activity(viewer: Viewer, asked: _Activity) -> Response:
     if not re.fullmatch("t(0|[1-9][0-9]{0,14})", asked.turn_id):
         raise NotFound("no prompt has this id; prompts are t1, t2 and so on")
-    with viewer.sessions.use(asked.id) as session:
-        presenter = SessionPresenter(session.run, session.found.path, viewer.sealer)
-        return _printed(as_json(presenter.activity(int(asked.turn_id[1:]))))
+    with viewer.session(asked.id) as session:
+        return _printed(session.handle.presenter().activity(int(asked.turn_id[1:])).value)
 
 
 def _search(viewer: Viewer, asked: _Search) -> Response:
-    return _printed(hits_json(viewer.library.search(asked.q)))
+    return _printed(viewer.library.search(asked.q))
 
 
-def _printed(data: bytes) -> Response:
-    return Response(data + b"\n", media_type="application/json")
+def _printed(result: object) -> Response:
+    return Response(to_json(result) + b"\n", media_type="application/json")
 
 
 ROUTES = [

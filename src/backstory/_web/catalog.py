@@ -1,14 +1,16 @@
-"""Which sessions there are. However many pages are open, the disk is looked at once for all of them."""
+"""Which sessions there are. However many pages are open, the sources are asked once for all of them."""
 
 import math
 import threading
 import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from backstory._errors import NotFound
-from backstory._index.models import Listing
-from backstory._library.library import Library
-from backstory._readers.agent import Ref
-from backstory._sealed import Sealed
+from backstory._library.full import FullLibrary
+from backstory._sources.source import Copy, SessionKey
+
+T = TypeVar("T")
 
 _RUNNING_SECONDS = 120  # a log that was written to this recently belongs to a running session
 _SHORTEST_REST = 0.5
@@ -16,58 +18,71 @@ _SHORTEST_REST = 0.5
 _LOOK_REST, _LISTING_REST = 5, 30
 
 
+class State(NamedTuple):
+    versions: tuple[str, ...]  # of each copy
+    is_running: bool
+
+
 class Catalog:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: FullLibrary) -> None:
         self._library = library
         self._looking, self._listing = threading.Lock(), threading.Lock()
-        self._found: dict[str, Ref] = {}
+        self._copies: dict[SessionKey, list[Copy]] = {}
         self._looked_at = self._next_look = self._next_listing = -math.inf
-        self._announced: dict[str, tuple[str, bool]] = {}
-        self._listed: tuple[int, Sealed[Listing]] | None = None
-        self.edition = 0  # grows whenever the rail is worth drawing again
+        self._announced: dict[SessionKey, State] = {}
+        self._pinned, self._listed_revision = library, -1
+        self.revision = 0  # grows whenever the rail is worth drawing again
 
     def poll(self) -> None:
-        """Look at the disk if that is due, and nobody else is at it."""
+        """Ask the sources if that is due, and nobody else is at it."""
         if time.monotonic() >= self._next_look and not self._looking.locked():
             self._look()
 
-    def find(self, id: str, *, afresh: bool = False) -> Ref:
-        """By its id, as logged or as masked, or by the start of it."""
-        if afresh or id not in self._found:
-            self._look()
-        known = self._found
-        if id in known:
-            return known[id]
-        matches = [found for found in known.values() if id and found.run_id.lower().startswith(id.lower())]
-        matches = matches or [found for found in known.values() if self._library.sealer.mask(found.run_id) == id]
-        if len(matches) != 1:
-            raise NotFound("several sessions' ids start so" if matches else "no session has this id")
-        return matches[0]
-
-    def latest(self) -> list[Ref]:
-        """The latest first, by the files' times, so without reading any."""
+    def key_of(self, id: str) -> SessionKey:
+        """Find a session by its id, as logged or as masked, or by the start of it."""
+        if exact := next((key for key in self._copies if key.run_id == id), None):
+            return exact
         self._look()
-        return list(self._found.values())
+        try:
+            return self._library.pinned(self._all_copies()).find(id).key
+        except NotFound:
+            raise NotFound("no session has this id, or several start so") from None
 
-    def state(self, found: Ref) -> tuple[str, bool] | None:
-        """A session's stamp and whether it is running, as last seen; None if it is gone."""
-        seen = self._found.get(found.run_id)
-        return _state(seen) if seen else None
+    def copy_of(self, key: SessionKey, *, afresh: bool = False) -> Copy:
+        if afresh:
+            self._look()
+        if key not in self._copies:
+            raise NotFound("this session's log is gone")
+        return self._library.pinned(self._copies[key]).find(key.run_id)
+
+    def latest(self) -> list[SessionKey]:
+        """List the sessions by their files' times, the latest first, without reading any."""
+        self._look()
+        return list(self._copies)
+
+    def state(self, key: SessionKey) -> State | None:
+        """Give a session's state as last seen, or None if it is gone."""
+        return _state(copies) if (copies := self._copies.get(key)) else None
 
     def running(self) -> set[str]:
-        """Masked ids, like those of a listing."""
-        return {self._library.sealer.mask(id) for id, found in self._found.items() if _state(found)[1]}
+        """Give the masked ids of the running sessions."""
+        keys = (key for key, copies in self._copies.items() if _state(copies).is_running)
+        return {self._library.sealer.mask(key.run_id) for key in keys}
 
-    def listing(self) -> Sealed[Listing]:
-        """As of the current edition."""
+    def ask(self, question: Callable[[FullLibrary], T]) -> T:
+        """Answer from the sessions as of the current revision, so that a growing log is not read for each request."""
         with self._listing:
-            self.poll()
-            if self._listed is None or self._listed[0] != self.edition:
-                edition, started, is_first = self.edition, time.monotonic(), self._listed is None
-                self._listed = (edition, self._library.listing())
+            self._look() if self._listed_revision < 0 else self.poll()
+            revision, library, started = self.revision, self._pinned, time.monotonic()
+            if revision != self._listed_revision:
+                library.listing(limit=0)  # which reads what has changed
                 # The first fills the cache, so its time says nothing of the next one's.
-                self._next_listing = _after_rest(started, 1 if is_first else _LISTING_REST)
-            return self._listed[1]
+                self._next_listing = _after_rest(started, 1 if self._listed_revision < 0 else _LISTING_REST)
+                self._listed_revision = revision
+        return question(library)
+
+    def _all_copies(self) -> list[Copy]:
+        return [copy for copies in self._copies.values() for copy in copies]
 
     def _look(self) -> None:
         asked = time.monotonic()
@@ -75,24 +90,26 @@ class Catalog:
             if self._looked_at > asked:  # by someone else, while this thread waited
                 return
             self._looked_at = started = time.monotonic()
-            found: dict[str, Ref] = {}
-            for session in self._library.discover():
-                found.setdefault(session.run_id, session)
-            self._found, self._next_look = found, _after_rest(started, _LOOK_REST)
-            self._announce({id: _state(session) for id, session in found.items()})
+            copies: dict[SessionKey, list[Copy]] = {}
+            for copy in self._library.copies():
+                copies.setdefault(copy.key, []).append(copy)
+            self._copies = dict(sorted(copies.items(), key=lambda item: -item[1][0].ref.modified))
+            self._next_look = _after_rest(started, _LOOK_REST)
+            self._announce({key: _state(each) for key, each in copies.items()})
 
-    def _announce(self, states: dict[str, tuple[str, bool]]) -> None:
+    def _announce(self, states: dict[SessionKey, State]) -> None:
         """A session that comes, goes, starts or stops is news at once. Growth waits: listing it rereads its log."""
         old = self._announced
-        is_news = states.keys() != old.keys() or any(old[id][1] != state[1] for id, state in states.items())
+        is_news = states.keys() != old.keys() or any(old[key].is_running != states[key].is_running for key in states)
         has_rested = time.monotonic() >= self._next_listing and not self._listing.locked()
         if is_news or (states != old and has_rested):
-            self._announced = states
-            self.edition += 1
+            self._announced, self._pinned = states, self._library.pinned(self._all_copies())
+            self.revision += 1
 
 
-def _state(found: Ref) -> tuple[str, bool]:
-    return found.version, abs(time.time() - found.modified) < _RUNNING_SECONDS
+def _state(copies: list[Copy]) -> State:
+    is_running = any(copy.log_path and abs(time.time() - copy.ref.modified) < _RUNNING_SECONDS for copy in copies)
+    return State(tuple(copy.ref.version for copy in copies), is_running)
 
 
 def _after_rest(started: float, times: int) -> float:

@@ -8,13 +8,14 @@ from msgspec import Meta, Struct
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from backstory._index.filters import Filter
-from backstory._library.doctor import places
+from backstory._library.exports import export_session
+from backstory._library.full import FullLibrary
 from backstory._story.models import Part
-from backstory._transcript.prices import list_price
+from backstory._terms import Format
+from backstory._views.exports import session_file
 from backstory._views.html import card, rail
-from backstory._views.html.engine import PROMPTS_PER_PAGE, STEPS_PER_PAGE
+from backstory._views.html.engine import PROMPTS_PER_PAGE, ROWS_PER_PAGE, STEPS_PER_PAGE
 from backstory._views.wording import masking_note
-from backstory._web.exporting import Format, export
 from backstory._web.routing import Count, Ordinal, Viewer, route
 
 
@@ -77,50 +78,50 @@ def warm_up(viewer: Viewer) -> None:
 
 def _rail(viewer: Viewer, asked: _Rail) -> Response:
     since = datetime.now(UTC) - timedelta(days=asked.days) if asked.days else None
-    choice = rail.Choice(asked.agent, asked.project, asked.branch, since, asked.pages)
-    listing, hits = viewer.catalog.listing(), None
-    if asked.q.strip():
-        chosen = Filter(
-            sources=(asked.agent,) if asked.agent else (), project=asked.project, branch=asked.branch, since=since
-        )
-        hits = viewer.library.search(asked.q, chosen, limit=choice.room + 1, deep=asked.deep)
-    return HTMLResponse(rail.rail(listing, hits, choice, viewer.catalog.running(), deep=asked.deep))
+    agents, room = [asked.agent] if asked.agent else [], asked.pages * ROWS_PER_PAGE
+    filter = Filter(agents=agents, project=asked.project, branch=asked.branch, since=since)
+
+    def draw(library: FullLibrary) -> str:
+        choices = library.choices(filter)
+        if asked.q.strip():
+            hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep)
+            return rail.hits(hits, choices, room, deep=asked.deep)
+        return rail.sessions(library.listing(filter, limit=room), choices, viewer.catalog.running())
+
+    return HTMLResponse(viewer.catalog.ask(draw))
 
 
 def _card(viewer: Viewer, asked: _Card) -> Response:
     if not (id := asked.id or viewer.sessions.latest()):
-        looked = viewer.sealer.seal((places(viewer.library, []), str(viewer.config)))
-        return HTMLResponse(rail.welcome(looked, has_logs=bool(viewer.catalog.latest())))
-    with viewer.sessions.use(id) as session:
+        return HTMLResponse(rail.welcome(viewer.library.places(), has_logs=bool(viewer.catalog.latest())))
+    with viewer.session(id) as session:
         total = len(session.presenter.outline.prompts)
         first = asked.first if asked.first <= total else max(1, total - PROMPTS_PER_PAGE + 1)
         count = max(asked.last - first + 1, 0) + PROMPTS_PER_PAGE * asked.more
         story = session.presenter.story(first - 1, count, asked.drawn)
-    state = viewer.catalog.state(session.found)
+    state = viewer.catalog.state(session.copy.key)
     needed = None if asked.drawn else max(asked.last, first)  # only the first paint is in a hurry
-    return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=bool(state and state[1])))
+    return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=bool(state and state.is_running)))
 
 
 def _steps(viewer: Viewer, asked: _Steps) -> Response:
-    with viewer.sessions.use(asked.id) as session:
+    with viewer.session(asked.id) as session:
         timeline = session.presenter.timeline(asked.prompt, 0, asked.count + STEPS_PER_PAGE * asked.more, asked.drawn)
         story = session.presenter.story(count=0)
     return HTMLResponse(card.steps(timeline, story))
 
 
 def _text(viewer: Viewer, asked: _Text) -> Response:
-    with viewer.sessions.use(asked.id) as session:
+    with viewer.session(asked.id) as session:
         excerpt = session.presenter.text(asked.prompt, asked.part, asked.limit, asked.step, asked.item)
     return HTMLResponse(card.text(excerpt, asked.part))
 
 
 def _export(viewer: Viewer, asked: _Export) -> Response:
     after, count = asked.first - 1, asked.last and asked.last - asked.first + 1
-    with viewer.sessions.use(asked.id) as session:
-        file = export(
-            session.run, session.found.path, viewer.sealer, asked.format, after=after, count=count, price=list_price
-        )
-    return JSONResponse({"text": file.text, "note": masking_note(file.masked)})
+    with viewer.session(asked.id) as session:
+        export = export_session(session.handle, asked.format, after=after, count=count, cost=True)
+    return JSONResponse({"text": session_file(export, asked.format), "note": masking_note(export.masked)})
 
 
 ROUTES = [

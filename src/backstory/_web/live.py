@@ -9,7 +9,8 @@ from msgspec import Struct
 from starlette.responses import Response, StreamingResponse
 
 from backstory._errors import NotFound
-from backstory._readers.agent import Ref
+from backstory._sources.source import SessionKey
+from backstory._web.catalog import State
 from backstory._web.routing import Viewer, off_loop, route
 
 _POLL_SECONDS, _HEARTBEAT_SECONDS = 0.2, 10
@@ -20,31 +21,31 @@ class _Live(Struct):
 
 
 class _Watch:
-    """What one page has been told. It has been told nothing at first, so a page that reconnects catches up."""
+    """A watch knows what one page has been told: nothing at first, so a page that reconnects catches up."""
 
     def __init__(self, viewer: Viewer, id: str) -> None:
         self._viewer, self._id = viewer, id
-        self._found: Ref | None = None
-        self._edition = self._version = -1
-        self._state: tuple[str, bool] | None = None
+        self._key: SessionKey | None = None
+        self._revision = self._version = -1
+        self._state: State | None = None
 
     def news(self) -> list[str]:
         catalog = self._viewer.catalog
         catalog.poll()
-        news = ["rail"] if catalog.edition != self._edition else []
-        self._edition = catalog.edition
-        if news and self._id and not self._found:
+        news = ["rail"] if catalog.revision != self._revision else []
+        self._revision = catalog.revision
+        if news and self._id and not self._key:
             with suppress(NotFound):
-                self._found = catalog.find(self._id)
-        return ["session", *news] if self._found and self._has_changed(self._found) else news
+                self._key = catalog.key_of(self._id)
+        return ["session", *news] if self._key and self._has_changed(self._key) else news
 
-    def _has_changed(self, found: Ref) -> bool:
-        version, state = self._viewer.sessions.version(found), self._viewer.catalog.state(found)
+    def _has_changed(self, key: SessionKey) -> bool:
+        version, state = self._viewer.sessions.version(key), self._viewer.catalog.state(key)
         was, self._state = self._state, state
         if version is None:  # it was let go, or is gone, and is not worth reading again until its files change
             return state != was
         known, self._version = self._version, version
-        return version != known or (state and state[1]) != (was and was[1])
+        return version != known or (state and state.is_running) != (was and was.is_running)
 
 
 def _live(viewer: Viewer, asked: _Live) -> Response:

@@ -3,11 +3,13 @@
 from msgspec import Struct
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from backstory._library.exports import export_review
 from backstory._review.models import Reason
+from backstory._terms import Format
+from backstory._views.exports import review_file
 from backstory._views.html import review
 from backstory._views.html.engine import LINES_PER_PAGE
 from backstory._views.wording import masking_note
-from backstory._web.exporting import Format
 from backstory._web.routing import Count, Viewer, route
 
 _ROWS_BEFORE = 20
@@ -20,7 +22,7 @@ class _Overview(Struct):
 class _Diff(Struct):
     """A page of a file's rows: from `start`, up to `end`, or else where a prompt's or a reason's lines begin."""
 
-    edition: Count
+    revision: Count
     file: Count
     start: Count = 0
     end: Count | None = None
@@ -35,18 +37,18 @@ class _Edit(Struct):
 
 
 class _Export(Struct):
-    edition: Count
+    revision: Count
     format: Format
 
 
 def _overview(viewer: Viewer, _: _Overview) -> Response:
-    edition, overview = viewer.reviews.visit()
-    return HTMLResponse(review.overview(overview, edition))
+    revision, overview = viewer.reviews.visit()
+    return HTMLResponse(review.overview(overview, revision))
 
 
 def _diff(viewer: Viewer, asked: _Diff) -> Response:
     start, count, cause = asked.start, LINES_PER_PAGE, asked.reason or asked.prompt
-    with viewer.reviews.use(asked.edition) as reviewer:
+    with viewer.reviews.use(asked.revision) as reviewer:
         if asked.end:
             start, count = max(asked.end - count, 0), min(asked.end, count)
         elif cause is not None and (row := reviewer.first_row(asked.file, cause)) >= count:
@@ -55,17 +57,15 @@ def _diff(viewer: Viewer, asked: _Diff) -> Response:
 
 
 def _edit(viewer: Viewer, asked: _Edit) -> Response:
-    with viewer.sessions.use(asked.id) as session:
+    with viewer.session(asked.id) as session:
         steps, story = session.presenter.steps(asked.prompt, [asked.step]), session.presenter.story(count=0)
     return HTMLResponse(review.edit(steps, story))
 
 
 def _export(viewer: Viewer, asked: _Export) -> Response:
-    from backstory._web.review_exporting import export_review
-
-    with viewer.reviews.use(asked.edition) as reviewer:
-        file = export_review(reviewer, viewer.sealer, asked.format)
-    return JSONResponse({"text": file.text, "note": masking_note(file.masked)})
+    with viewer.reviews.use(asked.revision) as reviewer:
+        export = export_review(reviewer, viewer.sealer, asked.format)
+    return JSONResponse({"text": review_file(export, asked.format), "note": masking_note(export.masked)})
 
 
 ROUTES = [

@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backstory._errors import BackstoryError
-from backstory._index.filters import project_of
-from backstory._library.library import Library
-from backstory._readers.agent import Ref
+from backstory._library.full import FullLibrary
 from backstory._review.models import Review
 from backstory._sealed import Sealed
-from backstory._web.sessions import Guest, Sessions
+from backstory._sources.source import Copy
 
 if TYPE_CHECKING:
     from backstory._review.git.ranges import Request
@@ -27,16 +25,16 @@ class Subject(Struct):
 
 
 class Reviews:
-    def __init__(self, library: Library, sessions: Sessions, subject: Subject) -> None:
-        self._library, self._sessions, self._subject = library, sessions, subject
+    def __init__(self, library: FullLibrary, subject: Subject) -> None:
+        self._library, self._subject = library, subject
         self._lock = threading.Lock()
         self._reviewer: Reviewer | None = None
         self._is_unseen = False
-        self._edition = 0  # a page names files and prompts by their places, which hold for one edition
+        self._revision = 0  # a page names files and prompts by their places, which hold for one revision
 
     @property
     def is_offered(self) -> bool:
-        return bool(self._subject.request) or (project_of(self._subject.folder, Path()) / ".git").exists()
+        return bool(self._subject.request or self._library.work_tree_of(self._subject.folder))
 
     def prepare(self) -> None:
         """Make the review now, for the first visit."""
@@ -48,31 +46,28 @@ class Reviews:
         with self._lock:
             reviewer = self._reviewer if self._reviewer and self._is_unseen else self._renew()
             self._is_unseen = False
-            return self._edition, reviewer.overview
+            return self._revision, reviewer.overview
 
     @contextmanager
-    def use(self, edition: int) -> Iterator["Reviewer"]:
+    def use(self, revision: int) -> Iterator["Reviewer"]:
         with self._lock:
-            if self._reviewer is None or edition != self._edition:
+            if self._reviewer is None or revision != self._revision:
                 raise BackstoryError("the review has changed since this page was opened; reload it")
             yield self._reviewer
 
+    def sessions(self) -> dict[str, Copy]:
+        return self._reviewer.sessions() if self._reviewer else {}
+
     def close(self) -> None:
-        """Without waiting for a request, so that Ctrl-C is not held up."""
+        """Close without waiting for a request, so that Ctrl-C is not held up."""
         if self._reviewer:
             self._reviewer.close()
 
     def _renew(self) -> "Reviewer":
         from backstory._review.git.ranges import Request
-        from backstory._review.queries.reviewer import Reviewer
 
-        fresh = Reviewer(self._library, self._subject.folder, self._subject.request or Request())
-        self._edition += self._reviewer is None or _places(self._reviewer) != _places(fresh)
-        self._sessions.guests = {
-            id: Guest(Ref(candidate.row.session.source, id, candidate.path, 0, ""), candidate.open)
-            for id, candidate in fresh.sessions().items()
-            if candidate.is_checkpoint
-        }
+        fresh = self._library.reviewer(self._subject.folder, self._subject.request or Request())
+        self._revision += self._reviewer is None or _places(self._reviewer) != _places(fresh)
         self.close()
         self._reviewer = fresh
         return fresh

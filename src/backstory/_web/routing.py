@@ -1,24 +1,22 @@
 """What every route shares: checked parameters, a thread to work on, and errors that give nothing away."""
 
-import asyncio
 import os
-import threading
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future
-from pathlib import Path
+from contextlib import AbstractContextManager
 from typing import Annotated, TypeVar
 
 import msgspec
+from anyio import to_thread
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from backstory._errors import BackstoryError, NotFound, UnreadableLog
-from backstory._library.library import Library
+from backstory._library.full import FullLibrary
 from backstory._web.catalog import Catalog
 from backstory._web.reviews import Reviews, Subject
-from backstory._web.sessions import Sessions
+from backstory._web.sessions import FollowedSession, Sessions
 
 T = TypeVar("T")
 
@@ -27,13 +25,23 @@ Ordinal = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 
 
 class Viewer:
-    """What the routes of one server work on."""
+    """A viewer holds what the routes of one server work on."""
 
-    def __init__(self, library: Library, config: Path, subject: Subject) -> None:
-        self.library, self.sealer, self.config = library, library.sealer, config
+    def __init__(self, library: FullLibrary, subject: Subject) -> None:
+        self.library, self.sealer = library, library.sealer
         self.catalog = Catalog(library)
-        self.sessions = Sessions(self.catalog, self.sealer)
-        self.reviews = Reviews(library, self.sessions, subject)
+        self.sessions = Sessions(self.catalog, library)
+        self.reviews = Reviews(library, subject)
+
+    def session(self, id: str) -> AbstractContextManager[FollowedSession]:
+        """Use one of the library's sessions, or else one that only the review knows, from a checkpoint."""
+        try:
+            copy = self.sessions.choose(id)
+        except NotFound:
+            if not (saved := self.reviews.sessions().get(id)):
+                raise
+            copy = saved
+        return self.sessions.use(copy)
 
 
 def route(path: str, asked: type[T], answer: Callable[[Viewer, T], Response], method: str = "GET") -> Route:
@@ -65,15 +73,5 @@ def failure(status: int, message: str) -> Response:
 
 
 async def off_loop(work: Callable[[], T]) -> T:
-    """On a thread of its own. A pool could fill up with requests for one slow session, and would delay Ctrl-C."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+    """Run blocking work on a pool's thread, without waiting for it once its request is cancelled."""
+    return await to_thread.run_sync(work, abandon_on_cancel=True)

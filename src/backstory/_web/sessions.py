@@ -1,112 +1,103 @@
 """The sessions that are open: each is read once and then followed, and the least recently used are let go."""
 
+import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 
-from msgspec import Struct
-
 from backstory._errors import BackstoryError
-from backstory._graph.model import FileEdit, Message, Run, ToolCall
-from backstory._readers.agent import Ref
-from backstory._readers.driver import Log
-from backstory._readers.registry import open_ref
-from backstory._readers.stored import Held, Packed
-from backstory._render import Sealer
+from backstory._library.full import FullLibrary
+from backstory._library.handle import SessionHandle
+from backstory._sources.source import Copy, SessionKey
 from backstory._story.presenter import SessionPresenter
 from backstory._transcript.options import KIB, Limits
-from backstory._transcript.prices import list_price
 from backstory._web.catalog import Catalog
 
 MOST_WEIGHT = 256 * KIB * KIB  # estimated bytes of memory
-_SESSION_WEIGHT, _RECORD_WEIGHT = 2 * KIB * KIB, 600
+_SESSION_WEIGHT = 2 * KIB * KIB
 # A page can lift any cut, so it starts with less of a pasted log and more of an answer than a transcript does.
 _PAGE_LIMITS = Limits(prompt=2 * KIB, reply=8 * KIB, replies=3, message=8 * KIB)
 _LATEST_TRIED = 20
 _versions = count(1)
 
 
-class Guest(Struct):
-    """A session that is not among this machine's logs, such as a colleague's from a repository."""
+class FollowedSession:
+    """A followed session may be used only while its lock is held."""
 
-    found: Ref
-    open: Callable[[], Log]
-
-
-class OpenSession:
-    """Use it only while holding its lock."""
-
-    def __init__(self, found: Ref, sealer: Sealer, guest: Guest | None = None) -> None:
-        self.found, self._sealer, self._guest = found, sealer, guest
+    def __init__(self, copy: Copy, library: FullLibrary) -> None:
+        self.copy, self._library = copy, library
         self.lock = threading.Lock()
         self.version = self.weight = 0
-        self._log: Log | None = None
+        self._handle: SessionHandle | None = None
         self._presenter: SessionPresenter | None = None
 
     @property
-    def run(self) -> Run:
-        assert self._log
-        return self._log.run
+    def handle(self) -> SessionHandle:
+        assert self._handle
+        return self._handle
 
     @property
     def presenter(self) -> SessionPresenter:
-        """For pages. It remembers the session's totals until the log changes."""
+        """The pages' presenter remembers the session's totals until the log changes."""
         if self._presenter is None:
-            path = None if self._guest else self.found.path
-            self._presenter = SessionPresenter(self.run, path, self._sealer, limits=_PAGE_LIMITS, price=list_price)
+            self._presenter = self.handle.presenter(_PAGE_LIMITS, cost=True)
         return self._presenter
 
     def catch_up(self) -> None:
-        log, self._log = self._log, None  # after a failure halfway, the next use starts over
+        handle, self._handle = self._handle, None  # after a failure halfway, the next use starts over
         try:
-            if log is None:
-                log = self._guest.open() if self._guest else open_ref(self.found)
-            elif not log.refresh():
-                self._log = log
+            if handle is None:
+                handle = self._library.open(self.copy)
+            elif not handle.refresh():
+                self._handle = handle
                 return
         except Exception:
             self._presenter, self.weight = None, 0
             raise
-        self._log, self._presenter = log, None
-        self.version, self.weight = next(_versions), _weight(log.run)
+        self._handle, self._presenter = handle, None
+        self.version, self.weight = next(_versions), handle.weight()
 
 
 class Sessions:
-    def __init__(self, catalog: Catalog, sealer: Sealer, most_weight: int = MOST_WEIGHT) -> None:
-        self._catalog, self._sealer, self._most_weight = catalog, sealer, most_weight
+    def __init__(self, catalog: Catalog, library: FullLibrary, most_weight: int = MOST_WEIGHT) -> None:
+        self._catalog, self._library, self._most_weight = catalog, library, most_weight
         self._lock = threading.Lock()
-        self._open: OrderedDict[str, OpenSession] = OrderedDict()
-        self.guests: dict[str, Guest] = {}  # by id
+        self._open: OrderedDict[SessionKey, FollowedSession] = OrderedDict()
+
+    def choose(self, id: str) -> Copy:
+        """Choose the copy of a session to read. A running log stays chosen, since comparing it would read it again."""
+        key = self._catalog.key_of(id)
+        followed, state = self._open.get(key), self._catalog.state(key)
+        copy = followed.copy if followed and state and state.is_running else self._catalog.copy_of(key)
+        if copy.ref.path and not os.path.lexists(copy.ref.path):  # agents move logs, to archive or to compress them
+            return self._catalog.copy_of(key, afresh=True)
+        return copy
 
     @contextmanager
-    def use(self, id: str) -> Iterator[OpenSession]:
-        """The session, up to date, for this thread alone. Other sessions stay free meanwhile."""
-        guest = self.guests.get(id)
-        found = guest.found if guest else self._catalog.find(id)
-        if not found.path.exists():  # agents move logs, to archive or to compress them
-            found = self._catalog.find(id, afresh=True)
+    def use(self, copy: Copy) -> Iterator[FollowedSession]:
+        """Bring a session up to date, and hold it for this thread alone. Other sessions stay free meanwhile."""
         with self._lock:
-            session = self._open.pop(found.run_id, None)
-            if session is None or session.found.path != found.path:
-                session = OpenSession(found, self._sealer, guest)
-            self._open[found.run_id] = session
+            session = self._open.pop(copy.key, None)
+            if session is None or _place(session.copy) != _place(copy):
+                session = FollowedSession(copy, self._library)
+            self._open[copy.key] = session
         with session.lock:
             self._catch_up(session)
             yield session
 
     def latest(self) -> str | None:
-        """The id of the latest session with a prompt. The rail would know, but only once every log has been read."""
-        for found in self._catalog.latest()[:_LATEST_TRIED]:
-            with suppress(BackstoryError), self.use(found.run_id) as session:
+        """Give the id of the latest session with a prompt. The rail would know, but only once every log is read."""
+        for key in self._catalog.latest()[:_LATEST_TRIED]:
+            with suppress(BackstoryError), self.use(self.choose(key.run_id)) as session:
                 if session.presenter.outline.prompts:
-                    return found.run_id
+                    return key.run_id
         return None
 
-    def version(self, found: Ref) -> int | None:
-        """Changes when the log has. None if the session is not open, or cannot be read."""
-        if (session := self._open.get(found.run_id)) is None:
+    def version(self, key: SessionKey) -> int | None:
+        """Give a number that changes when the log has, or None if the session is not open or cannot be read."""
+        if (session := self._open.get(key)) is None:
             return None
         with session.lock:
             try:
@@ -115,7 +106,7 @@ class Sessions:
                 return None
             return session.version
 
-    def _catch_up(self, session: OpenSession) -> None:
+    def _catch_up(self, session: FollowedSession) -> None:
         try:
             session.catch_up()
         finally:
@@ -129,17 +120,6 @@ class Sessions:
                 weight -= self._open.popitem(last=False)[1].weight + _SESSION_WEIGHT
 
 
-def _weight(run: Run) -> int:
-    turns = [turn for thread in (run.root, *run.subagents.values()) if thread for turn in thread.turns]
-    records = sum(1 + len(turn.events) + len(turn.usage) for turn in turns)
-    return records * _RECORD_WEIGHT + sum(len(turn.text) + sum(map(_held, turn.events)) for turn in turns)
-
-
-def _held(event: Message | ToolCall) -> int:
-    """The bytes of text that are in memory, rather than left on disk."""
-    if isinstance(event, Message):
-        return len(event.text)
-    held = len(event.subject)
-    for body in (event.input, event.output, *(touch.diff for touch in event.touches if isinstance(touch, FileEdit))):
-        held += len(body) if isinstance(body, str) else len(body.data) if isinstance(body, Held | Packed) else 0
-    return held
+def _place(copy: Copy) -> object:
+    """A log is followed as it grows, while any other copy is opened anew when it changes."""
+    return copy.log_path or (copy.source, copy.ref.version)

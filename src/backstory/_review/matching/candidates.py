@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -10,10 +10,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._index.models import Row
-from backstory._readers.driver import Log
 from backstory._review.git.repository import Repository
 from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint
 from backstory._shell.edits import ANY_FILE
+from backstory._sources.source import Copy
 
 UNPLACED = 0  # the mark of a path that is none of the repository's
 ANYWHERE = path_fingerprint(ANY_FILE)
@@ -31,9 +31,7 @@ _Places = list[list[tuple[int, RepoMatch]]]  # for each file of a ledger, the pa
 class Candidate(Struct, eq=False):
     row: Row
     fingerprints: EditFingerprints
-    path: Path
-    open: Callable[[], Log]
-    is_checkpoint: bool = False
+    copy: Copy
     is_vouched_for: bool = False  # by a commit of this repository, or by the other sessions in its folder
     repo_match: RepoMatch = RepoMatch.UNSURE
 

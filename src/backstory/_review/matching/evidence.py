@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 
-from backstory._library.library import Library
-from backstory._readers.registry import open_ref
+from backstory._index.filters import EVERYTHING
+from backstory._index.index import Index
+from backstory._review.git.checkpoints import Checkpoints, named_by
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.candidates import Candidate, RepoMatch, RepoMatcher
-from backstory._review.matching.checkpoints import Checkpoints, named_by
 from backstory._review.matching.commit_calls import CommitRefs
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.edit_index import SLACK, folders_left
@@ -23,11 +23,8 @@ _BY_COMMAND = 0.95
 _ABOUT_THEN = 2 * 3600  # seconds before a commit
 
 
-def local_candidates(library: Library) -> list[Candidate]:
-    return [
-        Candidate(entry.row, fingerprints, entry.found.path, partial(open_ref, entry.found))
-        for entry, fingerprints in library.extracts(FINGERPRINTS)
-    ]
+def candidates_in(index: Index) -> list[Candidate]:
+    return [Candidate(entry.row, edits, entry.copy) for entry, edits in index.extracts(FINGERPRINTS, EVERYTHING)]
 
 
 def oldest_log(candidates: list[Candidate]) -> datetime | None:
@@ -39,7 +36,7 @@ class Evidence:
         self,
         repository: Repository,
         scratch: ScratchRepo,
-        library: Library,
+        index: Index,
         local: list[Candidate],
         commits: list[CommitFingerprints],
     ) -> None:
@@ -47,15 +44,14 @@ class Evidence:
         plain = [hashed.commit for hashed in commits]
         self._scratch, self._oldest = scratch, oldest_log(local)
         self._checkpoints = Checkpoints(repository, scratch, plain)
-        self._by_id = {candidate.row.session.run_id: candidate for candidate in local}
-        self._by_id |= self._checkpoints.candidates(library.sealer, set(self._by_id))
+        candidates = candidates_in(index.including(self._checkpoints)) if self._checkpoints.sessions else local
+        self._by_id = {candidate.copy.ref.run_id: candidate for candidate in candidates}
         latest = max((max(commit.authored, commit.committed) for commit in plain), default=0) + SLACK
-        candidates = [*local, *(candidate for candidate in self._by_id.values() if candidate.is_checkpoint)]
         refs = CommitRefs(plain, candidates)
         for commit in plain:
             for candidate in (*self._saved(commit), *refs.by_hash.get(commit.oid, ())):
                 candidate.is_vouched_for = True
-        repo_matcher = RepoMatcher(repository, _paths(scratch, plain), library.sealer.home)
+        repo_matcher = RepoMatcher(repository, _paths(scratch, plain), index.sealer.home)
         edits = (placed for placed in repo_matcher.edits(candidates) if (placed.edit.at or 0) <= latest)
         self._matcher = Matcher(scratch, commits, edits, repo_matcher.paths)
         self.reason = cache(self._reason)  # why a line that a commit brought may be unexplained

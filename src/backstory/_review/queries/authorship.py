@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from backstory._index.extractors import digest
 from backstory._render import LearningSealer
+from backstory._review.git.checkpoints import Checkpoints
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import text_of_blob
 from backstory._review.matching.candidates import Candidate, PlacedEdit
@@ -152,7 +153,9 @@ def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidat
         best = max((link for _, link in each_link), key=lambda link: link.confidence)
         count = sum(bool(commit.oid) for commit, _ in each_link)
         session = replace(candidate.row.session, commit_count=count, confidence=best.confidence)
-        sessions[candidate] = LinkedSession(replace(candidate.row, session=session), best, candidate.is_checkpoint)
+        sessions[candidate] = LinkedSession(
+            replace(candidate.row, session=session), best, isinstance(candidate.copy.source, Checkpoints)
+        )
     return sessions
 
 

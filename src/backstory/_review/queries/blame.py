@@ -7,16 +7,16 @@ from contextlib import closing
 from pathlib import Path
 
 from backstory._errors import NotFound
-from backstory._library.library import Library
+from backstory._index.index import Index
+from backstory._review.git.checkpoints import named_by
 from backstory._review.git.commits import Commit, add_changes, commits_named
 from backstory._review.git.files import read_version, repository_of
 from backstory._review.git.ranges import MOST_COMMITS
 from backstory._review.git.repository import ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import Candidate
-from backstory._review.matching.checkpoints import named_by
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.edit_index import DAY, SLACK
-from backstory._review.matching.evidence import Evidence, local_candidates, oldest_log
+from backstory._review.matching.evidence import Evidence, candidates_in, oldest_log
 from backstory._review.models import Blame, BlamedLine
 from backstory._review.queries.authorship import (
     Credits,
@@ -36,7 +36,7 @@ _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
 
 
 def blame(
-    library: Library,
+    index: Index,
     file: Path,
     first: int = 1,
     last: int | None = None,
@@ -52,13 +52,13 @@ def blame(
         texts = text_of_blob(blob).removesuffix("\n").split("\n") if blob else []
         if first > max(len(texts), 1):
             raise NotFound(f"{file} has only {plural(len(texts), 'line')}{f' in {rev}' if rev else ''}")
-        local = local_candidates(library)
+        local = candidates_in(index)
         history = _History(scratch, _reach(local))
         histories = history.of_lines(work, path, len(texts))
-        evidence = Evidence(repository, scratch, library, local, history.examined())
+        evidence = Evidence(repository, scratch, index, local, history.examined())
     lines = [attributed(n, text, histories[n][0].commit, histories[n], evidence) for n, text in enumerate(texts, 1)]
     fill_trivial(lines)
-    sealer = library.sealer.for_sessions()
+    sealer = index.sealer.for_sessions()
     return sealer.seal(_answer(path, lines[first - 1 : last], shown_lines(path, blob, sealer), history, evidence))
 
 

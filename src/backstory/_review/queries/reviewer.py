@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Literal, Self
 
 from backstory._errors import NotFound
-from backstory._library.library import Library
+from backstory._index.index import Index
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
 from backstory._review.git.commits import add_changes, tree_of
 from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
-from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.candidates import PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
-from backstory._review.matching.evidence import Evidence, local_candidates
+from backstory._review.matching.evidence import Evidence, candidates_in
 from backstory._review.models import Cause, DiffLine, FileDiff, Reason, Review, ReviewedFile, Share, Unexplained
 from backstory._review.queries.authorship import (
     Credits,
@@ -30,6 +30,7 @@ from backstory._review.queries.authorship import (
 )
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges
 from backstory._sealed import Sealed
+from backstory._sources.source import Copy
 
 _FILES_AT_ONCE = 200
 
@@ -37,11 +38,11 @@ _FILES_AT_ONCE = 200
 class Reviewer:
     """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
 
-    def __init__(self, library: Library, folder: Path, request: Request) -> None:
+    def __init__(self, index: Index, folder: Path, request: Request) -> None:
         repository = Repository(folder)
-        self._sealer, self._scratch = library.sealer, ScratchRepo(repository)
+        self._sealer, self._scratch = index.sealer, ScratchRepo(repository)
         try:
-            self._unmasked = self._review(repository, library, choose(repository, self._scratch, request))
+            self._unmasked = self._review(repository, index, choose(repository, self._scratch, request))
             self.overview = self._sealer.seal(self._unmasked)
         except BaseException:
             self.close()
@@ -86,22 +87,22 @@ class Reviewer:
         lines = enumerate(line for _, line in self._rows(file))
         return next((row for row, line in lines if cause in (line.prompt, line.reason)), 0)
 
-    def sessions(self) -> dict[str, Candidate]:
+    def sessions(self) -> dict[str, Copy]:
         """Return the overview's sessions by their masked ids. One from a checkpoint opens only until `close`."""
         ids = (linked.row.session.run_id for linked in self.overview.value.sessions)
-        return dict(zip(ids, self._candidates, strict=True))
+        return dict(zip(ids, self._copies, strict=True))
 
     def _change(self, place: int) -> Change:
         if not 0 <= place < len(self._changes):
             raise NotFound("this review has no such file")
         return self._changes[place]
 
-    def _review(self, repository: Repository, library: Library, chosen: Range) -> Review:
+    def _review(self, repository: Repository, index: Index, chosen: Range) -> Review:
         scratch = self._scratch
         add_changes(scratch, chosen.commits)
         wanted = PathFilter(repository, scratch, chosen)
         commits = [CommitFingerprints(commit) for commit in chosen.commits]
-        evidence = Evidence(repository, scratch, library, local_candidates(library) if commits else [], commits)
+        evidence = Evidence(repository, scratch, index, candidates_in(index) if commits else [], commits)
         self._changes = list(filter(wanted.keeps, _overall_changes(scratch, chosen)))
         self._lines = _added_lines(self._changes, commits, evidence)
         removals = _removals(self._changes, evidence)
@@ -113,7 +114,7 @@ class Reviewer:
         # A line that was moved here from a file that is left out still needs its session.
         unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
         sessions = linked_sessions(shown | {commit: each for commit, each in links.items() if unlinked & each.keys()})
-        self._candidates = list(sessions)
+        self._copies = [candidate.copy for candidate in sessions]
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
         return Review(

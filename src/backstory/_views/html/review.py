@@ -6,8 +6,8 @@ from backstory._story.models import MessageStep, Story, ToolStep
 from backstory._views.html.engine import macro, render
 
 
-def overview(review: Sealed[Review], edition: int) -> str:
-    return macro("overview.html", "overview")(review.value, edition=edition)
+def overview(review: Sealed[Review], revision: int) -> str:
+    return macro("overview.html", "overview")(review.value, revision=revision)
 
 
 def diff(review: Sealed[Review], diffs: Sealed[list[FileDiff]]) -> str:

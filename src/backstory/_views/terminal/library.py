@@ -22,24 +22,24 @@ _FIGURES = ("Age", "Prompts", "Lines", "Tokens", "List price")
 _SQUEEZES = (("Branch", 14), ("Project", 12), ("Prompts", 0), ("Branch", 0), ("Lines", 0), ("Tokens", 0), ("Agent", 0))
 
 
-def draw_listing(console: Console, sealed: Sealed[Listing], limit: int | None) -> None:
-    listing, now = sealed.value, datetime.now(UTC)
-    ids = short_ids(listing.rows)
-    _draw_table(console, [_cells(row, ids, now) for row in listing.rows[:limit]])
-    total, sums = [plural(len(listing.rows), "session")], listing.sums
+def draw_listing(console: Console, sealed: Sealed[Listing]) -> None:
+    listing, sums, now = sealed.value, sealed.value.sums, datetime.now(UTC)
+    ids = short_ids(sums.run_ids if sums else [row.session.run_id for row in listing.rows])
+    _draw_table(console, [_cells(row, ids, now) for row in listing.rows])
+    total = [plural(listing.total, "session")]
     if sums:
         total.append(wording.tokens(sums.tokens))
     if sums and sums.cost_usd is not None:
         total.append(f"{wording.dollars(sums.cost_usd, sums.cost_is_floor)} at list price")
     console.print()
     console.print(dotted([*total, text("open one with `backstory show ID`", "dim")]))
-    if limit is not None and limit < len(listing.rows):
-        console.print(f"… {plural(len(listing.rows) - limit, 'older session')}: raise --limit", style="cut")
+    if older := listing.total - len(listing.rows):
+        console.print(f"… {plural(older, 'older session')}: raise --limit", style="cut")
 
 
-def short_ids(rows: list[Row]) -> dict[str, str]:
-    """Long enough to tell these sessions apart. Ids that begin with a time share many characters."""
-    ids = sorted({row.session.run_id for row in rows})
+def short_ids(run_ids: list[str]) -> dict[str, str]:
+    """Shorten each id as far as it still tells these sessions apart. Ids that begin with a time share much."""
+    ids = sorted(set(run_ids))
     shared = [0, *(len(commonprefix(pair)) for pair in zip(ids, ids[1:], strict=False)), 0]  # noqa: RUF007, RUF071
     return {id: id[: max(_SHORT_ID, shared[n] + 2, shared[n + 1] + 2)].rstrip("-") for n, id in enumerate(ids)}
 
@@ -51,7 +51,7 @@ def _cells(row: Row, ids: dict[str, str], now: datetime) -> dict[str, Text]:
         "ID": line(ids[session.run_id], "cyan"),
         "Age": line(wording.age(row.active_at, now), "dim"),
         "Agent": line(row.agent),
-        "Project": line(wording.project(session)),
+        "Project": line(row.project),
         "Branch": line(session.git_branch, "dim"),
         "Title": line(wording.title(session), "bold"),
         "Prompts": line(str(session.prompts_total)),
@@ -121,7 +121,7 @@ def _heading(row: Row, detail: str) -> Text:
     title = line(wording.title(row.session), "bold")
     title.truncate(60, overflow="ellipsis")
     when = wording.local_time(row.active_at, "%Y-%m-%d")
-    return dotted([title, text(detail, "cyan"), row.agent, wording.project(row.session), text(when, "dim")])
+    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim")])
 
 
 def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:

@@ -25,7 +25,7 @@ class Sources:
 
     def __init__(self, sessions: list[LinkedSession]) -> None:
         self._sessions = {linked.row.session.run_id: linked for linked in sessions}
-        self._ids = short_ids([linked.row for linked in sessions])
+        self._ids = short_ids([linked.row.session.run_id for linked in sessions])
 
     def session(self, run_id: str) -> Text:
         linked = self._sessions[run_id]

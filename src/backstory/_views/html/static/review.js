@@ -11,9 +11,9 @@ const tools = document.getElementById("tools");
 const scroller = document.scrollingElement;
 const cards = new Map(); // by the element that each is drawn into
 const firstPages = new Map(); // by file: the promise of its first drawing
-let edition;
+let revision;
 
-const rowsOf = (file, query) => fragment("review/diff", { query: { edition, file: file.dataset.file, ...query } });
+const rowsOf = (file, query) => fragment("review/diff", { query: { revision, file: file.dataset.file, ...query } });
 
 function drawFile(file) {
   const rows = file.querySelector(".rows");
@@ -96,7 +96,7 @@ function watch(details) {
 
 function start(overview) {
   stage.replaceChildren(overview);
-  edition = stage.querySelector(".review").dataset.edition;
+  revision = stage.querySelector(".review").dataset.revision;
   document.title = `${stage.querySelector("h1").textContent} · backstory`;
   tools.hidden = false;
   stage.querySelectorAll(".change, .session").forEach(watch);
@@ -112,7 +112,7 @@ stage.addEventListener("click", ({ target }) => {
 });
 tools.addEventListener("click", ({ target }) => {
   const format = target.closest("button")?.value;
-  if (format) download("review/export", { edition, format }, `backstory-review.${format}`).catch(report);
+  if (format) download("review/export", { revision, format }, `backstory-review.${format}`).catch(report);
 });
 
 fragment("review").then(start, (error) => stage.replaceChildren(errorState(error, "There is no review to show")));

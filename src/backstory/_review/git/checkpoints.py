@@ -10,38 +10,34 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory._errors import BackstoryError, UnreadableLog
-from backstory._index.extractors import OpenedSession
-from backstory._index.models import Row
-from backstory._index.summaries import SUMMARIES
-from backstory._readers.agent import Ref, is_plain_name
+from backstory._readers.agent import Ref, Warn, is_plain_name
 from backstory._readers.decoding import moment, parse
 from backstory._readers.driver import Log
 from backstory._readers.entire import open_compact
-from backstory._readers.registry import agent_for, recognise
-from backstory._render import Sealer
+from backstory._readers.registry import ENTIRE, all_agents, recognise
 from backstory._review.git.changes import changes_between
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
-from backstory._review.matching.candidates import Candidate
-from backstory._review.matching.extract import FINGERPRINTS
-from backstory._transcript.ownership import Outline
 
 _TRAILER = re.compile(r"Entire-Checkpoint:[ \t]*([0-9a-f]{12}|[0-7][0-9a-hjkmnp-tv-z]{25})\b", re.IGNORECASE)
 _BRANCH = "entire/checkpoints/v1"
 _SESSION = re.compile(r"(\d{1,9})/(?:metadata\.json|full\.jsonl|full\.log|transcript\.jsonl)")
 _TASK_LOG = re.compile(r"tasks/([^/]+)/agent-([\w-]{1,100})\.jsonl")
+_UNSTATED = ("", "agent")
 _UNDATED = datetime.fromtimestamp(0, UTC)
 
 Files = dict[str, str]  # a checkpoint's blobs, by path
 
 
-class _Copy(Struct):
-    """One session, as far as it had come at one checkpoint."""
+class _Saved(Struct):
+    """This is one session, as far as it had come at one checkpoint."""
 
     agent: str
     created: datetime
@@ -57,11 +53,16 @@ def named_by(commit: Commit) -> list[str]:
 
 
 class Checkpoints:
+    """This source holds the sessions in some commits' checkpoints. They open only until `scratch` is closed."""
+
+    is_original = False
+
     def __init__(self, repository: Repository, scratch: ScratchRepo, commits: list[Commit]) -> None:
         self._scratch = scratch
-        self._copies: dict[str, list[_Copy]] = {}  # by session id
+        self._copies: dict[str, list[_Saved]] = {}  # by session id
         self.sessions: dict[str, list[str]] = {}  # session ids, by the id of each checkpoint that is here
         ids = {id for commit in commits for id in named_by(commit)}
+        self.name = " ".join(["checkpoints", *sorted(ids)])
         checkpoints = _listed(repository, scratch, ids) if ids else {}
         wanted = (
             blob for files in checkpoints.values() for path, blob in files.items() if path.endswith("metadata.json")
@@ -72,33 +73,36 @@ class Checkpoints:
                 self._copies.setdefault(session, []).append(copy)
                 self.sessions.setdefault(id, []).append(session)
 
-    def candidates(self, sealer: Sealer, local: set[str]) -> dict[str, Candidate]:
-        """Those that can be read, by id, but for the `local` ones."""
-        found = {}
-        for number, (id, copies) in enumerate(self._copies.items()):
-            if id not in local:
-                with suppress(Exception):  # one log must never stop the rest, and the review says that it is missing
-                    found[id] = self._candidate(id, copies, self._scratch.folder / "entire" / str(number), sealer)
-        return found
+    def refs(self, warn: Warn) -> Iterator[Ref]:
+        for id, copies in self._copies.items():
+            copies.sort(key=lambda copy: copy.created)
+            version = " ".join(blob for copy in copies for blob in copy.files.values())
+            ref = Ref(ENTIRE.source, id, None, max(copies[-1].created.timestamp(), 0), version)
+            yield replace(ref, source=self._agent_of(ref, copies[-1].agent))
 
-    def _candidate(self, id: str, copies: list[_Copy], folder: Path, sealer: Sealer) -> Candidate:
-        copies = sorted(copies, key=lambda copy: copy.created)
-        folder.mkdir(parents=True)
-        path = folder / f"{id if is_plain_name(id) else 'session'}.jsonl"
-        is_full = self._write_full(path, copies)
-        if not is_full:
-            self._write_compact(path, copies)
-        os.utime(path, (0, max(copies[-1].created.timestamp(), 0)))  # which dates a log that has no times
-        log = _open(path, id, is_full)
-        opened = OpenedSession(
-            Ref(log.run.source, id, path, 0, ""), log, Outline(log.run), sealer.for_sessions(log.run)
-        )
-        session = SUMMARIES.extract(opened).session
-        row = Row(session, agent_for(log.run.source).name, session.ended_at or copies[-1].created)
-        opener = partial(_open, path, id, is_full)
-        return Candidate(row, FINGERPRINTS.extract(opened), path, opener, is_checkpoint=True)
+    def open(self, ref: Ref, *, may_skim: bool = False) -> Log:
+        """Readers take files, so the session is written out into the scratch folder."""
+        id, copies = ref.run_id, self._copies[ref.run_id]
+        try:
+            path = Path(mkdtemp(dir=self._scratch.folder), f"{id if is_plain_name(id) else 'session'}.jsonl")
+            is_full = self._write_full(path, copies)
+            if not is_full:
+                self._write_compact(path, copies)
+            os.utime(path, (0, ref.modified))  # which dates a log that has no times
+            log = recognise(path).open(path, None) if is_full else open_compact(path)
+        except (BackstoryError, OSError) as error:
+            raise UnreadableLog(f"cannot read the checkpoint of session {id[:100]}: {error}") from None
+        log.run.id = id
+        return log
 
-    def _write_full(self, path: Path, copies: list[_Copy]) -> bool:
+    def _agent_of(self, ref: Ref, stated: str) -> str:
+        """Entire's first releases did not say which agent it was, so then the log has to."""
+        if stated.lower() in _UNSTATED:
+            with suppress(BackstoryError):
+                return self.open(ref).run.source
+        return next((agent.source for agent in all_agents() if _is_named(agent.name, stated)), ENTIRE.source)
+
+    def _write_full(self, path: Path, copies: list[_Saved]) -> bool:
         """Each copy holds the whole session so far, so the latest will do. False if no reader here knows it."""
         for copy in reversed(copies):
             blobs = self._scratch.blobs(copy.full)
@@ -109,22 +113,22 @@ class Checkpoints:
                 except BackstoryError:
                     return False
                 # Another agent's log can look like one that is known here.
-                is_as_stated = copy.agent.lower() in ("", "agent") or reader.split()[0].lower() in copy.agent.lower()
+                is_as_stated = copy.agent.lower() in _UNSTATED or _is_named(reader, copy.agent)
                 if is_as_stated or not copy.compact:
                     self._write_subagents(path, copies)
                 return is_as_stated or not copy.compact
         return False
 
-    def _write_compact(self, path: Path, copies: list[_Copy]) -> None:
+    def _write_compact(self, path: Path, copies: list[_Saved]) -> None:
         blobs, parts = self._scratch.blobs(copy.compact for copy in copies if copy.compact), list[bytes]()
         for copy in copies:
             if copy.compact in blobs:
                 parts = [*(() if copy.is_compact_whole else parts), blobs[copy.compact].removesuffix(b"\n") + b"\n"]
         if not parts:
-            raise UnreadableLog("the checkpoint holds no log that can be read")
+            raise UnreadableLog("it holds no log in a known format")
         path.write_bytes(b"".join(dict.fromkeys(parts)))
 
-    def _write_subagents(self, path: Path, copies: list[_Copy]) -> None:
+    def _write_subagents(self, path: Path, copies: list[_Saved]) -> None:
         """Where Claude Code or Codex would have them. A task is saved once, so every checkpoint is looked into."""
         tasks = {
             task[2]: (task[1], blob)
@@ -144,10 +148,8 @@ class Checkpoints:
                     (below / f"agent-{agent}.meta.json").write_bytes(f'{{"toolUseId": "{call}"}}'.encode())
 
 
-def _open(path: Path, id: str, is_full: bool) -> Log:
-    log = recognise(path).open(path, None) if is_full else open_compact(path)
-    log.run.id = id
-    return log
+def _is_named(agent: str, stated: str) -> bool:
+    return agent.split()[0].lower() in re.findall(r"[a-z]+", stated.lower())
 
 
 def _listed(repository: Repository, scratch: ScratchRepo, ids: set[str]) -> dict[str, Files]:
@@ -167,7 +169,7 @@ def _listed(repository: Repository, scratch: ScratchRepo, ids: set[str]) -> dict
     }
 
 
-def _copies(id: str, files: Files, documents: dict[str, dict[str, Any]]) -> Iterator[tuple[str, _Copy]]:
+def _copies(id: str, files: Files, documents: dict[str, dict[str, Any]]) -> Iterator[tuple[str, _Saved]]:
     stated = documents.get(files.get("metadata.json", ""), {}).get("sessions")
     entries = dict(enumerate(map(_mapping, stated))) if isinstance(stated, list) else {}
     numbers = {int(found[1]) for path in files if (found := _SESSION.fullmatch(path))}
@@ -178,7 +180,7 @@ def _copies(id: str, files: Files, documents: dict[str, dict[str, Any]]) -> Iter
         log, compact = find("transcript", "full.jsonl", "full.log"), find("compact_transcript", "transcript.jsonl")
         parts = sorted(path for path in files if log and re.fullmatch(r"(\.\d+)?", path.removeprefix(log)))
         session = metadata.get("session_id")
-        copy = _Copy(
+        copy = _Saved(
             agent=str(metadata.get("agent") or ""),
             created=moment(metadata.get("created_at")) or _UNDATED,
             full=[files[part] for part in parts],

@@ -1,33 +1,59 @@
-"""Finding every agent's sessions."""
+"""The sources that are folders of agents' own logs."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from backstory._errors import BackstoryError, NotFound, UnreadableLog
+from msgspec import Struct
+
+from backstory._errors import BackstoryError, UnreadableLog
 from backstory._readers.agent import Agent, Machine, Ref, Warn, files_under, ref_to_files
-from backstory._readers.registry import all_agents, recognise
+from backstory._readers.driver import Log
+from backstory._readers.registry import agent_for, all_agents, recognise
 from backstory._redact import user_home
+
+
+class _Folder(Struct, frozen=True):
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    @property
+    def is_original(self) -> bool:
+        return True
+
+    def open(self, ref: Ref, *, may_skim: bool = False) -> Log:
+        assert ref.path
+        agent = agent_for(ref.source)
+        return (agent.skim if may_skim else agent.open)(ref.path, ref.run_id)
+
+
+class AgentFolder(_Folder, frozen=True):
+    """This is one of the places where an agent keeps its logs."""
+
+    agent: str  # its source
+
+    def refs(self, warn: Warn) -> Iterable[Ref]:
+        return sessions_under(agent_for(self.agent), self.path, warn)
+
+
+class UserFolder(_Folder, frozen=True):
+    """This is a folder that the user names, in which any agent's logs lie in any layout."""
+
+    def refs(self, warn: Warn) -> Iterable[Ref]:
+        return sessions_in_folder(self.path, warn)
 
 
 def this_machine() -> Machine:
     return Machine(Path(user_home()), dict(os.environ))
 
 
-def find_sessions(machine: Machine, folders: Iterable[Path] = (), warn: Warn = lambda _: None) -> list[Ref]:
-    """The latest first. A session that is in several places counts once, as found in the first of them."""
-    sessions: dict[tuple[str, str], Ref] = {}
-    for agent, root in usual_places(machine, warn):
-        for found in sessions_under(agent, root, warn):
-            sessions.setdefault((found.source, found.run_id), found)
-    for folder in folders:
-        for found in sessions_in_folder(folder, warn):
-            sessions.setdefault((found.source, found.run_id), found)
-    return sorted(sessions.values(), key=lambda found: -found.modified)
-
-
-def usual_places(machine: Machine, warn: Warn = lambda _: None) -> list[tuple[Agent, Path]]:
-    return [(agent, root) for agent in all_agents(warn) for root in dict.fromkeys(agent.roots(machine))]
+def agent_folders(machine: Machine, warn: Warn) -> list[AgentFolder]:
+    return [
+        AgentFolder(root, agent.source) for agent in all_agents(warn) for root in dict.fromkeys(agent.roots(machine))
+    ]
 
 
 def sessions_under(agent: Agent, root: Path, warn: Warn) -> Iterator[Ref]:
@@ -56,7 +82,7 @@ def sessions_in_folder(folder: Path, warn: Warn) -> Iterator[Ref]:
     claimed: set[tuple[str, Path]] = set()
     for (source, root), agent in sorted(roots.items(), key=lambda item: item[0]):
         for found in sessions_under(agent, root, warn):
-            if owners.get(found.path) is agent:
+            if found.path and owners.get(found.path) is agent:
                 claimed.add((source, root))
                 yield found
     for path, agent in owners.items():
@@ -81,11 +107,3 @@ def _owner(path: Path) -> Agent | None:
         return recognise(path)
     except UnreadableLog:
         return None
-
-
-def by_prefix(sessions: list[Ref], prefix: str) -> list[Ref]:
-    """The sessions that an id or its beginning may mean, in any letter case. A whole id means only itself."""
-    matches = [found for found in sessions if found.run_id.lower().startswith(prefix.lower())]
-    if not matches or not prefix:
-        raise NotFound(f"no file is named {prefix}, and no session's id starts with it; try `backstory list`")
-    return [found for found in matches if found.run_id == prefix][:1] or matches

@@ -1,0 +1,56 @@
+"""The questions that an index answers about many sessions."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from backstory._index.extractors import Extractor
+from backstory._index.filters import Filter
+from backstory._index.models import Choices, Hit, Listing, Row
+from backstory._render import Sealer
+from backstory._sources.source import Copy, SessionSource
+
+T = TypeVar("T")
+
+
+class Entry(Struct):
+    """An entry is a listed session, with the copy of it that is read."""
+
+    copy: Copy
+    row: Row
+    warnings: list[str]
+
+
+class Index(Protocol):
+    """An index derives what it holds from its sources, lists each session once, and answers in masked text.
+
+    One instance serves many threads. Sessions come the latest first, and hits the best first.
+    """
+
+    @property
+    def sealer(self) -> Sealer:
+        """This masks all that the index holds."""
+
+    def copies(self) -> list[Copy]:
+        """Ask the sources what they hold, without reading any session whole."""
+
+    def pinned(self, copies: Sequence[Copy]) -> "Index":
+        """Return an index of just these copies, which does not ask the sources again."""
+
+    def including(self, source: SessionSource) -> "Index":
+        """Return an index that has one more source."""
+
+    def entries(self, filter: Filter) -> list[Entry]: ...
+
+    def listing(
+        self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
+    ) -> Listing: ...
+
+    def choices(self, filter: Filter) -> Choices:
+        """Name the agents and projects of all sessions, and the branches of those in the filter's project."""
+
+    def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]: ...
+
+    def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
+        """Give what `extractor` draws from each session. It is run once for each version of a session."""

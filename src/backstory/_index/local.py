@@ -1,0 +1,246 @@
+"""The index of this machine, which is kept in the disposable cache."""
+
+import sqlite3
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from backstory._index import cache, fulltext
+from backstory._index.conditions import Condition, condition_of
+from backstory._index.extractors import Extracted, Extractor, Job, digest, run_jobs
+from backstory._index.filters import EVERYTHING, Filter, has_agent
+from backstory._index.index import Entry
+from backstory._index.models import Choices, Hit, Listing, Row
+from backstory._index.projects import Projects
+from backstory._index.query import Term, expressions, parse
+from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
+from backstory._index.sync import IndexSync, cache_key
+from backstory._readers.agent import Warn
+from backstory._readers.registry import agent_for
+from backstory._render import Sealer
+from backstory._sources.source import Copy, SessionSource
+
+T = TypeVar("T")
+
+# It passes on the results of that many jobs as they come, and may draw a progress bar meanwhile.
+Progress = Callable[[Iterable[tuple[Job, Extracted]], int], Iterable[tuple[Job, Extracted]]]
+
+
+class LocalIndex(Struct, frozen=True):
+    """Each question asks the sources afresh and reads what has changed, so no answer is stale."""
+
+    sources: Sequence[SessionSource]
+    sealer: Sealer
+    cache: cache.Cache
+    warn: Warn
+    progress: Progress | None = None
+    only: Sequence[Copy] | None = None
+
+    def copies(self) -> list[Copy]:
+        if self.only is not None:
+            return list(self.only)
+        return [Copy(source, ref) for source in self.sources for ref in source.refs(self.warn)]
+
+    def pinned(self, copies: Sequence[Copy]) -> "LocalIndex":
+        return replace(self, only=copies)
+
+    def including(self, source: SessionSource) -> "LocalIndex":
+        more = None if self.only is None else [*self.only, *(Copy(source, ref) for ref in source.refs(self.warn))]
+        return replace(self, sources=[*self.sources, source], only=more)
+
+    def entries(self, filter: Filter) -> list[Entry]:
+        return self._ask(filter, [], lambda selection: [selection.entry(key) for key in selection.keys()])  # noqa: SIM118
+
+    def listing(
+        self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
+    ) -> Listing:
+        pricing = costs() if priced else None
+
+        def answer(selection: _Selection) -> Listing:
+            page = selection.keys(limit, offset)
+            counted = selection.keys() if summed else page
+            prices = selection.values(pricing, counted) if pricing else {}
+            rows = [selection.entry(key).row for key in page]
+            for key, row in zip(page, rows, strict=True) if pricing else ():
+                row.session = replace(row.session, cost_usd=prices[key].dollars, cost_is_floor=prices[key].is_floor)
+            if not summed:
+                return Listing(rows, selection.count())
+            sums = sum_up(list(map(selection.summary, counted)), [prices[key] for key in counted] if pricing else None)
+            return Listing(rows, len(counted), sums)
+
+        return self._ask(filter, [pricing] if pricing else [], answer)
+
+    def choices(self, filter: Filter) -> Choices:
+        def answer(selection: _Selection) -> Choices:
+            in_project = selection.condition_for(Filter(project=filter.project, repository=filter.repository))
+            return Choices(
+                agents={source: agent_for(source).name for source in selection.distinct("agent")},
+                projects=selection.projects.choices(selection.distinct("folder")),
+                branches=selection.distinct("branch", in_project),
+            )
+
+        return self._ask(EVERYTHING, [], answer)
+
+    def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]:
+        """Give one hit for each matching prompt. Those that only `deep` finds follow the others, the latest first."""
+        terms, index = parse(self.sealer.abbreviate(query)), self.pinned(self.copies()) if deep else self
+        hits = self._ask(filter, [fulltext.PASSAGES], lambda selection: selection.hits(terms, limit))
+        if deep and terms and len(hits) < limit:
+            known = {(hit.row.session.source, hit.row.session.run_id, hit.ordinal) for hit in hits}
+            more = self._deep_hits(terms, index.entries(filter))
+            hits += [hit for hit in more if (hit.row.session.source, hit.row.session.run_id, hit.ordinal) not in known]
+        return hits[:limit]
+
+    def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
+        def answer(selection: _Selection) -> list[tuple[Entry, T]]:
+            values = selection.values(extractor, keys := selection.keys())
+            return [(selection.entry(key), values[key]) for key in keys]
+
+        return self._ask(filter, [extractor], answer)
+
+    def _ask(self, filter: Filter, extractors: list[Extractor[Any]], answer: Callable[["_Selection"], T]) -> T:
+        """Bring the summaries and `extractors` up to date, and call `answer`; again, if the cache proves faulty."""
+        everything: dict[int, Copy] = {}
+        for copy in self.copies():
+            everything.setdefault(cache_key(copy), copy)
+        agents = {agent for agent in {copy.ref.source for copy in everything.values()} if has_agent(filter, agent)}
+        alone, rivals = _group({key: copy for key, copy in everything.items() if copy.ref.source in agents})
+
+        def work(connection: sqlite3.Connection) -> T:
+            if self.only is None:
+                cache.drop_others(connection, everything.keys(), {digest(source.name) for source in self.sources})
+            sync = IndexSync(connection, self._run)
+            contested = {key: copy for copies in rivals for key, copy in copies.items()}
+            sync.fill([(SUMMARIES, contested)])
+            chosen = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
+            sync.fill([(extractor, chosen) for extractor in (SUMMARIES, *extractors)])
+            return answer(_Selection(connection, chosen, extractors, filter, self.sealer))
+
+        return self.cache.use(work)
+
+    def _run(self, jobs: list[Job]) -> Iterator[tuple[Job, list[bytes]]]:
+        """Read sessions, and warn of those that cannot be."""
+        results = run_jobs(jobs, self.sealer, self.warn)
+        for job, extracted in self.progress(results, len(jobs)) if self.progress else results:
+            if isinstance(extracted, str):
+                self.warn(extracted)
+            else:
+                yield job, extracted
+
+    def _deep_hits(self, terms: list[Term], entries: list[Entry]) -> Iterator[Hit]:
+        from backstory._index.deep import deep_search
+
+        scan, rows = deep_search(terms), {entry.copy: entry.row for entry in entries}
+        for job, (data,) in self._run([Job(copy, [scan]) for copy in rows]):
+            for ordinal, at, snippet in msgpack.decode(data, type=scan.shape):
+                yield Hit(rows[job.copy], ordinal, at, snippet)
+
+
+def _group(copies: dict[int, Copy]) -> tuple[dict[int, Copy], list[dict[int, Copy]]]:
+    """Part the copies that have no rival from those that differ from another of the same session."""
+    by_session: dict[tuple[str, str], list[int]] = {}
+    for key, copy in copies.items():
+        by_session.setdefault((copy.ref.source, copy.ref.run_id), []).append(key)
+    alone, rivals = {}, []
+    for keys in by_session.values():
+        if len(keys) > 1:
+            keys = [key for key in keys if copies[key].source.is_original] or keys
+        if len(keys) > 1:
+            rivals.append({key: copies[key] for key in keys})
+        else:
+            alone[keys[0]] = copies[keys[0]]
+    return alone, rivals
+
+
+def _fullest(rivals: list[dict[int, Copy]], summaries: dict[int, Summary]) -> dict[int, Copy]:
+    """Choose among rivals by what they hold, which unlike size holds across databases and compressed logs."""
+    chosen = {}
+    for copies in rivals:
+        key = max(copies, key=lambda key: summaries[key].fullness if key in summaries else (-1, -1))
+        chosen[key] = copies[key]
+    return chosen
+
+
+def _values(connection: sqlite3.Connection, extractor: Extractor[T], keys: Iterable[int]) -> dict[int, T]:
+    decode = msgpack.Decoder(extractor.shape).decode
+    return {key: decode(data) for key, data in cache.load_extracts(connection, extractor.name, keys)}
+
+
+class _Selection:
+    """A selection is the sessions that pass one filter, as one read transaction sees them."""
+
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        copies: dict[int, Copy],
+        extractors: list[Extractor[Any]],
+        filter: Filter,
+        sealer: Sealer,
+    ) -> None:
+        self._connection, self._copies, self._filter = connection, copies, filter
+        self._summaries: dict[int, Summary] = {}
+        # The cache also holds rival copies, other commands' sources, and sessions that could be read only in part.
+        usable = set(copies).intersection(*(cache.keys_extracted(connection, each.name) for each in extractors))
+        self._hidden = cache.keys_extracted(connection, SUMMARIES.name) - usable
+        self.projects = Projects(self._branches_by_folder, sealer)
+
+    def condition_for(self, filter: Filter) -> Condition:
+        return condition_of(filter, self._hidden, self.projects)
+
+    def keys(self, limit: int | None = None, offset: int = 0) -> list[int]:
+        page = (min(sys.maxsize, -1 if limit is None else limit), min(sys.maxsize, offset))
+        keys = [key for (key,) in self._select("copy", "ORDER BY active DESC, run_id DESC LIMIT ? OFFSET ?", *page)]
+        self._summaries |= self.values(SUMMARIES, [key for key in keys if key not in self._summaries])
+        return keys
+
+    def count(self) -> int:
+        return int(self._select("count(*)").fetchone()[0])
+
+    def distinct(self, column: str, condition: Condition | None = None) -> list[str]:
+        """Give a column's values, those of the latest sessions first."""
+        rows = self._select(column, f"GROUP BY {column} ORDER BY max(active) DESC", condition=condition)
+        return [value for (value,) in rows if value]
+
+    def values(self, extractor: Extractor[T], keys: list[int]) -> dict[int, T]:
+        values = _values(self._connection, extractor, keys)
+        if len(values) < len(keys) or not all(key in self._copies for key in keys):
+            raise cache.Damaged("its tables disagree")
+        return values
+
+    def summary(self, key: int) -> Summary:
+        if key not in self._summaries:
+            self._summaries |= self.values(SUMMARIES, [key])
+        return self._summaries[key]
+
+    def entry(self, key: int) -> Entry:
+        summary, copy = self.summary(key), self._copies[key]
+        session = summary.session
+        project = self.projects.name_of(session.working_dir)
+        row = Row(session, agent_for(session.source).name, project, datetime.fromtimestamp(summary.active, UTC))
+        return Entry(copy, row, summary.warnings)
+
+    def hits(self, terms: list[Term], limit: int) -> list[Hit]:
+        for expression in expressions(terms):
+            if matches := fulltext.best_matches(self._connection, expression, self._condition, limit):
+                return [Hit(self.entry(key).row, ordinal, at, snippet) for key, ordinal, at, snippet in matches]
+        return []
+
+    @cached_property
+    def _condition(self) -> Condition:
+        return self.condition_for(self._filter)
+
+    def _select(self, what: str, rest: str = "", *values: object, condition: Condition | None = None) -> sqlite3.Cursor:
+        condition = condition or self._condition
+        query = f"SELECT {what} FROM summaries WHERE {condition.sql} {rest}"
+        return self._connection.execute(query, [*condition.values, *values])
+
+    def _branches_by_folder(self) -> dict[str, set[str]]:
+        branches: dict[str, set[str]] = {}
+        for folder, branch in self._select("DISTINCT folder, branch", condition=Condition(self._hidden)):
+            branches.setdefault(folder, set()).add(branch)
+        return branches

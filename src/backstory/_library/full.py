@@ -1,0 +1,111 @@
+"""The library as our own commands and pages have it."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from backstory._errors import NotFound
+from backstory._index.filters import EVERYTHING, Filter
+from backstory._library.handle import SessionHandle
+from backstory._library.library import DEFAULT_HITS, Library, Setup
+from backstory._render import Sealer
+from backstory._sealed import Sealed
+from backstory._sources.source import Copy
+
+if TYPE_CHECKING:
+    from backstory._index.models import Checkup, Choices, Exposed, Hit, Listing, Place
+    from backstory._review.git.ranges import Request
+    from backstory._review.models import Blame
+    from backstory._review.queries.reviewer import Reviewer
+
+
+class FullLibrary(Library):
+    """This adds the sealed view models that terminals and pages draw. Unlike the public results, they may change."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+
+    @property
+    def sealer(self) -> Sealer:
+        return self._sealer
+
+    def copies(self) -> builtins.list[Copy]:
+        """Ask the sources what they hold, without reading any session whole."""
+        return self._index.copies()
+
+    def pinned(self, copies: Sequence[Copy]) -> Self:
+        """Return a library of just these copies, which does not ask the sources again."""
+        library = copy.copy(self)
+        library._index = self._index.pinned(copies)
+        return library
+
+    def listing(
+        self, filter: Filter = EVERYTHING, *, limit: int | None = None, priced: bool = False, summed: bool = False
+    ) -> Sealed[Listing]:
+        return self.sealer.assume_masked(self._index.listing(filter, limit=limit, priced=priced, summed=summed))
+
+    def choices(self, filter: Filter) -> Sealed[Choices]:
+        return self.sealer.assume_masked(self._index.choices(filter))
+
+    def hits(
+        self, query: str, filter: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
+    ) -> Sealed[builtins.list[Hit]]:
+        return self.sealer.assume_masked(self._index.search(query, filter, limit=limit, deep=deep))
+
+    def exposures(self, filter: Filter) -> Sealed[builtins.list[Exposed]]:
+        return self._exposures(filter)
+
+    def find(self, id: str) -> Copy:
+        return self._find(id, self.copies())
+
+    def open(self, target: str | os.PathLike[str] | Copy, id_in_file: str | None = None) -> SessionHandle:
+        """Open a copy, the session whose id starts so, or the log at this path."""
+        return SessionHandle.of(target, self.sealer) if isinstance(target, Copy) else self._open(target, id_in_file)
+
+    def latest_in(self, folder: Path) -> Copy:
+        """Find the latest session that ran in `folder`, or else in its work tree, or else in its repository."""
+        entries = self._index.entries(Filter(repository=folder))
+        if not entries:
+            raise NotFound(f"no session has run in {folder}; try `backstory list`, or give a log's path")
+        here, tree = (self.sealer.mask(str(path)) for path in (folder, self.work_tree_of(folder) or folder))
+        exact = (entry for entry in entries if entry.row.session.working_dir == here)
+        near = (entry for entry in entries if Path(entry.row.session.working_dir).is_relative_to(tree))
+        return (next(exact, None) or next(near, entries[0])).copy
+
+    def work_tree_of(self, folder: Path) -> Path | None:
+        from backstory._index.projects import work_tree_of
+
+        return work_tree_of(folder, self._setup.machine.home)
+
+    def reviewer(self, folder: Path, request: Request) -> Reviewer:
+        """Make a review, which the caller must close."""
+        from backstory._review.queries.reviewer import Reviewer
+
+        return Reviewer(self._index, folder, request)
+
+    def blamed(self, file: Path, start: int, end: int | None) -> Sealed[Blame]:
+        from backstory._review.queries.blame import blame
+
+        return blame(self._index, file, start, end)
+
+    def places(self) -> Sealed[tuple[builtins.list[Place], str]]:
+        """Say where sessions are looked for, and in which config file more folders can be named."""
+        from backstory._library.doctor import places
+
+        return self.sealer.seal((places(self._setup, []), str(self._setup.config.path)))
+
+    def check_up(self) -> Sealed[Checkup]:
+        from msgspec.structs import replace
+
+        from backstory._index.cache import cache_path
+        from backstory._library.doctor import check_up
+
+        warnings: builtins.list[str] = []
+        entries = FullLibrary(replace(self._setup, warn=warnings.append))._index.entries(EVERYTHING)
+        cache = self._setup.cache_folder and cache_path(self._setup.cache_folder, self.sealer)
+        return self.sealer.seal(check_up(self._setup, entries, warnings, cache))

@@ -1,0 +1,51 @@
+"""One session, open for reading and following."""
+
+from pathlib import Path
+
+from backstory._graph.model import FileEdit, Message, ToolCall
+from backstory._readers.driver import Log
+from backstory._readers.stored import Held, Packed
+from backstory._render import Sealer
+from backstory._sources.source import Copy
+from backstory._story.presenter import SessionPresenter
+from backstory._transcript.options import DEFAULT_LIMITS, Limits
+from backstory._transcript.prices import list_price
+
+_RECORD_WEIGHT = 600  # bytes of memory
+
+
+class SessionHandle:
+    """A handle keeps a session's raw text to itself, and gives out presenters. It serves one thread at a time."""
+
+    def __init__(self, log: Log, log_path: Path | None, sealer: Sealer) -> None:
+        self.log_path = log_path
+        self._log, self._sealer = log, sealer
+
+    @classmethod
+    def of(cls, copy: Copy, sealer: Sealer) -> "SessionHandle":
+        return cls(copy.open(), copy.log_path, sealer)
+
+    def refresh(self) -> bool:
+        """Catch up with the log, and say whether it had changed. Earlier presenters are then out of date."""
+        return self._log.refresh()
+
+    def presenter(self, limits: Limits = DEFAULT_LIMITS, *, cost: bool = False) -> SessionPresenter:
+        price = list_price if cost else None
+        return SessionPresenter(self._log.run, self.log_path, self._sealer, limits=limits, price=price)
+
+    def weight(self) -> int:
+        """Estimate the bytes of memory that it takes."""
+        run = self._log.run
+        turns = [turn for thread in (run.root, *run.subagents.values()) if thread for turn in thread.turns]
+        records = sum(1 + len(turn.events) + len(turn.usage) for turn in turns)
+        return records * _RECORD_WEIGHT + sum(len(turn.text) + sum(map(_held, turn.events)) for turn in turns)
+
+
+def _held(event: Message | ToolCall) -> int:
+    """Count the bytes of text that are in memory, rather than left on disk."""
+    if isinstance(event, Message):
+        return len(event.text)
+    held = len(event.subject)
+    for body in (event.input, event.output, *(touch.diff for touch in event.touches if isinstance(touch, FileEdit))):
+        held += len(body) if isinstance(body, str) else len(body.data) if isinstance(body, Held | Packed) else 0
+    return held

@@ -1,0 +1,205 @@
+"""What the `Library` answers and `--json` prints. The attributes are the JSON names, which are public and frozen."""
+
+from datetime import datetime
+from typing import TypedDict
+
+from msgspec import Struct
+
+from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit
+from backstory._review.models import Blame, Cause, Method, Review, ReviewedCommit, ReviewedFile
+from backstory._sealed import Sealed
+from backstory._transcript.records import Session, turn_id
+
+
+class SearchHit(Struct, kw_only=True):
+    """A hit is a prompt that matches a search, with enough of its session to tell which that is."""
+
+    run_id: str
+    turn_id: str
+    ordinal: int
+    snippet: str
+    title: str
+    source: str
+    project: str
+    at: datetime  # when the prompt was given, or else when its session was last active
+
+
+class AuditFinding(Struct, kw_only=True):
+    """A finding is one secret, as often as it came up under one prompt."""
+
+    run_id: str
+    turn_id: str | None
+    ordinal: int | None
+    kind: str
+    label: str
+    count: int
+
+
+class CommitLink(Struct, kw_only=True):
+    session: str
+    method: Method
+    confidence: float
+
+
+class LinkedCommit(Struct, kw_only=True):
+    oid: str
+    subject: str
+    body: str
+    links: list[CommitLink]
+
+
+class ContributingPrompt(Struct, kw_only=True):
+    session: str
+    turn_id: str
+    ordinal: int
+    text: str
+    truncated: bool
+
+
+class LineSpan(Struct, kw_only=True):
+    """A span is a run of added lines with one author. An unexplained one has no session."""
+
+    start: int
+    end: int
+    session: str | None
+    turn_id: str | None
+    ordinal: int | None
+
+
+class ChangedFile(Struct, kw_only=True):
+    path: str
+    lines: list[LineSpan]
+
+
+class ReviewResult(Struct, kw_only=True):
+    """A review names the sessions behind a range's commits, and the prompt behind each line that it adds."""
+
+    commits: list[LinkedCommit]
+    sessions: list[Session]
+    prompts: list[ContributingPrompt]
+    files: list[ChangedFile]
+    notes: list[str]
+
+
+class BlameLine(Struct, kw_only=True):
+    line: int
+    text: str
+    truncated: bool
+    oid: str | None
+    session: str | None
+    turn_id: str | None
+    ordinal: int | None
+
+
+class BlameResult(Struct, kw_only=True):
+    """A blame names the commit and the prompt behind each line of a file."""
+
+    path: str
+    commits: list[LinkedCommit]
+    sessions: list[Session]
+    prompts: list[ContributingPrompt]
+    lines: list[BlameLine]
+    notes: list[str]
+
+
+class _Author(TypedDict):
+    session: str | None
+    turn_id: str | None
+    ordinal: int | None
+
+
+def search_hits(hits: Sealed[list[Hit]]) -> list[SearchHit]:
+    return [
+        SearchHit(
+            run_id=hit.row.session.run_id,
+            turn_id=turn_id(hit.ordinal),
+            ordinal=hit.ordinal,
+            snippet=" ".join(hit.snippet.replace(MATCH_START, "").replace(MATCH_END, "").split()),
+            title=hit.row.session.title,
+            source=hit.row.session.source,
+            project=hit.row.project,
+            at=hit.at or hit.row.active_at,
+        )
+        for hit in hits.value
+    ]
+
+
+def audit_findings(audit: Sealed[list[Exposed]]) -> list[AuditFinding]:
+    return [
+        AuditFinding(
+            run_id=exposed.row.session.run_id,
+            turn_id=turn_id(exposure.ordinal) if exposure.ordinal else None,
+            ordinal=exposure.ordinal,
+            kind=exposure.kind,
+            label=exposure.label,
+            count=exposure.count,
+        )
+        for exposed in audit.value
+        for exposure in exposed.exposures
+    ]
+
+
+def review_result(sealed: Sealed[Review]) -> ReviewResult:
+    review = sealed.value
+    return ReviewResult(
+        commits=list(map(_commit, review.commits)),
+        sessions=[linked.row.session for linked in review.sessions],
+        prompts=_prompts(review.prompts),
+        files=[ChangedFile(path=file.path, lines=_spans(file, review.prompts)) for file in review.files],
+        notes=review.notes,
+    )
+
+
+def blame_result(sealed: Sealed[Blame]) -> BlameResult:
+    blame = sealed.value
+    lines = [
+        BlameLine(
+            line=line.number,
+            text=line.text,
+            truncated=line.truncated,
+            oid=None if line.commit is None else blame.commits[line.commit].oid,
+            **_author(blame.prompts, line.prompt),
+        )
+        for line in blame.lines
+    ]
+    return BlameResult(
+        path=blame.path,
+        commits=list(map(_commit, blame.commits)),
+        sessions=[linked.row.session for linked in blame.sessions],
+        prompts=_prompts(blame.prompts),
+        lines=lines,
+        notes=blame.notes,
+    )
+
+
+def _commit(commit: ReviewedCommit) -> LinkedCommit:
+    links = [CommitLink(session=link.session, method=link.method, confidence=link.confidence) for link in commit.links]
+    return LinkedCommit(oid=commit.oid, subject=commit.subject, body=commit.body, links=links)
+
+
+def _prompts(causes: list[Cause]) -> list[ContributingPrompt]:
+    return [
+        ContributingPrompt(
+            session=cause.session,
+            turn_id=turn_id(cause.ordinal),
+            ordinal=cause.ordinal,
+            text=cause.text.text,
+            truncated=cause.text.truncated,
+        )
+        for cause in causes
+        if cause.ordinal
+    ]
+
+
+def _author(prompts: list[Cause], place: int | None) -> _Author:
+    session, ordinal = (None, 0) if place is None else (prompts[place].session, prompts[place].ordinal)
+    return {"session": session, "turn_id": turn_id(ordinal) if ordinal else None, "ordinal": ordinal or None}
+
+
+def _spans(file: ReviewedFile, prompts: list[Cause]) -> list[LineSpan]:
+    """Neighbouring lines that are unexplained for different reasons make one span here."""
+    joined: list[tuple[int, int, int | None]] = []
+    for span in file.spans:
+        continues = joined and joined[-1][1:] == (span.start - 1, span.prompt)
+        joined.append((joined.pop()[0] if continues else span.start, span.end, span.prompt))
+    return [LineSpan(start=start, end=end, **_author(prompts, prompt)) for start, end, prompt in joined]

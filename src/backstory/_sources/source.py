@@ -1,0 +1,57 @@
+"""What every place that holds sessions has in common."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from backstory._readers.agent import Ref, Warn
+from backstory._readers.driver import Log
+
+
+class SessionKey(NamedTuple):
+    """A key identifies a session, wherever copies of it lie."""
+
+    agent: str  # as in `Session.source`
+    run_id: str
+
+
+class SessionSource(Protocol):
+    """A source names the sessions that it holds, and opens them.
+
+    If its refs have paths, it may be pickled and opened in another process.
+    """
+
+    @property
+    def name(self) -> str:
+        """The name stays the same from run to run, so that the index can drop what the source no longer holds."""
+
+    @property
+    def is_original(self) -> bool:
+        """An agent's own log is an original, and beats any other kind of copy."""
+
+    def refs(self, warn: Warn) -> Iterable[Ref]:
+        """Name each top-level session without reading it whole, and `warn` of whatever cannot be looked into."""
+
+    def open(self, ref: Ref, *, may_skim: bool = False) -> Log:
+        """Read a session. With `may_skim`, its tools' inputs and outputs can be left out."""
+
+
+class Copy(Struct, frozen=True, eq=False):
+    """A copy is one session as one source holds it."""
+
+    source: SessionSource
+    ref: Ref
+
+    @property
+    def key(self) -> SessionKey:
+        return SessionKey(self.ref.source, self.ref.run_id)
+
+    @property
+    def log_path(self) -> Path | None:
+        """Only an original has a log from which its agent could resume it."""
+        return self.ref.path if self.source.is_original else None
+
+    def open(self, *, may_skim: bool = False) -> Log:
+        return self.source.open(self.ref, may_skim=may_skim)
