@@ -7,9 +7,21 @@ import pytest
 
 import backstory
 from support.claude import ClaudeLog
+from support.repository import Repo, code
 
 DOCS = Path(__file__).parent.parent / "docs"
-READING, FILLING = re.findall(r"```python\n(.*?)```", (DOCS / "library.md").read_text("utf-8"), re.DOTALL)
+ASKING, READING, FILLING = re.findall(r"```python\n(.*?)```", (DOCS / "library.md").read_text("utf-8"), re.DOTALL)
+
+
+def test_the_asking_example_runs(home, capsys, monkeypatch):
+    repo = Repo(home)
+    repo.write(log := repo.session("Retry the webhook"), "retry.py", code("retry"))
+    repo.commit("Retry")
+    monkeypatch.chdir(repo.path)
+    exec(ASKING, {})
+    listed, found, reviewed = capsys.readouterr().out.splitlines()
+    assert listed.startswith("Retry the webhook 0.")
+    assert (found, reviewed) == ("Retry the webhook Retry the webhook", f"retry.py [(1, 3, '{log.id}')]")
 
 
 def test_the_reading_example_runs(home, capsys):
