@@ -238,3 +238,16 @@ def test_a_wait_that_is_refused_says_nothing_of_the_command(log):
     log.call("exec_command", {"cmd": "serve"}, RUNNING)
     log.call("write_stdin", {"session_id": 7, "chars": "q"}, "write_stdin failed: stdin is closed")
     assert [call.status for call in calls(log)] == ["unknown", "error"]
+
+
+def test_a_request_keeps_what_decides_its_price(home):
+    log = CodexLog(home, model_provider="azure")
+    log.prompt("Go")
+    log.item("web_search_call", status="completed", action={"type": "search", "query": "rates"})
+    log.item("web_search_call", status="completed", action={"type": "open_page", "url": "https://example.com"})
+    log.say("Found.")
+    for settings in ({"service_tier": "priority", "model_provider_id": "openai"}, {}):
+        log.event("thread_settings_applied", thread_settings=settings)
+        log.say("Again.")
+    facts = [(call.provider, call.service_tier, call.web_searches) for call in graph_of(log).root.turn.usage]
+    assert facts == [("azure", "", 1), ("openai", "priority", 0), ("openai", "", 0)]

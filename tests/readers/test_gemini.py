@@ -142,3 +142,12 @@ def test_a_document_saved_with_its_keys_sorted_reads_the_same(home):
     before = session_of(path)
     path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True, indent=2))
     assert session_of(path) == before
+
+
+def test_a_sandboxed_session_is_found(home):
+    log = GeminiLog(home)
+    log.prompt("Go")
+    log.save()
+    (home / ".cache").mkdir(exist_ok=True)
+    (home / ".gemini").rename(home / ".cache/.gemini")
+    assert [ref.run_id for ref in discovered(home)] == [log.id]

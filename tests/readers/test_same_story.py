@@ -12,7 +12,7 @@ from backstory import BackstoryError, Renderer
 from backstory._graph.builder import wrap
 from backstory._readers.registry import BUILT_IN, open_log, open_ref
 from support.command import transcript_of
-from support.reading import discovered, each_prompt, replies_of, run_of, session_of
+from support.reading import calls_of, discovered, each_prompt, replies_of, run_of, session_of
 from support.story import TELLERS, Story
 
 STORY = Story()
@@ -180,3 +180,10 @@ def test_a_mutated_log_is_read_or_refused(tmp_path, name):
         with suppress(BackstoryError):
             read += bool(rendered(open_log(path))["session"]["prompts"])
     assert read >= 5
+
+
+@pytest.mark.parametrize("name", DISCOVERED)
+def test_a_subagent_opens_with_its_brief_and_its_call_has_a_subject(home, name):
+    path = TELLERS[name](home, STORY)
+    assert [thread.turns[0].text for thread in run_of(path).subagents.values()] == [STORY.task]
+    assert [call.subject for call in calls_of(path) if call.verb == "spawn_subagent"] in ([STORY.task], ["Helper"])

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from backstory._graph import edits
 from backstory._graph.model import FileEdit, FileRead, Touch
@@ -40,7 +41,7 @@ _SUBJECTS: dict[Verb, tuple[str, ...]] = {
     "edit": _PATH,
     "search": ("pattern", "query", "search_term", "glob_pattern", "globPattern", "path", "dir_path"),
     "execute": ("command", "cmd"),
-    "spawn_subagent": ("description", "name", "task_name", "prompt", "message"),
+    "spawn_subagent": ("description", "name", "task_name", "prompt", "task", "message"),
     "other": ("url", "skill", "subject", "description", "query", *_PATH),
 }
 _EXIT_CODE = re.compile(r"(?im)^\W{0,2}(?:(?:process|command) exited with |exit )code:? (-?\d{1,9})\W{0,2}$")
@@ -106,6 +107,12 @@ def resolve(path: str, working_dir: str) -> str:
         return path
     system = ntpath if ntpath.splitdrive(working_dir)[0] or ntpath.splitdrive(path)[0] else posixpath
     return str(system.normpath(system.join(working_dir, path)))
+
+
+def path_in_url(url: str) -> str:
+    """Return the path that a URL names, whatever its scheme and host. A plain path is returned as it is."""
+    path = unquote("/" + url.partition("://")[2].partition("/")[2]) if "://" in url else url
+    return path[1:] if path[2:3] == ":" else path  # `/c:/work` is a path on Windows
 
 
 def folder_above(path: str, is_it: Callable[[str], bool]) -> str:

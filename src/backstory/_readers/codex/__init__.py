@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from backstory._readers.agent import Agent, Machine, Ref, Warn
-from backstory._readers.driver import LineLog, Log
+from backstory._readers.driver import Log
 from backstory._readers.probe import Probe
 
 
@@ -26,10 +26,9 @@ class Codex(Agent):
         return any(map(is_from_rollout, start.records))
 
     def open(self, path: Path, id: str | None) -> Log:
-        from backstory._readers.codex.layout import plain_twin
-        from backstory._readers.codex.reader import CodexReader
+        from backstory._readers.codex.reader import open_session
 
-        return LineLog(plain_twin(path), CodexReader)
+        return open_session(path)
 
 
 CODEX = Codex()

@@ -22,6 +22,7 @@ from backstory._readers.files import has_settled, opened, stamp
 from backstory._readers.probe import probe
 
 _NAMED_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PART = re.compile(f"{_NAMED_ID.pattern}_({_NAMED_ID.pattern})")
 _HEAD = 4096
 _INSTRUCTIONS = re.compile(rb',\s?"(?:base_)?instructions":')
 _decode = Decoder(Record, Problems())
@@ -31,6 +32,12 @@ class Rollout(Struct, frozen=True, gc=False):
     id: str
     parent: str | None  # None for a top-level session
     path: str
+    # Editing an earlier prompt continues a thread in a new file, whose name ends in this id. Later ones sort later.
+    part: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.id + self.part
 
 
 class Folder(Struct):
@@ -41,7 +48,8 @@ class Folder(Struct):
     files: dict[tuple[str, int], Rollout] = {}  # by name and inode
     undecided: dict[str, str] = {}  # the stamps of files that are not rollouts, or not yet
     complaints: list[str] = []
-    by_id: dict[str, Rollout] = {}
+    by_key: dict[str, Rollout] = {}
+    continuations: dict[str, list[Rollout]] = {}  # by their thread's id
     by_parent: dict[str | None, list[Rollout]] = {}
 
 
@@ -65,6 +73,10 @@ def id_in_name(path: Path) -> str:
     return named[0] if named else path.name.partition(".jsonl")[0]
 
 
+def part_in(name: str) -> str:
+    return named[1] if "_" in name and (named := _PART.search(name)) else ""
+
+
 @lru_cache(maxsize=16384)
 def _memory_of(_path: str) -> list[Folder]:
     return [Folder()]
@@ -83,10 +95,12 @@ def _list(path: str, before: Folder, version: int | None) -> Folder:
         if name.endswith(".jsonl") or (name.endswith(".jsonl.zst") and name.removesuffix(".zst") not in names):
             key = (name, entry.inode())
             if rollout := before.files.get(key) or _identify(entry, folder, before):
-                folder.files[key] = folder.by_id[rollout.id] = rollout
+                folder.files[key] = folder.by_key[rollout.key] = rollout
         elif name.isdecimal() and entry.is_dir():
             folder.subfolders.append(name)
-    for rollout in folder.by_id.values():
+    for rollout in folder.by_key.values():
+        if rollout.part:
+            folder.continuations.setdefault(rollout.id, []).append(rollout)
         folder.by_parent.setdefault(rollout.parent, []).append(rollout)
     return folder
 
@@ -104,7 +118,7 @@ def _identify(entry: os.DirEntry[str], folder: Folder, before: Folder) -> Rollou
         if header is None:
             folder.undecided[entry.path] = version
             return None
-    return Rollout(header.id or id_in_name(Path(entry.path)), parent_of(header), entry.path)
+    return Rollout(header.id or id_in_name(Path(entry.path)), parent_of(header), entry.path, part_in(entry.name))
 
 
 def _quick_header(entry: os.DirEntry[str]) -> Payload | None:

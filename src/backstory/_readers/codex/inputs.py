@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 
 from backstory._graph.model import Input, Thread
+from backstory._readers.codex import dialogs
 from backstory._readers.codex.records import Payload, joined_text, texts_of
 from backstory._readers.decoding import content_text, parse
 from backstory._readers.wrappers import Wrappers, inside, opens_with, typed_kind
@@ -113,7 +114,11 @@ class Inputs:
         self._unanswered = "message"
 
     def _begin(self, text: str, at: datetime | None) -> None:
-        self._thread.begin(Input.SYSTEM if self._nested else typed_kind(text), text, at)
+        if self._nested:
+            self._thread.begin(Input.SYSTEM, text, at)
+        else:
+            plan = dialogs.plan_in(text, self._thread)
+            self._thread.begin(typed_kind(text), text, at).plan = plan
 
     def _injected(self, text: str, at: datetime | None) -> None:
         if opens_with(text, _NOTICE_OPENINGS):

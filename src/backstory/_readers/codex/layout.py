@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
@@ -29,20 +29,24 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     rollouts: dict[str, Rollout] = {}
     for name in dict.fromkeys([*_ROOTS, root.name]):
         for folder in _folders(str(root.parent / name), _ALWAYS, warn if name == root.name else None):
-            rollouts |= folder.by_id
+            rollouts |= folder.by_key
     everywhere = Folder()
     for rollout in rollouts.values():
         everywhere.by_parent.setdefault(rollout.parent, []).append(rollout)
     titles, inside = _titles(root.parent), f"{root}{os.sep}"
+    threads: dict[str, list[Rollout]] = {}
     for rollout in everywhere.by_parent.get(None, ()):
-        if rollout.path.startswith(inside):
-            yield _found([rollout, *_descendants(rollout.id, [everywhere])], titles.get(rollout.id, ""))
+        threads.setdefault(rollout.id, []).append(rollout)
+    for id, parts in threads.items():
+        parts.sort(key=lambda rollout: rollout.part, reverse=True)  # the name of the last shows that there are others
+        if parts[0].path.startswith(inside):
+            yield _ref([*parts, *_descendants(id, [everywhere])], titles.get(id, ""))
 
 
-def _found(family: list[Rollout], title: str) -> Ref:
+def _ref(family: list[Rollout], title: str) -> Ref:
     """The title is kept in another file, and a new one must change the stamp too."""
-    found = ref_to_files(SOURCE, family[0].id, *(Path(member.path) for member in family))
-    return replace(found, version=f"{zlib.crc32(title.encode())} {found.version}")
+    ref = ref_to_files(SOURCE, family[0].id, *(Path(member.path) for member in family))
+    return replace(ref, version=f"{zlib.crc32(title.encode())} {ref.version}")
 
 
 def plain_twin(path: Path) -> Path:
@@ -62,13 +66,18 @@ class Surroundings:
         return _titles(self._home).get(id, "") if self._home else ""
 
     def find(self, ids: Iterable[str]) -> list[Rollout]:
+        """Return the files of each of these threads, in the order that they were written."""
         folders = self._folders(_ALWAYS)
-        return [folder.by_id[id] for id in ids for folder in folders if id in folder.by_id]
+        return [rollout for id in ids for rollout in _parts(id, folders)]
 
-    def descendants(self, ids: Iterable[str], start: datetime | None, end: datetime | None) -> list[Rollout]:
-        """Parents come before their children. A subagent starts during its session, so other days are passed over."""
+    def family(self, ids: Sequence[str], start: datetime | None, end: datetime | None) -> list[Rollout]:
+        """Return the files of the first of these threads and of all their descendants, parents first.
+
+        A subagent starts during its session, so other days are passed over.
+        """
         folders = self._folders((_day(start, -_MARGIN), _day(end, _MARGIN)) if start and end else _ALWAYS)
-        return [rollout for id in ids for rollout in _descendants(id, folders)]
+        descendants = [rollout for id in ids for rollout in _descendants(id, folders)]
+        return [*_parts(ids[0], folders), *sorted(descendants, key=lambda rollout: rollout.part)]
 
     def _folders(self, span: Span) -> list[Folder]:
         """The folder whose files are to be preferred comes first."""
@@ -88,13 +97,22 @@ def _day(at: datetime, shift: int) -> Day:
     return date.fromordinal(min(max(at.toordinal() + shift, 1), date.max.toordinal())).timetuple()[:3]
 
 
+def _parts(id: str, folders: list[Folder]) -> list[Rollout]:
+    parts: dict[str, Rollout] = {}
+    for folder in reversed(folders):
+        parts |= {rollout.part: rollout for rollout in folder.continuations.get(id, ())}
+        if id in folder.by_key:
+            parts[""] = folder.by_key[id]
+    return [parts[part] for part in sorted(parts)]
+
+
 def _descendants(id: str, folders: list[Folder]) -> Iterator[Rollout]:
     family, seen = [id], {id}
     for parent in family:
         for folder in folders:
             for child in folder.by_parent.get(parent, ()):
-                if child.id not in seen:
-                    seen.add(child.id)
+                if child.key not in seen:
+                    seen.add(child.key)
                     family.append(child.id)
                     yield child
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from msgspec import Raw, Struct
 
@@ -81,14 +80,6 @@ def changed_files(changes: dict[str, Raw], keep: Keep) -> Iterator[FileEdit]:
         edit = _edit(path, change)
         edit.diff = keep(change, _diff_text) if len(change) > 512 else edit.diff
         yield edit
-
-
-def folder_path(stated: str) -> str:
-    """Newer releases state a folder as a `file:` URL."""
-    if not stated.startswith("file://"):
-        return stated
-    path = unquote(stated.removeprefix("file://"))
-    return path[1:] if path[2:3] == ":" else path
 
 
 def _output_text(raw: bytes) -> str:

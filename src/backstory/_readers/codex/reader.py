@@ -1,47 +1,60 @@
 """A Codex session: its own rollout, and those of its subagents at any depth."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from functools import partial
 from pathlib import Path
 
 from backstory._graph.model import Run
 from backstory._readers.codex import layout
-from backstory._readers.codex.folders import id_in_name
+from backstory._readers.codex.folders import Rollout, id_in_name, part_in
 from backstory._readers.codex.history import turns_in
 from backstory._readers.codex.records import Record
 from backstory._readers.codex.rollout import RolloutReader
-from backstory._readers.driver import Feed, LineReader
+from backstory._readers.driver import Feed, LineLog, LineReader
 from backstory._readers.subagents import note_missing
+
+
+def open_session(path: Path) -> LineLog:
+    """Open a session from its first file, whichever of its files `path` is."""
+    path = layout.plain_twin(path).absolute()
+    parts = layout.Surroundings(path).find([id_in_name(path)]) if part_in(path.name) else []
+    return LineLog(Path(parts[0].path) if parts else path, partial(CodexReader, continuations=parts[1:]))
 
 
 class CodexReader(LineReader[Record]):
     shape = Record
 
-    def __init__(self, path: Path, run: Run) -> None:
+    def __init__(self, path: Path, run: Run, continuations: Sequence[Rollout] = ()) -> None:
         super().__init__(path, run)
         run.source, run.id = layout.SOURCE, id_in_name(path)
         self._surroundings = layout.Surroundings(path)
         self._top = RolloutReader(run, run.top(), run.id, self._turns_of)
         self._subagents: dict[str, RolloutReader] = {}
-        self._ids: dict[Path, str] = {}  # one file for each subagent, though it may come to have a twin
+        # One file for each key, though it may come to have a twin.
+        self._companions = {Path(rollout.path): rollout for rollout in continuations}
         self._other_turns: dict[str, set[str] | None] = {}
 
     def companions(self) -> list[Path]:
-        run, known = self.run, {self.run.id, *self._ids.values()}
-        found = self._surroundings.descendants([run.id, *self._subagents], run.started_at, run.ended_at)
-        if missing := self._missing() - {rollout.id for rollout in found}:
-            found += self._surroundings.find(sorted(missing))
-        for rollout in found:
-            if rollout.id not in known and (path := Path(rollout.path)) != self.path:
-                known.add(rollout.id)
-                self._ids[path] = rollout.id
-        return list(self._ids)
+        run = self.run
+        known = {run.id, run.id + part_in(self.path.name), *(rollout.key for rollout in self._companions.values())}
+        family = self._surroundings.family([run.id, *self._subagents], run.started_at, run.ended_at)
+        if missing := self._missing() - {rollout.id for rollout in family}:
+            family += self._surroundings.find(sorted(missing))
+        for rollout in family:
+            if rollout.key not in known and (path := Path(rollout.path)) != self.path:
+                known.add(rollout.key)
+                self._companions[path] = rollout
+        return list(self._companions)
 
     def feed_for(self, path: Path) -> Feed[Record]:
         if path == self.path:
             return self._top.feed
-        id = self._ids[path]
-        self._subagents[id] = RolloutReader(self.run, self.run.subagent(id), id, self._turns_of)
-        return self._subagents[id].feed
+        id = self._companions[path].id
+        if reader := self._reader_of(id):
+            reader.continue_in_new_file()
+        else:
+            reader = self._subagents[id] = RolloutReader(self.run, self.run.subagent(id), id, self._turns_of)
+        return reader.feed
 
     def settle(self) -> None:
         run = self.run
@@ -53,10 +66,13 @@ class CodexReader(LineReader[Record]):
         spawned = self._top.spawned.union(*(subagent.spawned for subagent in self._subagents.values()))
         return spawned - self._subagents.keys() - {self.run.id}
 
+    def _reader_of(self, id: str) -> RolloutReader | None:
+        return self._top if id == self.run.id else self._subagents.get(id)
+
     def _turns_of(self, id: str) -> Container[str] | None:
-        if reader := self._top if id == self.run.id else self._subagents.get(id):
+        if reader := self._reader_of(id):
             return reader.turn_ids
         if id not in self._other_turns:
-            found = self._surroundings.find([id])
-            self._other_turns[id] = turns_in(Path(found[0].path)) if found else None
+            parts = self._surroundings.find([id])
+            self._other_turns[id] = {turn for part in parts for turn in turns_in(Path(part.path))} if parts else None
         return self._other_turns[id]

@@ -15,7 +15,7 @@ BOOKKEEPING = frozenset(
     " collab_agent_interaction_end collab_close_end collab_resume_end collab_waiting_end context_compacted"
     " dynamic_tool_call_request dynamic_tool_call_response entered_review_mode error exec_command_begin"
     " exited_review_mode guardian_assessment image_generation_end item_started mcp_tool_call_begin patch_apply_begin"
-    " plan_update stream_error thread_goal_updated thread_rolled_back thread_settings_applied turn_diff undo_completed"
+    " plan_update stream_error thread_goal_updated thread_rolled_back turn_diff undo_completed"
     " view_image_tool_call warning web_search_begin web_search_end"
     " AgentMessage ContextCompaction DynamicToolCall EnteredReviewMode ExitedReviewMode Extension HookPrompt"
     " FunctionCallOutput ImageGeneration ImageView Plan Reasoning Sleep WebSearch".split()
@@ -60,6 +60,11 @@ class HistoryBase(Struct, gc=False):
     thread_id: str = ""
 
 
+class Settings(Struct, gc=False):
+    model_provider_id: str | None = None
+    service_tier: str | None = None
+
+
 class Payload(Struct, gc=False):
     """Of any type. Where types disagree on what a field holds, it is `Any`."""
 
@@ -82,6 +87,7 @@ class Payload(Struct, gc=False):
     info: Totals | None = None
     usage: Usage | None = None
     response_id: str | None = None
+    thread_settings: Settings | None = None
     # Calls and their outputs
     name: str | None = None
     namespace: str | None = None
@@ -107,6 +113,7 @@ class Payload(Struct, gc=False):
     receiver_thread_ids: list[str] | None = None
     # The header
     source: Any = None
+    model_provider: str | None = None
     session_id: Any = None
     parent_thread_id: str | None = None
     forked_from_id: str | None = None

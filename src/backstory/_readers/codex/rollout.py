@@ -56,6 +56,10 @@ class RolloutReader:
             self._run.problems.unknown += 1
         return None
 
+    def continue_in_new_file(self) -> None:
+        """Editing an earlier prompt starts another file, which copies nothing but may restate a running total."""
+        self._opening, self._may_repeat_parents_total = None, True
+
     def _bare(self, record: Record, keep: Keep) -> None:
         if record.type in _ITEMS:
             self._inputs.expect_no_events()
@@ -71,8 +75,12 @@ class RolloutReader:
         run.saw(record.timestamp)
         self._awaits_header, self.id = False, header.id or self.id
         self._move_to(header.cwd)
+        self._meter.provider = header.model_provider or ""
         forked_from = header.forked_from_id or (header.history_base.thread_id if header.history_base else "")
         self._may_repeat_parents_total = bool(forked_from)
+        if forked_from == self.id:
+            forked_from = ""
+            run.problems.note("a prompt of this session was edited, and the log of what came before is missing")
         first_own = header.subagent_history_start_ordinal
         self._opening = Opening(self.id, forked_from or parent or "", first_own, record, self._turns_of)
         if self._is_top:
@@ -113,6 +121,11 @@ class RolloutReader:
         self._model = payload.model or self._model
         self._move_to(payload.cwd)
         self._enter(payload.turn_id)
+
+    def _settings(self, payload: Payload, at: datetime | None, keep: Keep) -> None:
+        if settings := payload.thread_settings:
+            self._meter.provider = settings.model_provider_id or self._meter.provider
+            self._meter.service_tier = settings.service_tier or ""
 
     def _enter(self, turn_id: str | None) -> None:
         if turn_id:
@@ -159,6 +172,12 @@ class RolloutReader:
     def _call(self, payload: Payload, at: datetime | None, keep: Keep) -> None:
         self._responded(payload, at, keep)
         self._work.call(payload, self._turn_id or self.id, at, keep)
+
+    def _web_search(self, payload: Payload, at: datetime | None, keep: Keep) -> None:
+        self._call(payload, at, keep)
+        action = parse(payload.action)
+        if payload.status != "failed" and isinstance(action, dict) and action.get("type") == "search":
+            self._meter.web_searches += 1  # opening a page that a search found is not charged
 
     def _output(self, payload: Payload, at: datetime | None, keep: Keep) -> None:
         self._work.output(payload, keep)
@@ -212,7 +231,8 @@ _ITEMS = _by_type(
         "message": RolloutReader._message,
         "reasoning": RolloutReader._responded,
         "function_call custom_tool_call local_shell_call tool_search_call": RolloutReader._call,
-        "web_search_call image_generation_call": RolloutReader._call,
+        "image_generation_call": RolloutReader._call,
+        "web_search_call": RolloutReader._web_search,
         "function_call_output custom_tool_call_output local_shell_call_output": RolloutReader._output,
         "tool_search_output": RolloutReader._output,
     }
@@ -220,6 +240,7 @@ _ITEMS = _by_type(
 _HANDLERS = _ITEMS | _by_type(
     {
         "turn_context": RolloutReader._context,
+        "thread_settings_applied": RolloutReader._settings,
         "task_started turn_started": RolloutReader._turn_began,
         "task_complete turn_complete turn_aborted": RolloutReader._turn_ended,
         "user_message UserMessage": RolloutReader._prompt,

@@ -10,6 +10,8 @@ class Meter:
     """The usage in one rollout."""
 
     def __init__(self) -> None:
+        self.provider = self.service_tier = ""
+        self.web_searches = 0  # since the last request was counted, which is after its response
         self._total: Usage | None = None
         self._responses: set[str | None] = set()
 
@@ -19,7 +21,7 @@ class Meter:
         if payload.usage is None or (id and id in self._responses):
             return None
         self._responses.add(id)
-        return _model_call(payload.usage, id or "", payload.model or model, at)
+        return self._model_call(payload.usage, id or "", payload.model or model, at)
 
     def count(self, totals: Totals, turn_id: str, model: str, at: datetime | None) -> ModelCall | None:
         """From a `token_count`, which is sent again unchanged, and says nothing new once there are records."""
@@ -30,28 +32,31 @@ class Meter:
         last = totals.last_token_usage or _growth(before or Usage(), total)
         if not last.input_tokens + last.output_tokens:
             return None  # an estimate of the context's size, after a compaction
-        return _model_call(last, f"{turn_id}:{total.input_tokens}:{total.output_tokens}", model, at)
+        return self._model_call(last, f"{turn_id}:{total.input_tokens}:{total.output_tokens}", model, at)
 
     def inherit(self, totals: Totals) -> None:
         """The parent's running total, from which this thread's goes on."""
         self._total = totals.total_token_usage or totals.last_token_usage
+
+    def _model_call(self, usage: Usage, id: str, model: str, at: datetime | None) -> ModelCall:
+        read = min(usage.cached_input_tokens, usage.input_tokens)
+        written = min(usage.cache_write_input_tokens, usage.input_tokens - read)
+        searches, self.web_searches = self.web_searches, 0
+        return ModelCall(
+            id=id,
+            model=model,
+            input_tokens=usage.input_tokens - read - written,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            web_searches=searches,
+            provider=self.provider,
+            service_tier=self.service_tier,
+            started_at=at,
+        )
 
 
 def _growth(before: Usage, after: Usage) -> Usage:
     if after.input_tokens < before.input_tokens:
         return after  # some releases start again from nothing when a session is resumed
     return Usage(*(max(getattr(after, kind) - getattr(before, kind), 0) for kind in Usage.__struct_fields__))
-
-
-def _model_call(usage: Usage, id: str, model: str, at: datetime | None) -> ModelCall:
-    read = min(usage.cached_input_tokens, usage.input_tokens)
-    written = min(usage.cache_write_input_tokens, usage.input_tokens - read)
-    return ModelCall(
-        id=id,
-        model=model,
-        input_tokens=usage.input_tokens - read - written,
-        output_tokens=usage.output_tokens,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        started_at=at,
-    )

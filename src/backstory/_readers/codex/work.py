@@ -8,14 +8,14 @@ from msgspec import Struct
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, FileRead, Run, Thread, ToolCall, Touch
 from backstory._readers.calls import Calls, Result
-from backstory._readers.codex import outputs, requests
+from backstory._readers.codex import dialogs, outputs, requests
 from backstory._readers.codex.outputs import Commits, Output
 from backstory._readers.codex.records import Payload
 from backstory._readers.codex.requests import Request
 from backstory._readers.decoding import NO_JSON, parse
 from backstory._readers.patches import patched_paths
 from backstory._readers.stored import Keep
-from backstory._readers.tools import argument, exit_code, resolve
+from backstory._readers.tools import argument, exit_code, path_in_url, resolve
 from backstory._terms import Status
 
 _SELF_CONTAINED = ("web_search_call", "image_generation_call")  # the provider runs these, and no output follows
@@ -119,7 +119,7 @@ class Work:
         reads: list[Touch] = []
         for hint in completion.parsed_cmd or ():
             if hint.type == "read" and status == "ok" and (path := hint.path or hint.name):
-                folder = outputs.folder_path(completion.cwd or (job.folder if job else self.folder))
+                folder = path_in_url(completion.cwd or (job.folder if job else self.folder))
                 reads.append(FileRead(_resolve(path, folder)))
         if job is None:
             self._thread.turn.touches += reads
@@ -205,6 +205,8 @@ class Work:
         starter.conclude()
         if job.call.verb == "spawn_subagent":
             self._link(job.call)
+        elif job.call.name == dialogs.QUESTION:
+            job.call.steering = dialogs.answers(job.call)
 
     def _link(self, call: ToolCall) -> None:
         answer = parse(text_of(call.output or ""))

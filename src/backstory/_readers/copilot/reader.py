@@ -7,9 +7,9 @@ from pathlib import Path
 from backstory._graph import edits
 from backstory._graph.model import Input, Message, Run, Thread, ToolCall
 from backstory._readers.calls import Calls, Result, arguments_text, interrupt, kept_result, output_text
-from backstory._readers.copilot import layout
+from backstory._readers.copilot import dialogs, layout
 from backstory._readers.copilot.records import BOOKKEEPING, Data, Event, Failure, Output, ToolRequest
-from backstory._readers.copilot.usage import Ledger
+from backstory._readers.copilot.usage import UsageTracker
 from backstory._readers.decoding import Decoder, parse
 from backstory._readers.driver import Feed, LineReader
 from backstory._readers.probe import first_record
@@ -31,7 +31,7 @@ class CopilotReader(LineReader[Event]):
         run.source, run.id = layout.SOURCE, layout.session_id(path, first_record(path))
         self._top = run.top()
         self._calls = Calls(run)
-        self._ledger = Ledger(run)
+        self._tracker = UsageTracker(run)
         self._decode = Decoder(Data, run.problems)
         self._seen: set[int] = set()
         self._model = self._title = self._cwd = ""
@@ -44,7 +44,7 @@ class CopilotReader(LineReader[Event]):
             "session.title_changed": self._setting,
             "session.usage_record": self._usage,
             "session.compaction_complete": self._compaction,
-            "session.shutdown": lambda event, data, _: self._ledger.shutdown(data.model_metrics, event.timestamp),
+            "session.shutdown": lambda event, data, _: self._tracker.shutdown(data.model_metrics, event.timestamp),
             "user.message": self._input,
             "assistant.message": self._response,
             "tool.user_requested": lambda event, *_: self._begin(Input.OTHER, event),
@@ -86,7 +86,7 @@ class CopilotReader(LineReader[Event]):
         self._top.begin(kind, text, event.timestamp)
 
     def _sitting(self, event: Event, data: Data, keep: Keep) -> None:
-        self._ledger.begin_sitting()
+        self._tracker.begin_sitting()
         self._setting(event, data, keep)
 
     def _setting(self, event: Event, data: Data, _: Keep) -> None:
@@ -103,10 +103,10 @@ class CopilotReader(LineReader[Event]):
 
     def _usage(self, event: Event, data: Data, _: Keep) -> None:
         if data.usage:
-            self._ledger.record(self._thread(event, data.usage.parent_tool_call_id).turn, data.usage, event.timestamp)
+            self._tracker.record(self._thread(event, data.usage.parent_tool_call_id).turn, data.usage, event.timestamp)
 
     def _compaction(self, event: Event, data: Data, _: Keep) -> None:
-        self._ledger.compaction(self._thread(event, None).turn, data, self._model, event.timestamp)
+        self._tracker.compaction(self._thread(event, None).turn, data, self._model, event.timestamp)
 
     def _input(self, event: Event, data: Data, _: Keep) -> None:
         thread, typed = self._thread(event, data.parent_tool_call_id), _WRAPPERS.strip(data.content)
@@ -120,7 +120,7 @@ class CopilotReader(LineReader[Event]):
 
     def _response(self, event: Event, data: Data, keep: Keep) -> None:
         thread, model = self._thread(event, data.parent_tool_call_id), data.model or self._model
-        self._ledger.response(thread.turn, data, model, event.timestamp)
+        self._tracker.response(thread.turn, data, model, event.timestamp)
         if data.content:
             thread.turn.events.append(Message(data.content, event.timestamp, model))
         for request in data.tool_requests:
@@ -147,7 +147,10 @@ class CopilotReader(LineReader[Event]):
         )
 
     def _tool_end(self, event: Event, data: Data, keep: Keep) -> None:
-        self._calls.finish(data.tool_call_id, _result(self._calls.waiting(data.tool_call_id), data, keep))
+        call = self._calls.waiting(data.tool_call_id)
+        self._calls.finish(data.tool_call_id, _result(call, data, keep))
+        if call and call.name in dialogs.TOOLS and not call.steering:
+            call.steering = dialogs.outcome(call, self._thread(event, data.parent_tool_call_id))
 
 
 def _editor_verb(arguments: object) -> Verb:
@@ -159,8 +162,9 @@ def _result(call: ToolCall | None, data: Data, keep: Keep) -> Result:
     result = kept_result(output.content, keep) if isinstance(output, Output) else Result(output)
     if not data.success:
         failure = data.error if isinstance(data.error, Failure) else Failure(data.error or "")
-        result.status = "interrupted" if failure.code in ("rejected", "aborted", "cancelled") else "error"
-        result.output = failure.message or result.output
+        stopped = failure.code in ("rejected", "aborted", "cancelled") or failure.message.startswith(dialogs.REFUSED)
+        result.status = "interrupted" if stopped else "error"
+        result.output, result.steering = failure.message or result.output, dialogs.refusal(failure.message)
     elif data.shell_execution and data.shell_execution.exit_code is not None:
         result.status = "error" if data.shell_execution.exit_code else "ok"
     elif call and isinstance(output, Output):

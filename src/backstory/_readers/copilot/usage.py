@@ -11,8 +11,8 @@ _REQUESTS = "requests"
 Totals = Counter[tuple[str, str]]  # by model and kind
 
 
-class Ledger:
-    """A sitting runs from a start or a resumption to a shutdown, which reports totals."""
+class UsageTracker:
+    """Counts a session's tokens, sitting by sitting. One runs from a start or a resumption to a shutdown's totals."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from backstory._graph.model import Input, Message, ModelCall, Run, Thread, ToolCall, Turn
 from backstory._readers.calls import Calls, Result
+from backstory._readers.cursor import dialogs
 from backstory._readers.cursor.layout import slug
 from backstory._readers.decoding import compact, moment, parse
 from backstory._readers.stored import pack
@@ -79,7 +80,8 @@ class Conversation:
         elif opens_with(typed, _HARNESS_OPENINGS):
             self.thread.begin(Input.SYSTEM, "", at)
         else:
-            self.thread.begin(typed_kind(typed), typed, at)
+            plan = dialogs.plan_in(typed, self.thread)
+            self.thread.begin(typed_kind(typed), typed, at).plan = plan
 
     def next_response(self) -> None:
         self._estimate = None
@@ -105,6 +107,8 @@ class Conversation:
 
     def finish(self, id: str, result: Result) -> None:
         if isinstance(result.output, str):
+            if (call := self._session.calls.waiting(id)) and call.name in dialogs.QUESTIONS:
+                result.steering = dialogs.answers(call, result.output)
             self._unread += len(data := result.output.encode())
             result.output = pack(data, bytes.decode)
         self._session.calls.finish(id, result)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from urllib.parse import unquote
 
 from backstory._graph import edits
 from backstory._graph.model import FileEdit, Input, Run, ToolCall
@@ -12,7 +11,7 @@ from backstory._readers.cursor.composers import Composers
 from backstory._readers.cursor.conversation import Conversation, Session, unpacked
 from backstory._readers.decoding import Decoder, compact, moment, parse
 from backstory._readers.subagents import note_missing
-from backstory._readers.tools import touches_of
+from backstory._readers.tools import path_in_url, touches_of
 from backstory._terms import Status
 
 _ENDINGS: dict[str, Status] = {"completed": "ok", "error": "error", "cancelled": "interrupted"}
@@ -150,10 +149,7 @@ def _code_blocks(id: str, composer: Composer) -> dict[str, list[tuple[str, str]]
 
 
 def _path_of(uri: object) -> str:
-    if not isinstance(uri, str):
-        return str(dig(uri, "fsPath") or "")
-    path = unquote("/" + uri.partition("://")[2].partition("/")[2]) if "://" in uri else uri
-    return path[1:] if path[2:3] == ":" else path  # `/c:/work` is a path on Windows
+    return path_in_url(uri) if isinstance(uri, str) else str(dig(uri, "fsPath") or "")
 
 
 def _chunk_lines(chunk: object) -> list[str]:

@@ -56,3 +56,4 @@ def _take_results(database: Run, twins: dict[str, ToolCall]) -> None:
     for call in _calls(database):
         if (twin := twins.get(call.id)) and call.status != "no_result":
             twin.status, twin.output, twin.touches, twin.commits = call.status, call.output, call.touches, call.commits
+            twin.steering = call.steering

@@ -13,7 +13,8 @@ class GeminiCli(Agent):
     keep_longer = "set general.sessionRetention.enabled to false in its settings.json"
 
     def roots(self, machine: Machine) -> list[Path]:
-        return [_home(machine) / "tmp"]
+        sandboxed = _home(machine).parent / ".cache/.gemini"  # where it may write under the macOS sandbox
+        return [_home(machine) / "tmp", sandboxed / "tmp"]
 
     def discover(self, root: Path, warn: Warn) -> Iterable[Ref]:
         from backstory._readers.gemini.layout import discover

@@ -11,7 +11,7 @@ from backstory._graph.model import Input, Message, ModelCall, Run, Thread, Turn
 from backstory._readers.calls import Calls, arguments_text, interrupt
 from backstory._readers.decoding import NO_JSON, Decoder, parse
 from backstory._readers.driver import Feed, LineReader
-from backstory._readers.gemini import layout
+from backstory._readers.gemini import dialogs, layout
 from backstory._readers.gemini.records import Call, Record, Tokens, parts_of, text_in
 from backstory._readers.gemini.results import ENDINGS, read_result
 from backstory._readers.stored import Keep, pack
@@ -140,9 +140,10 @@ class GeminiReader(LineReader[Record]):
             _count(response.usage, record.tokens)
         for number, call in enumerate(record.tool_calls):
             call.id, call.timestamp = call.id or f"{id}:{number}", call.timestamp or record.timestamp
-            self._call(chat.calls, response.turn, call, keep)
+            self._call(chat, response.turn, call, keep)
 
-    def _call(self, calls: Calls, turn: Turn, record: Call, keep: Keep) -> None:
+    def _call(self, chat: _Chat, turn: Turn, record: Call, keep: Keep) -> None:
+        calls = chat.calls
         if not calls.get(record.id):
             arguments, input = parse(record.args), keep(record.args, arguments_text)
             if not self.run.working_dir:
@@ -157,6 +158,8 @@ class GeminiReader(LineReader[Record]):
             if record.agent_id:  # some releases make a tool of each subagent, under its own name
                 call.verb = "spawn_subagent"
             calls.finish(record.id, read_result(call, record, keep, self._saved_outputs))
+            if call.name in dialogs.TOOLS:
+                call.steering = dialogs.outcome(call, chat.thread)
 
     def _is_project(self, folder: str) -> bool:
         return sha256(folder.encode()).hexdigest() == self._project_hash

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from backstory._readers.agent import Ref, Warn, matching, ref_to_files, refs_in_each
+from backstory._readers.pi import subagents
 from backstory._readers.pi.reader import SOURCE, is_header, session_id
 from backstory._readers.probe import Probe, first_record
 
@@ -19,10 +20,10 @@ def recognises(start: Probe) -> bool:
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     logs = chain(matching(root, "*/*.jsonl", warn), matching(root, "*.jsonl"))
-    return refs_in_each(logs, _session_in, warn)
+    return refs_in_each((log for log in logs if log.parent.name != subagents.ARTIFACTS), _session_in, warn)
 
 
 def _session_in(path: Path) -> Iterator[Ref]:
     header = first_record(path)
     if is_header(header) or (not header and path.parent.name.startswith("--")):
-        yield ref_to_files(SOURCE, session_id(path, header), path)
+        yield ref_to_files(SOURCE, session_id(path, header), path, *subagents.logs_of(path))
