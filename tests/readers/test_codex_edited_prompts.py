@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from backstory._readers.registry import open_log, open_ref
+from backstory._readers.registry import open_log
 from support.codex import CodexLog, graph_of, prompts_of, uuid7
 from support.reading import discovered
 
@@ -30,7 +30,7 @@ def test_all_files_of_a_thread_are_one_session_however_far_apart(home, log):
     third = edit_prompt(second, "Three", days=30)
     [ref] = discovered(home)
     assert prompts_of(third) == prompts_of(second) == [("One", 110), ("Two", 330), ("Three", 110)]
-    assert [turn.text for turn in open_ref(ref).run.root.turns] == ["One", "Two", "Three"]
+    assert [turn.text for turn in open_log(ref.path).run.root.turns] == ["One", "Two", "Three"]
     assert graph_of(third).problems.notes == []
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from backstory._readers.agent import Machine
 from backstory._readers.codex import CODEX
-from backstory._readers.registry import open_log, open_ref
+from backstory._readers.registry import open_log
 from backstory._readers.zstandard import zstd
 from support.codex import CodexLog, graph_of, prompts_of
 from support.command import transcript_of
@@ -165,7 +165,7 @@ def test_discovery_lists_top_level_sessions_under_the_ids_that_reading_gives(log
     (log.path.parent / "empty.jsonl").touch()
     found = discover(home)
     assert sorted(session.run_id for session in found) == sorted([log.id, fork.id, archived.id, torn.id])
-    assert [open_ref(session).run.id for session in found] == [session.run_id for session in found]
+    assert [open_log(session.path).run.id for session in found] == [session.run_id for session in found]
 
 
 def test_codex_home_moves_the_roots(log, home):

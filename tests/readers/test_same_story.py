@@ -10,7 +10,7 @@ import pytest
 
 from backstory import BackstoryError, Renderer
 from backstory._graph.builder import wrap
-from backstory._readers.registry import BUILT_IN, open_log, open_ref
+from backstory._readers.registry import BUILT_IN, open_log
 from support.command import transcript_of
 from support.reading import calls_of, discovered, each_prompt, replies_of, run_of, session_of
 from support.story import TELLERS, Story
@@ -77,7 +77,7 @@ def test_what_describes_the_session(home, name):
 def test_discovery_finds_it_once(home, name):
     path = TELLERS[name](home, STORY)
     (found,) = discovered(home)
-    log = open_ref(found)
+    log = open_log(found.path, found.run_id)
     assert (found.path, found.source, found.run_id) == (path, log.run.source, log.run.id)
     assert not log.refresh()
     assert discovered(home) == [found]
