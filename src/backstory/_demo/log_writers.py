@@ -34,7 +34,7 @@ class LogWriter(ABC):
     def run(self, command: str, output: str, fails: bool) -> None: ...
 
     def delegate(self, brief: str, task: str) -> "LogWriter":
-        """Who records the subagent's steps. An agent without subagents does the work itself."""
+        """Return the writer of the subagent's steps. An agent without subagents does the work itself."""
         return self
 
     def _append(self, path: Path, record: dict[str, object]) -> None:
@@ -44,7 +44,7 @@ class LogWriter(ABC):
             print(json.dumps({**record, "timestamp": self.now.isoformat()}), file=file)
 
     def _tokens(self, written: object) -> tuple[int, int, int]:
-        """Read from the cache, new input, and output."""
+        """Make up the tokens of one request: those read from the cache, new input, and output."""
         cached, fresh = self._context, self.rng.randint(300, 1800)
         self._context += fresh
         return cached, fresh, len(str(written)) // 3 + self.rng.randint(40, 300)

@@ -44,7 +44,7 @@ class _Actor:
                 self._log(self._writers[-1], step, outcome)
 
     def _perform(self, step: Step) -> str:
-        """What the step's tool would answer."""
+        """Carry out a step, and return what its tool would answer."""
         match step:
             case Read(file):
                 return (self._folder / file).read_text("utf-8")
@@ -81,7 +81,7 @@ class _Actor:
                 self._writers.append(writer.delegate(brief, task))
 
     def _git(self, *arguments: str) -> str:
-        """With none of the user's settings, whose hooks or signing key have no business here."""
+        """Run git with none of the user's settings, whose hooks or signing key have no business here."""
         at = (self._writers[-1].now if self._writers else self._start) + timedelta(seconds=4)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -7,7 +7,7 @@ _ANNOUNCEMENT = re.compile(r"(?m)^(?:Output: )?\[[^\s\[]{1,255} (?:[^\]\n]{1,40}
 
 
 def announced_commits(output: str) -> tuple[tuple[str, str], ...]:
-    """The abbreviated hash and the subject of each."""
+    """Return the abbreviated hash and the subject of each commit that the output announces."""
     if "] " not in output:
         return ()
     return tuple((found[1], found[2].rstrip()) for found in _ANNOUNCEMENT.finditer(output))

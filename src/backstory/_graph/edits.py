@@ -12,14 +12,14 @@ _HUNK_HEADER = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? 
 
 
 def from_hunks(path: str, lines: Iterable[str]) -> FileEdit:
-    """From lines that each open with `@@`, `+`, `-` or a space."""
+    """Make an edit from lines that each open with `@@`, `+`, `-` or a space."""
     diff = "\n".join(lines)
     marked = "\n" + diff
     return FileEdit(path, diff, marked.count("\n@@"), marked.count("\n+"), marked.count("\n-"))
 
 
 def from_unified(path: str, diff: str) -> FileEdit:
-    """From one file's unified diff, with or without its file headers. Bare `+` and `-` lines are one hunk."""
+    """Make an edit from a unified diff, with or without file headers. Bare `+` and `-` lines are one hunk."""
     lines = split_lines(diff)
     if diff.startswith(("+", "-", " ")) and "\n@@" not in diff and not diff.startswith("--- "):
         lines.insert(0, "@@")
@@ -37,7 +37,7 @@ def deletion(path: str, content: str = "") -> FileEdit:
 
 
 def replacement(path: str, *pairs: tuple[str, str]) -> FileEdit:
-    """From old and new texts. Lines that both quote are context, not changes."""
+    """Make an edit from old and new texts. Lines that both quote are context, not changes."""
     return from_hunks(path, (line for old, new in pairs for line in _compare(split_lines(old), split_lines(new))))
 
 
@@ -93,7 +93,7 @@ def _align(old: list[str], new: list[str]) -> list[str]:
 
 
 def _unaligned(old: list[str], new: list[str]) -> list[str]:
-    """In linear time: a line counts as kept while the other side has a copy of it to spare, wherever that is."""
+    """Compare in linear time: a line counts as kept while the other side has a copy of it to spare, anywhere."""
     from collections import Counter
 
     gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)

@@ -14,7 +14,7 @@ from backstory._terms import Status, SteeringKind, Verb
 
 
 class Input(Enum):
-    """What opened a turn, which decides who owns the turn's work."""
+    """The kind of input that opened a turn decides who owns the turn's work."""
 
     PROMPT = auto()  # typed by a person; the text is empty if only wrappers were sent
     COMMAND = auto()  # a person's slash command, as `/name arguments`
@@ -24,7 +24,7 @@ class Input(Enum):
 
 
 class ModelCall(Struct, gc=False, kw_only=True):
-    """The tokens of one request to a model. The five kinds are disjoint."""
+    """A model call holds the tokens of one request. The five kinds are disjoint."""
 
     model: str = ""
     input_tokens: int = 0
@@ -54,7 +54,7 @@ class ModelCall(Struct, gc=False, kw_only=True):
 
 
 class Message(Struct, gc=False):
-    """What the agent said, never its reasoning."""
+    """A message is what the agent said, never its reasoning."""
 
     text: str
     at: datetime | None = None
@@ -77,7 +77,7 @@ Touch = FileRead | FileEdit
 
 
 class Steering(Struct, gc=False):
-    """What the person typed or approved in a dialog. These are their words, but no prompt."""
+    """Steering is what the person typed or approved in a dialog. These are their words, but no prompt."""
 
     kind: SteeringKind
     text: str  # without the harness's words around it
@@ -113,7 +113,7 @@ class Turn(Struct):
 
 
 class Thread(Struct):
-    """One agent's line of work: the top-level one, or a subagent's."""
+    """A thread is one agent's line of work: the top-level one, or a subagent's."""
 
     # Keys under which `Run.spawns` may name the call that spawned this thread, the most reliable first.
     aliases: list[str] = []
@@ -125,12 +125,12 @@ class Thread(Struct):
 
     @property
     def turn(self) -> Turn:
-        """The turn under way."""
+        """Return the turn under way, beginning one if there is none."""
         return self.turns[-1] if self.turns else self.begin(Input.OTHER)
 
 
 class Problems(Struct):
-    """What a reader could not use."""
+    """Problems count what a reader could not use."""
 
     skipped: int = 0
     unfinished: int = 0  # last lines that are still being written, or never will be

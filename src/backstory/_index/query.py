@@ -11,13 +11,13 @@ _MOST_WORDS = 200
 
 
 class Term(Struct, frozen=True):
-    """Words that must follow one another: a quoted phrase, a path, an identifier, or just one word."""
+    """A term is words that must follow one another: a quoted phrase, a path, an identifier, or just one word."""
 
     words: tuple[str, ...]
     is_quoted: bool
 
     def pattern(self) -> re.Pattern[str]:
-        """Finds the term in plain text, much as the index would."""
+        """Make a pattern that finds the term in plain text, much as the index would."""
         edges = ["" if _is_unspaced(word) else rf"[^\W_{UNSPACED}]" for word in (self.words[0], self.words[-1])]
         before, after = edges[0] and f"(?<!{edges[0]})", edges[1] and f"(?!{edges[1]})"
         return re.compile(before + r"[\W_]{0,40}".join(map(re.escape, self.words)) + after, re.IGNORECASE)
@@ -35,7 +35,7 @@ def parse(query: str) -> list[Term]:
 
 
 def expressions(terms: list[Term]) -> list[str]:
-    """For FTS5, to be tried in turn: whole words, then words that only begin so."""
+    """Return the FTS5 expressions to try in turn: whole words, then words that only begin so."""
     whole = [f'"{" ".join(term.words)}"' for term in terms]
     begun = [
         phrase if term.is_quoted or len(term.words[-1]) < 3 or not term.words[-1].strip("xX") else f"{phrase}*"

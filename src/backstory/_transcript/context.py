@@ -16,7 +16,7 @@ _OPTIONS_LAST = 3  # replies for which a list of options stays on offer
 
 
 class Context(Struct):
-    """The earlier parts of a session that a reader needs in order to understand a prompt."""
+    """A context holds the earlier parts of a session that a reader needs in order to understand a prompt."""
 
     request: Work | None = None
     plan: Work | None = None  # hands over or approves a plan that is still being carried out

@@ -66,14 +66,14 @@ def list_transcript(
 
 
 def list_activity(shaper: Shaper, work: Work) -> Activity:
-    """One prompt's activity, whatever the prompts before it took of the budget."""
+    """List one prompt's activity, whatever the prompts before it took of the budget."""
     activity, budget = shaper.empty_activity(work), _Budget(shaper.limits.bytes)
     budget.spend(len(to_json(activity)))
     return _fill(activity, work, shaper, budget)
 
 
 class _Budget:
-    """Once one thing has not fitted, nothing does."""
+    """A budget admits records until one does not fit, and none after that."""
 
     def __init__(self, size: int) -> None:
         self._left = size

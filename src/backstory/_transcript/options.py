@@ -18,7 +18,7 @@ class Floor(float):
 
 
 class Limits(Struct, frozen=True):
-    """Bounds on a transcript. Those on text are in bytes of UTF-8."""
+    """Limits bound a transcript. Those on text are in bytes of UTF-8."""
 
     bytes: int = 4 * KIB * KIB
     prompt: int = 32 * KIB
@@ -37,7 +37,7 @@ class Limits(Struct, frozen=True):
 
 
 class Meta(Struct, frozen=True):
-    """What a graph does not know. `id` and `vendor` default to what the reader found."""
+    """Meta supplies what a graph does not know. `id` and `vendor` default to what the reader found."""
 
     id: str = ""
     vendor: str = ""

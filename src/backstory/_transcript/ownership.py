@@ -12,7 +12,7 @@ UNATTRIBUTED = 0  # the ordinal of the work that no prompt caused
 
 
 class Work(Struct):
-    """Everything under one prompt, its subagents' work included."""
+    """Work is everything under one prompt, its subagents' work included."""
 
     ordinal: int
     prompt: Turn
@@ -26,7 +26,7 @@ class Work(Struct):
 
 
 class Outline:
-    """A run's work, divided among its prompts."""
+    """An outline divides a run's work among its prompts."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -55,7 +55,7 @@ class Outline:
         return [*self.prompts, self.unattributed]
 
     def work(self, ordinal: int) -> Work:
-        """By ordinal from 1, or from -1 for the latest."""
+        """Return a prompt's work by its ordinal, counting from 1, or from -1 for the latest."""
         if ordinal == UNATTRIBUTED:
             return self.unattributed
         if abs(ordinal) > len(self.prompts):
@@ -74,7 +74,7 @@ class Outline:
         return self.unattributed
 
     def _gather(self, work: Work, turns: list[Turn], depth: int) -> None:
-        """Depth first, on a stack of our own, since nesting has no bound."""
+        """Walk the subagents depth first, on a stack of our own, since nesting has no bound."""
         stack, steps, calls, touches = [_enter(work, turns)], work.steps, work.calls, work.touches
         while stack:
             level = depth + len(stack) - 1

@@ -10,7 +10,7 @@ from backstory._terms import Outcome, Status, Verb
 
 
 class Effects(Struct, kw_only=True):
-    """What some work did. Files are distinct paths; the rest are counts of operations."""
+    """Effects say what some work did. Files are distinct paths; the rest are counts of operations."""
 
     files_read: int
     files_edited: int
@@ -25,7 +25,7 @@ class Effects(Struct, kw_only=True):
 
 
 class Message(Struct, kw_only=True):
-    """A text from the top-level agent."""
+    """A message is a text from the top-level agent."""
 
     text: str
     text_length: int
@@ -35,7 +35,7 @@ class Message(Struct, kw_only=True):
 
 
 class Invocation(Struct, kw_only=True):
-    """One call to a model."""
+    """An invocation is one call to a model."""
 
     model: str
     input_tokens: int
@@ -46,7 +46,7 @@ class Invocation(Struct, kw_only=True):
 
 
 class TokenUsage(Struct, kw_only=True):
-    """All the tokens that a prompt caused."""
+    """Token usage sums all the tokens that a prompt caused."""
 
     tokens: int
     estimated_tokens: int
@@ -60,7 +60,7 @@ class TokenUsage(Struct, kw_only=True):
 
 
 class ToolCall(Struct, kw_only=True):
-    """A call to a tool, by the agent or by a subagent, with its result."""
+    """A tool call is made by the agent or by a subagent, and comes with its result."""
 
     id: str
     name: str
@@ -74,7 +74,7 @@ class ToolCall(Struct, kw_only=True):
 
 
 class Activity(Struct, kw_only=True):
-    """The work under one prompt."""
+    """An activity is the work under one prompt."""
 
     messages: list[Message]
     messages_truncated: bool
@@ -86,7 +86,7 @@ class Activity(Struct, kw_only=True):
 
 
 class Prompt(Struct, kw_only=True):
-    """What a person asked for, what it caused, and previews of the last replies."""
+    """A prompt holds what a person asked for, what it caused, and previews of the last replies."""
 
     turn_id: str
     ordinal: int
@@ -104,7 +104,7 @@ class Prompt(Struct, kw_only=True):
 
 
 class Session(Struct, kw_only=True):
-    """A session's own facts and totals, which cover all of it whatever is listed."""
+    """A session's facts and totals cover all of it whatever is listed."""
 
     run_id: str
     source: str
@@ -134,7 +134,7 @@ class Session(Struct, kw_only=True):
 
 
 class Transcript(Struct, kw_only=True):
-    """A session as a conversation, with an activity for each listed prompt under its `turn_id`."""
+    """A transcript is a session as a conversation, with each listed prompt's activity under its `turn_id`."""
 
     session: Session
     activity: dict[str, Activity]
@@ -147,11 +147,11 @@ def turn_id(ordinal: int) -> str:
 
 
 def to_json(value: object) -> bytes:
-    """Compact UTF-8. JSON escapes the C0 control characters; the C1 ones could steer a terminal just as well."""
+    """Encode compact UTF-8 JSON, also escaping the C1 control characters, which could steer a terminal."""
     data = msgspec.json.encode(value)
     return re.sub(rb"\xc2([\x80-\x9f])", lambda c: b"\\u%04x" % ord(c[1]), data) if b"\xc2" in data else data
 
 
 def encode(transcript: Transcript) -> bytes:
-    """Compact UTF-8 JSON: the form that `Limits.bytes` bounds."""
+    """Encode a transcript as compact UTF-8 JSON, the form that `Limits.bytes` bounds."""
     return to_json(transcript)

@@ -21,7 +21,7 @@ class Shaper:
         self._has_trace = totals.has_inner_trace(outline)
 
     def session(self, meta: Meta) -> Session:
-        """With no prompts listed."""
+        """Shape the session's own facts and totals, with no prompts listed."""
         outline, run = self.outline, self.outline.run
         usage = totals.all_usage(outline)
         dollars, is_floor = totals.cost(usage, self._price)

@@ -17,7 +17,7 @@ def parser() -> MarkdownIt:
 
 
 def parse(markdown: MarkdownIt, source: str) -> list[Token] | None:
-    """None for a text to show as it was typed: one too long to parse quickly, or so deep that its end is dropped."""
+    """Parse Markdown, or return None if it is too long to parse quickly or so deep that its end is dropped."""
     if len(source) > _LONGEST_PARSED:
         return None
     tokens = markdown.parse(printable(source))

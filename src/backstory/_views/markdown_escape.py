@@ -21,18 +21,18 @@ _WRAPPERS = {"em": "*", "strong": "**", "s": "~~"}
 
 
 def text(content: str) -> str:
-    """On one line."""
+    """Escape plain text, on one line."""
     return _escaped(one_line(content))
 
 
 def typed(content: str) -> str:
-    """What a person typed, which is no Markdown: `__init__` stays so, and lines keep their breaks and indents."""
+    """Escape what a person typed, so that `__init__` stays so and lines keep their breaks and indents."""
     paragraphs = re.split(r"\n\s*\n", printable(content).expandtabs(4).strip())
     return "\n\n".join("\\\n".join(map(_indented, paragraph.split("\n"))) for paragraph in paragraphs)
 
 
 def code(content: str) -> str:
-    """On one line."""
+    """Write a code span, on one line."""
     content = one_line(content)
     ticks, pad = _ticks(content, 1), " " if "`" in content else ""
     return f"{ticks}{pad}{content}{pad}{ticks}" if content else ""
@@ -50,7 +50,7 @@ def quoted(markdown: str) -> str:
 
 
 def prose(source: str) -> str:
-    """The same Markdown, written anew from its parse, so that nothing in it passes through unread."""
+    """Write Markdown anew from its parse, so that nothing in it passes through unread."""
     if (tokens := parse(_PARSER, source)) is None:
         return fenced(source)
     try:

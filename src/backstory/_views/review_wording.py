@@ -51,7 +51,7 @@ def ranges(share: Share) -> str:
 
 
 def file_note(file: ReviewedFile) -> str:
-    """What happened to it, beyond its lines."""
+    """Say what happened to a file, beyond its lines."""
     status = {"deleted": "deleted", "renamed": f"renamed from {one_line(file.old_path)}"}.get(file.status, "")
     return ", ".join(filter(None, ("" if file.kind == "text" else file.kind, status)))
 
@@ -65,7 +65,7 @@ def certainty(link: Link) -> str:
 
 
 def part_played(linked: LinkedSession) -> str:
-    """Goes on from the session's name."""
+    """Say what part a session played, in words that go on from its name."""
     count = linked.row.session.commit_count
     words = f"{linked.best.evidence}{f'; linked to {count:,} commits in all' * (count > 1)}"
     return f"{words}; read from the repository" if linked.is_checkpoint else words

@@ -14,7 +14,7 @@ _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Without anything that could steer a terminal."""
+    """Replace anything in a text that could steer a terminal."""
     return _UNSAFE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -36,7 +36,7 @@ def relative(path: str, working_dir: str) -> str:
 
 
 def amount(count: int) -> str:
-    """Three figures at most: 950, 1.2k, 45k, 3.4M."""
+    """Write a count in three figures at most: 950, 1.2k, 45k, 3.4M."""
     for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
         if count >= size * 0.9995:
             return f"{count / size:.{int(count < size * 9.95)}f}{suffix}"
@@ -99,7 +99,7 @@ def spent(work: Session | Prompt) -> list[str]:
 
 
 def remark(status: Status) -> str:
-    """On a call that did not simply succeed."""
+    """Return a word for a call that did not simply succeed."""
     return {"error": "failed", "interrupted": "interrupted", "no_result": "no result"}.get(status, "")
 
 
@@ -112,7 +112,7 @@ def rest_of(excerpt: Excerpt) -> str:
 
 
 def range_note(session: Session) -> str:
-    """Empty if every prompt is listed."""
+    """Say which prompts an export holds, or nothing if it holds them all."""
     if len(session.prompts) in (0, session.prompts_total):
         return ""
     first, last = session.prompts[0].ordinal, session.prompts[-1].ordinal
@@ -130,7 +130,7 @@ def masking_note(masked: int) -> str:
 
 
 def effect_phrases(effects: Effects | None) -> list[tuple[str, str]]:
-    """Each thing worth saying, with its kind: plain, added, removed or failed."""
+    """Return each effect worth saying, with its kind: plain, added, removed or failed."""
     if effects is None:
         return []
     phrases = [

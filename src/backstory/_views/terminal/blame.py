@@ -31,7 +31,7 @@ def draw_blame(console: Console, sealed: Sealed[Blame]) -> None:
 
 
 def _lines(blame: Blame, room: int) -> Iterator[Segment]:
-    """Drawn as bare segments, since a file may be long. A prompt's words are given where its lines begin."""
+    """Draw lines as bare segments, since a file may be long. A prompt's words are given where its lines begin."""
     digits, label_width = len(str(blame.lines[-1].number if blame.lines else 0)), len(str(len(blame.prompts)))
     words = [wording.one_line(review_wording.asked(prompt)[: 8 * room]) for prompt in blame.prompts]
     room = min(room, max(map(cell_len, words), default=0))

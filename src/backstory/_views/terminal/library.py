@@ -66,7 +66,7 @@ def _cells(row: Row, ids: dict[str, str], now: datetime) -> dict[str, Text]:
 
 
 def _draw_table(console: Console, rows: list[dict[str, Text]]) -> None:
-    """Laid out here, because rich's tables take seconds over thousands of rows and cannot drop a column."""
+    """Lay out a table by hand, because rich's tables take seconds over thousands of rows and cannot drop a column."""
     widths = {
         name: min(max(len(name), *(cell_len(row[name].plain) for row in rows)), _WIDEST.get(name, 200))
         for name in rows[0]

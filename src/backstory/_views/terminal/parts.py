@@ -47,12 +47,12 @@ def text(content: str, style: str = "") -> Text:
 
 
 def line(content: str, style: str = "") -> Text:
-    """On one line, however little room there is."""
+    """Make a text that stays on one line, however little room there is."""
     return Text(wording.one_line(content), style=style, no_wrap=True, overflow="ellipsis")
 
 
 class Indented:
-    """With `label` in the margin of its first line. Unlike rich's padding, it leaves no blanks at lines' ends."""
+    """This indents with `label` in the first line's margin, and unlike rich's padding leaves no trailing blanks."""
 
     def __init__(self, content: RenderableType, by: int, label: str = "") -> None:
         self._content, self._by, self._label = content, by, label

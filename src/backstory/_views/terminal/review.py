@@ -21,7 +21,7 @@ _WIDEST_PATH = 60
 
 
 class Sources:
-    """Says where a prompt is from."""
+    """This says where a prompt is from."""
 
     def __init__(self, sessions: list[LinkedSession]) -> None:
         self._sessions = {linked.row.session.run_id: linked for linked in sessions}

@@ -133,7 +133,7 @@ def _diff(diff: Diff, session: Session, full: bool) -> list[RenderableType | Non
 
 
 def _clip(excerpt: Excerpt, most_lines: int | None, remedy: str = "--full") -> tuple[str, Text | None]:
-    """As much as there is room for, and a note if that is not all."""
+    """Return as much of a text as there is room for, and a note if that is not all."""
     whole = excerpt.text.rstrip()
     shown = whole if most_lines is None else "\n".join(whole.split("\n")[:most_lines])[: most_lines * _SHORT_LINE]
     if excerpt.truncated or (len(shown) < len(whole) and whole[len(shown)] != "\n"):
