@@ -1,7 +1,6 @@
 import os
 import sys
 import threading
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,30 +36,16 @@ def run_viewer(
     request: "Request | None" = None,
 ) -> None:
     """Serve until Ctrl-C. The review page is of the repository at `folder`; with a `request`, it is opened first."""
-    from secrets import token_urlsafe
+    from backstory._web.start import start_viewer
 
-    from backstory._web.app import application
-    from backstory._web.fragments import warm_up
-    from backstory._web.reviews import Subject
-    from backstory._web.routing import Viewer
-    from backstory._web.server import HOST, listen, serve
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        app.say("the viewer is at that address; Ctrl-C ends it")
+        if open_browser:
+            threading.Thread(target=_open, args=[address], daemon=True).start()
 
-    viewer, token = Viewer(library, Subject(folder, request)), token_urlsafe(24)
-    with closing(viewer.reviews), listen(DEFAULT_PORT if port is None else port, or_next=port is None) as listener:
-        if request:
-            viewer.reviews.prepare()  # so that a wrong range is reported here, and not on a page
-        page = "/review" if request else "/"
-        address = f"http://{HOST}:{listener.getsockname()[1]}{page}?token={token}"
-
-        def announce() -> None:
-            print(address, flush=True)
-            app.say("the viewer is at that address; Ctrl-C ends it")
-            if not request:
-                threading.Thread(target=warm_up, args=[viewer], daemon=True).start()
-            if open_browser:
-                threading.Thread(target=_open, args=[address], daemon=True).start()
-
-        serve(application(viewer, token), listener, announce)
+    wanted = DEFAULT_PORT if port is None else port
+    start_viewer(library, folder, request, port=wanted, or_next=port is None, announce=announce)
 
 
 def _open(address: str) -> None:
