@@ -58,7 +58,10 @@ class Passage(Struct, array_like=True):
 def passage_texts(work: Work) -> tuple[str, list[str], list[str]]:
     actions = [call.subject for call in work.calls if call.verb in ("execute", "read", "edit")]
     paths = [touch.path for touch in work.touches]
-    return work.prompt.text, [message.text for message in work.messages], list(dict.fromkeys(actions + paths))
+    steering = [said for call in work.calls for said in call.steering]
+    asked = "\n".join([work.prompt.text, *(said.text for said in steering)])
+    questions = [said.question for said in steering if said.question]
+    return asked, questions + [message.text for message in work.messages], list(dict.fromkeys(actions + paths))
 
 
 def _extract(opened: OpenedSession) -> list[Passage]:

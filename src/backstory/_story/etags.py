@@ -24,7 +24,7 @@ def step_etag(depth: int, event: Message | ToolCall) -> int:
         return _etag(depth, event.at, event.text)
     # A large output is on disk, and is not worth loading: it arrives together with a status.
     output = event.output if isinstance(event.output, str) else event.output is None
-    return _etag(depth, call_key(event), event.subject, event.status, output, len(event.touches))
+    return _etag(depth, call_key(event), event.subject, event.status, output, len(event.touches), len(event.steering))
 
 
 def call_key(call: ToolCall) -> int:

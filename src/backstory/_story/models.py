@@ -5,11 +5,26 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory._terms import Status, Verb
+from backstory._terms import Status, SteeringKind, Verb
 from backstory._transcript.records import Prompt, Session
 
-# The texts whose cuts can be lifted. The first two are a prompt's own, and the rest are of its steps.
-Part = Literal["prompt", "reply", "text", "subject", "input", "output", "diff"]
+# The texts whose cuts can be lifted: a prompt's own, the person's other words under it, and those of its steps.
+Part = Literal["prompt", "reply", "answer", "correction", "plan", "text", "subject", "brief", "input", "output", "diff"]
+
+
+class Excerpt(Struct):
+    text: str
+    length: int  # of the whole text, in characters
+    truncated: bool
+
+
+class SteeringNote(Struct, kw_only=True):
+    """What the person answered, corrected or approved in a dialog."""
+
+    item: int  # its place among those of its prompt, from 1
+    kind: SteeringKind
+    question: Excerpt
+    text: Excerpt
 
 
 class Bar(Struct, kw_only=True):
@@ -35,12 +50,9 @@ class Story(Struct, kw_only=True):
     # These two are by ordinal, for the whole window. A prompt that a page has drawn already is here alone.
     etags: dict[int, int]
     step_counts: dict[int, int]
-
-
-class Excerpt(Struct):
-    text: str
-    length: int  # of the whole text, in characters
-    truncated: bool
+    # These two are by ordinal as well, for the prompts that are drawn and have any.
+    plans: dict[int, Excerpt]  # each is drawn in place of the prompt that hands it over
+    steering: dict[int, list[SteeringNote]]
 
 
 class Diff(Struct, kw_only=True):
@@ -69,12 +81,15 @@ class ToolStep(Struct, kw_only=True):
     input: Excerpt
     output: Excerpt | None
     diffs: list[Diff]
+    brief: Excerpt | None  # the task that it gave to a subagent
+    steering: list[SteeringNote]
 
 
 class Timeline(Struct, kw_only=True):
     """A window on one prompt's messages and tool calls. A subagent's follow the call that spawned it."""
 
     prompt: Prompt
+    plan: Excerpt | None  # the one that the prompt hands over
     steps: list[MessageStep | ToolStep]
     steps_total: int
     last_reply: int | None  # the index of the top-level agent's last message, which the conversation shows too

@@ -16,12 +16,27 @@ from backstory._render import Sealer
 from backstory._sealed import Sealed
 from backstory._story.chart import bars
 from backstory._story.etags import call_key, step_etag, undrawn, work_etag
-from backstory._story.models import Bar, Diff, Excerpt, Export, MessageStep, Part, Story, Timeline, ToolStep
+from backstory._story.models import (
+    Bar,
+    Diff,
+    Excerpt,
+    Export,
+    MessageStep,
+    Part,
+    SteeringNote,
+    Story,
+    Timeline,
+    ToolStep,
+)
 from backstory._story.problems import NESTING_LIMIT, warnings
+from backstory._story.steering import brief_of, steering_of
+from backstory._terms import LEFT_OUT
 from backstory._transcript.listing import list_activity, list_transcript
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Price
 from backstory._transcript.ownership import UNATTRIBUTED, Outline, Work
 from backstory._transcript.records import Activity, Session, Transcript
+
+_OF_A_PROMPT = ("prompt", "reply", "answer", "correction", "plan")
 
 
 class SessionPresenter:
@@ -65,16 +80,16 @@ class SessionPresenter:
 
     def steps(self, ordinal: int, indexes: Iterable[int]) -> Sealed[list[MessageStep | ToolStep]]:
         """Some of a prompt's steps, as far as the log still has them."""
-        steps = self.outline.work(ordinal).steps
-        return self._sealer.seal([self._step(n, *steps[n]) for n in indexes if n < len(steps)])
+        work = self.outline.work(ordinal)
+        return self._sealer.seal([self._step(work, index) for index in indexes if index < len(work.steps)])
 
     def text(self, ordinal: int, part: Part, limit: int, step: int = 0, item: int = 0) -> Sealed[Excerpt]:
-        """More of a text that was cut. `item` picks among a prompt's replies, or a step's diffs."""
+        """More of a text that was cut. `item` picks among a prompt's replies or steering, or a step's diffs."""
         try:
-            body = _body(work := self.outline.work(ordinal), part, step, item)
+            body = _body(self.outline.run, work := self.outline.work(ordinal), part, step, item)
         except LookupError:
             raise NotFound("that text is no longer in the log") from None
-        if part not in ("prompt", "reply") and isinstance(call := work.steps[step][1], ToolCall):
+        if part not in _OF_A_PROMPT and isinstance(call := work.steps[step][1], ToolCall):
             self._sealer.learn_call(call)
         return self._sealer.seal(self._excerpt(body, limit))
 
@@ -99,6 +114,7 @@ class SessionPresenter:
             works.append(self.outline.unattributed)
         else:
             story.unattributed = None
+            story.steering.pop(UNATTRIBUTED, None)
         share = None if most_steps is None else _fair_share([len(work.steps) for work in works], most_steps)
         timelines = {work.ordinal: self._timeline(work, 0, share) for work in works}
         for timeline in timelines.values() if only_essentials else ():
@@ -117,9 +133,10 @@ class SessionPresenter:
         outline, run, shaper = self.outline, self.outline.run, self._shaper
         agent, rest = agent_for(run.source), outline.unattributed
         etags = {work.ordinal: work_etag(work, run) for work in (*works, rest)}
+        fresh = [outline.work(ordinal) for ordinal in undrawn(etags, drawn) if ordinal]
         session = replace(
             self._session,
-            prompts=[shaper.prompt(outline.work(ordinal)) for ordinal in undrawn(etags, drawn) if ordinal],
+            prompts=list(map(shaper.prompt, fresh)),
             prompts_truncated=works[-1].ordinal < len(outline.prompts) if works else bool(outline.prompts),
         )
         can_resume = self._path and run.id and not run.parent_id
@@ -135,26 +152,47 @@ class SessionPresenter:
             bars=chart,
             etags=etags,
             step_counts={work.ordinal: len(work.steps) for work in (*works, rest)},
+            plans={work.ordinal: plan for work in fresh if (plan := self._plan(work))},
+            steering={work.ordinal: notes for work in (*fresh, rest) if (notes := self._steering(work))},
         )
 
     def _timeline(self, work: Work, start: int, count: int | None, drawn: Iterable[int] = ()) -> Timeline:
         etags = {index: step_etag(*step) for index, step in enumerate(work.steps[start:][:count], start)}
-        steps = [self._step(index, *work.steps[index]) for index in undrawn(etags, drawn)]
+        steps = [self._step(work, index) for index in undrawn(etags, drawn)]
         replies = (n for n, (depth, event) in enumerate(work.steps) if not depth and isinstance(event, Message))
         return Timeline(
             prompt=self._shaper.prompt(work),
+            plan=self._plan(work),
             steps=steps,
             steps_total=len(work.steps),
             last_reply=max(replies, default=None),
             etags=etags,
         )
 
-    def _step(self, index: int, depth: int, event: Message | ToolCall) -> MessageStep | ToolStep:
+    def _plan(self, work: Work) -> Excerpt | None:
+        return self._excerpt(work.prompt.plan, self._shaper.limits.prompt) if work.prompt.plan else None
+
+    def _steering(self, work: Work, only: ToolCall | None = None) -> list[SteeringNote]:
+        limits = self._shaper.limits
+        return [
+            SteeringNote(
+                item=item,
+                kind=said.kind,
+                question=self._excerpt(said.question, limits.message),
+                text=self._excerpt(said.text, limits.prompt),
+            )
+            for item, (call, said) in enumerate(steering_of(work), 1)
+            if only is None or call is only
+        ]
+
+    def _step(self, work: Work, index: int) -> MessageStep | ToolStep:
+        depth, event = work.steps[index]
         limits, depth = self._shaper.limits, min(depth, NESTING_LIMIT)
         if isinstance(event, Message):
             return MessageStep(index=index, depth=depth, at=event.at, text=self._excerpt(event.text, limits.message))
         self._sealer.learn_call(event)
         output = event.whole_output or event.output
+        brief = brief_of(event, self.outline.run) if event.verb == "spawn_subagent" else ""
         return ToolStep(
             index=index,
             depth=depth,
@@ -166,7 +204,9 @@ class SessionPresenter:
             subject=self._excerpt(event.subject, limits.tool),
             input=self._excerpt(event.input, limits.tool),
             output=None if output is None else self._excerpt(output, limits.tool),
-            diffs=[self._diff(touch) for touch in event.touches if isinstance(touch, FileEdit)],
+            diffs=list(map(self._diff, _edits(event))),
+            brief=self._excerpt(brief, limits.message) if brief else None,
+            steering=self._steering(work, event) if event.steering else [],
         )
 
     def _diff(self, edit: FileEdit) -> Diff:
@@ -182,18 +222,28 @@ class SessionPresenter:
 def _essentials(step: ToolStep) -> ToolStep:
     """Keep what a reviewer wants of a call: what it was, what it changed, and what a command or a failure printed."""
     is_telling = step.verb == "execute" or step.status == "error"
-    input = Excerpt("", 0, False) if step.subject.text or step.diffs else step.input
+    is_described = step.subject.text or step.diffs or step.steering or step.brief
+    input = Excerpt("", 0, False) if is_described else step.input
     return replace(step, input=input, output=step.output if is_telling else None)
 
 
-def _body(work: Work, part: Part, step: int, item: int) -> Body:
+def _edits(call: ToolCall) -> list[FileEdit]:
+    made = (touch for touch in (*call.touches, *call.shell_edits) if isinstance(touch, FileEdit))
+    return [edit for edit in made if edit.diff != LEFT_OUT]
+
+
+def _body(run: Run, work: Work, part: Part, step: int, item: int) -> Body:
     if part in ("prompt", "reply"):
         return work.prompt.text if part == "prompt" else work.messages[item].text
+    if part in _OF_A_PROMPT:
+        return [work.prompt.plan, *(said.text for _, said in steering_of(work))][item]
     _, event = work.steps[step]
     if isinstance(event, Message):
         return {"text": event.text}[part]
     if part == "diff":
-        return [touch.diff for touch in event.touches if isinstance(touch, FileEdit)][item]
+        return _edits(event)[item].diff
+    if part == "brief":
+        return brief_of(event, run)
     return {"subject": event.subject, "input": event.input, "output": event.whole_output or event.output or ""}[part]
 
 

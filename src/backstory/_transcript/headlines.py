@@ -27,7 +27,11 @@ def opening(outline: Outline, works: Iterable[Work], mask: Mask) -> str:
     telling = (work for work in typed if work.prompt.plan or not phrasing.says_nothing(work.prompt.text))
     others = (work for work in typed if not phrasing.is_bare_command(work.prompt.text))
     work = next(chain(telling, others), None)
-    return headline(work, context_of(outline, work), mask, least=0) if work else ""
+    if work is None:
+        return ""
+    if work.prompt.plan:
+        return _heading(mask(work.prompt.plan))
+    return headline(work, context_of(outline, work), mask, least=0)
 
 
 def headline(work: Work, context: Context, mask: Mask, step: int | None = None, least: int = _TELLING) -> str:

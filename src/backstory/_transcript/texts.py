@@ -32,7 +32,7 @@ def event_texts(events: Iterable[Message | ToolCall]) -> Iterator[str]:
         else:
             yield from (event.subject, text_of(event.input), _output(event))
             yield from (text_of(touch.diff) for touch in event.touches if isinstance(touch, FileEdit))
-            yield from (steering.text for steering in event.steering)
+            yield from (text for said in event.steering for text in (said.question, said.text))
 
 
 def quoted_paths(call: ToolCall) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from backstory._sealed import Sealed
 from backstory._story.models import Excerpt, Export, MessageStep, Story, Timeline, ToolStep
+from backstory._terms import SteeringKind
 from backstory._text import plural
 from backstory._transcript.records import Prompt, Session
 from backstory._views import markdown_escape, wording
@@ -37,8 +38,11 @@ def _header(story: Story) -> Iterator[str]:
 
 def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
     yield f"### Prompt {prompt.ordinal}" if prompt.ordinal else "### Work under no prompt"
-    yield prompt.text and markdown_escape.quoted(markdown_escape.typed(prompt.text))
-    yield _cut(wording.excerpt_of(prompt))
+    if timeline.plan:
+        yield from _steering("plan", timeline.plan)
+    else:
+        yield prompt.text and markdown_escape.quoted(markdown_escape.typed(prompt.text))
+        yield _cut(wording.excerpt_of(prompt))
     effects = [phrase for phrase, _ in wording.effect_phrases(prompt.effects)]
     spent = wording.spent(prompt) if story.session.cost_per_prompt else []
     if caused := _dotted(*effects, *spent, "interrupted" * (prompt.ordinal in story.interrupted)):
@@ -50,9 +54,18 @@ def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
         yield from (_step(step, story.session) for step in steps)
         yield f"*… {plural(left_out, 'more step')} left out.*" if left_out else ""
         yield "</details>"
+    for note in story.steering.get(prompt.ordinal, ()):
+        yield from _steering(note.kind, note.text, note.question)
     for reply in prompt.replies[-1:]:
         yield markdown_escape.prose(reply.text)
         yield _cut(wording.excerpt_of(reply))
+
+
+def _steering(kind: SteeringKind, said: Excerpt, question: Excerpt = _NO_TEXT) -> Iterator[str]:
+    asked = question.text and f" to: {markdown_escape.text(question.text)}{'…' * question.truncated}"
+    words = markdown_escape.prose(said.text) if kind == "plan" else markdown_escape.typed(said.text)
+    yield markdown_escape.quoted(f"**{wording.STEERING[kind]}**{asked}\n\n{words}")
+    yield _cut(said)
 
 
 def _step(step: MessageStep | ToolStep, session: Session) -> str:
@@ -77,6 +90,8 @@ def _tool_step(step: ToolStep, session: Session) -> Iterator[str]:
         filter(None, (name, markdown_escape.code(subject) if is_short else "", remark and f"— **{remark}**"))
     )
     yield from () if is_short else _block(step.subject, "sh" if step.verb == "execute" else "")
+    if step.brief and step.brief.text != step.subject.text:
+        yield from (markdown_escape.quoted(markdown_escape.prose(step.brief.text)), _cut(step.brief))
     yield from _block(step.input)
     for diff in step.diffs:
         yield "" if is_one_file else markdown_escape.code(wording.relative(diff.path, session.working_dir))

@@ -8,6 +8,8 @@ from backstory._terms import Status
 from backstory._text import plural
 from backstory._transcript.records import Effects, Message, Prompt, Session
 
+STEERING = {"answer": "Answer", "correction": "Correction", "plan": "Approved plan"}
+
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 # Control characters but tab and line feed, and the marks that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -25,7 +25,7 @@ _FOLDER = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 PROMPTS_PER_PAGE, STEPS_PER_PAGE, ROWS_PER_PAGE, LINES_PER_PAGE = 20, 100, 50, 600
-CARD_STYLES = ("theme.css", "card.css", "prose.css", "steps.css")
+CARD_STYLES = ("theme.css", "card.css", "prose.css", "steps.css", "steering.css")
 
 
 def render(name: str, **values: object) -> str:

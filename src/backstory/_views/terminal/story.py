@@ -6,7 +6,7 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from backstory._sealed import Sealed
-from backstory._story.models import Diff, Excerpt, MessageStep, Story, Timeline, ToolStep
+from backstory._story.models import Diff, Excerpt, MessageStep, SteeringNote, Story, Timeline, ToolStep
 from backstory._text import plural
 from backstory._transcript.records import Prompt, Session
 from backstory._views import wording
@@ -24,12 +24,12 @@ _DIFF_STYLES = {"+": "added", "-": "removed", "@": "dim"}
 def draw_story(console: Console, sealed: Sealed[Story]) -> None:
     story, session = sealed.value, sealed.value.session
     _draw_header(console, story)
-    for prompt in session.prompts:
-        _draw_prompt(console, prompt, session, prompt.ordinal in story.interrupted)
+    for prompt in filter(None, (*session.prompts, story.unattributed)):
+        _draw_prompt(console, prompt, story.plans.get(prompt.ordinal), session, prompt.ordinal in story.interrupted)
+        for note in story.steering.get(prompt.ordinal, ()):
+            console.print()
+            console.print(Indented(_steering(note, _PROMPT_LINES, f"--prompt {prompt.ordinal} --full"), _GUTTER))
         _draw_last_reply(console, prompt)
-    if story.unattributed:
-        _draw_prompt(console, story.unattributed, session)
-        _draw_last_reply(console, story.unattributed)
     console.print()
     if session.prompts_truncated:
         last = session.prompts[-1].ordinal
@@ -44,7 +44,7 @@ def draw_timeline(console: Console, sealed: Sealed[Story], pages: Iterable[Seale
     _draw_header(console, sealed.value)
     for number, page in enumerate(pages):
         if number == 0:
-            _draw_prompt(console, page.value.prompt, session, most_lines=None)
+            _draw_prompt(console, page.value.prompt, page.value.plan, session, most_lines=None)
         for step in page.value.steps:
             indent = _GUTTER + 3 * min(step.depth, _DEEPEST_INDENT)
             console.print()
@@ -76,18 +76,29 @@ def _draw_header(console: Console, story: Story) -> None:
 def _draw_prompt(
     console: Console,
     prompt: Prompt,
+    plan: Excerpt | None,
     session: Session,
     interrupted: bool = False,
     most_lines: int | None = _PROMPT_LINES,
 ) -> None:
-    shown, cut = _clip(wording.excerpt_of(prompt), most_lines, f"--prompt {prompt.ordinal} --full")
-    heading = text(shown, "bold") if prompt.ordinal else Text("Work under no prompt", "italic")
+    shown, cut = _clip(plan or wording.excerpt_of(prompt), most_lines, f"--prompt {prompt.ordinal} --full")
+    heading: RenderableType = text(shown, "bold") if prompt.ordinal else Text("Work under no prompt", "italic")
+    if plan:
+        heading = Group(Text(wording.STEERING["plan"], "accent"), Prose(shown))
     spent = wording.spent(prompt) if session.cost_per_prompt else []
     caused: list[Text | str] = [wording.local_time(prompt.started_at, "%H:%M"), *effects(prompt.effects), *spent]
     summary = dotted([*caused, Text("interrupted", "cut") if interrupted else ""])
     summary.stylize_before("dim")
     console.print()
     console.print(Indented(Group(*filter(None, (heading, cut, summary))), _GUTTER, str(prompt.ordinal)))
+
+
+def _steering(note: SteeringNote, most_lines: int | None, remedy: str = "--full") -> RenderableType:
+    shown, cut = _clip(note.text, most_lines, remedy)
+    label = Text(wording.STEERING[note.kind], "accent")
+    if note.question.text:
+        label.append_text(text(f" to: {note.question.text}{'…' * note.question.truncated}", "not bold default"))
+    return Group(*filter(None, (label, Prose(shown) if note.kind == "plan" else text(shown, "bold"), cut)))
 
 
 def _draw_last_reply(console: Console, prompt: Prompt) -> None:
@@ -107,7 +118,7 @@ def _message_step(step: MessageStep) -> Iterator[RenderableType]:
 
 def _tool_step(step: ToolStep, session: Session, full: bool) -> Iterator[RenderableType]:
     sign, style = _SIGNS.get(step.status, ("·", "dim"))
-    about = step.subject if step.subject.text or step.diffs else step.input
+    about = step.subject if step.subject.text or step.diffs or step.steering or step.brief else step.input
     subject, cut = _clip(about, None if full else _SUBJECT_LINES)
     subject = wording.relative(subject, session.working_dir)
     remark = "" if step.status == "error" else f"  {wording.remark(step.status)}".rstrip()  # its sign says "failed"
@@ -115,13 +126,17 @@ def _tool_step(step: ToolStep, session: Session, full: bool) -> Iterator[Rendera
     details: list[RenderableType | None] = [cut]
     if full and about is not step.input and not step.diffs:
         details.append(text(step.input.text, "dim"))
+    if step.brief and step.brief.text != step.subject.text:
+        brief, cut = _clip(step.brief, None if full else _PROMPT_LINES)
+        details += [Prose(brief), cut]
     for diff in step.diffs:
         details += _diff(diff, session, full)
-    # What an edit or a subagent did is drawn already, and says more than the tool's receipt.
-    is_receipt = step.status != "error" and (step.diffs or step.verb == "spawn_subagent")
+    # What an edit, a subagent or the person did is drawn too, and says more than the tool's receipt.
+    is_receipt = step.steering or (step.status != "error" and (step.diffs or step.verb == "spawn_subagent"))
     if step.output and step.output.text.strip() and (full or not is_receipt):
         output, cut = _clip(step.output, None if full else _OUTPUT_LINES)
         details += [text(output, "red" if step.status == "error" else "dim"), cut]
+    details += [_steering(note, None) for note in step.steering]
     yield from (Indented(detail, 2) for detail in details if detail)
 
 
