@@ -488,3 +488,22 @@ def test_notices_of_the_harness_are_not_prompts(log, text, by_person):
     log.prompt("Go")
     log.prompt(text)
     assert [text for text, _ in prompts(log)] == ["Go", text][: 1 + by_person]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        '<teammate-message teammate_id="lead">\nCheck the rate\n</teammate-message>',
+        "<fork-boilerplate>\nYou are a fork.\n</fork-boilerplate>\n\nYour directive: Check the rate",
+        "<system-reminder>\nBe brief.\n</system-reminder>\nCheck the rate",
+        None,
+    ],
+)
+def test_a_subagents_first_turn_is_its_bare_task(log, first):
+    log.prompt("Go")
+    child = log.subagent()
+    log.call("Agent", {"prompt": "Something else" if first else "Check the rate"}, detail={"agentId": child.agent})
+    if first:
+        child.prompt(first)
+    child.say("Checked.")
+    assert open_log(log.path).run.subagents[child.agent].turns[0].text == "Check the rate"

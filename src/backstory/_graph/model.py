@@ -1,4 +1,4 @@
-"""One run of an agent: threads of turns, each an input and the work that followed it.
+"""A run of an agent has threads of turns, each an input and the work that followed it.
 
 All text here is raw. A large log makes hundreds of thousands of these objects and none is part of a
 cycle, so the small ones opt out of garbage collection.

@@ -1,4 +1,4 @@
-"""What a person said in an agent's dialogs, in the one form that every reader gives it."""
+"""Puts what a person said in an agent's dialogs into the one form that every reader gives it."""
 
 from collections.abc import Callable, Iterable
 

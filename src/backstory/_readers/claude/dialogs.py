@@ -1,4 +1,4 @@
-"""What a person answered, corrected or approved in Claude Code's dialogs."""
+"""Reads what a person answered, corrected or approved in Claude Code's dialogs."""
 
 import re
 from pathlib import PureWindowsPath

@@ -1,4 +1,4 @@
-"""Which user records a person typed, and what they typed."""
+"""Tells which user records a person typed, and what they typed."""
 
 import re
 
@@ -18,6 +18,7 @@ _WRAPPERS = Wrappers(
     *("ide_opened_file", "ide_selection", "ide_diagnostics"),
     *("system-reminder", "post-tool-use-hook", "user-prompt-submit-hook"),
 )
+_TEAM_MESSAGE, _FORK_RULES = Wrappers("teammate-message"), Wrappers("fork-boilerplate")
 _MACHINES = ("task-notification", "peer", "coordinator", "observer", "observer-activity")
 _HARNESS_OPENINGS = (
     "<task-notification>",
@@ -41,7 +42,7 @@ _HARNESS_NOTICE = re.compile(
 
 
 def classify(text: str, by_harness: bool = False) -> tuple[Input, str]:
-    """The kind of input that a user record's text is, and what is left of it."""
+    """Return the kind of input that a user record's text is, and what is left of it."""
     if by_harness:
         return Input.SYSTEM, ""
     text = _PASTE_MARK.sub("", text) if '</pasted_content id="' in text else text
@@ -59,8 +60,17 @@ def classify(text: str, by_harness: bool = False) -> tuple[Input, str]:
     return Input.PROMPT, typed
 
 
+def brief(task: str) -> str:
+    """Return a subagent's first input without the harness's words around the task."""
+    if not task.lstrip().startswith("<") and "<system-reminder>" not in task:
+        return task
+    if opens_with(task, ["<teammate-message"]):
+        task = _TEAM_MESSAGE.contents(task).get("teammate-message", task)
+    return _FORK_RULES.strip(_WRAPPERS.strip(task)).removeprefix("Your directive: ")
+
+
 def after_interruption(text: str) -> str | None:
-    """What follows the mark of an interruption, if the text opens with one."""
+    """Return what follows the mark of an interruption, if the text opens with one."""
     mark = _INTERRUPTION.match(text)
     return text[mark.end() :].strip() if mark else None
 

@@ -1,4 +1,4 @@
-"""Claude Code's folders: which files are sessions, and which belong to one."""
+"""Tells which files in Claude Code's folders are sessions, and which belong to one."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
 
 def session_id(path: Path) -> str:
-    """The file's name, because a resumed log may open with another session's records. A renamed one must say."""
+    """Return the id in the file's name, or in its records if it was renamed: a resumed log may open with another's."""
     return path.stem if _UUID.fullmatch(path.stem) else stated_session_id(path) or path.stem
 
 
@@ -55,7 +55,7 @@ def subagent_id(path: Path) -> str:
 
 
 def is_subagent_log(path: Path) -> bool:
-    """By its name, or by its first record if it was renamed."""
+    """Tell a subagent's log by its name, or by its first record if it was renamed."""
     if _is_subagent_log(path.name) or _UUID.fullmatch(path.stem):
         return _is_subagent_log(path.name)
     return any(record.get("isSidechain") and record.get("agentId") for record in probe(path, 1).records)
@@ -72,7 +72,7 @@ def _subagents_below(path: Path, id: str) -> list[Path]:
 
 
 def _subagents_beside(project: Path) -> dict[str, list[Path]]:
-    """Release 2.0 put all sessions' subagents in the project's folder. Every session asks, so it is listed once."""
+    """Return by session the subagents' logs that release 2.0 put in the project's folder, listing it only once."""
     modified = modified_at(project)
     return _list_beside(project, modified) if has_settled(modified) else _list_beside.__wrapped__(project, modified)
 

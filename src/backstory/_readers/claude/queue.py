@@ -1,4 +1,4 @@
-"""When a message that was typed in mid-turn was delivered."""
+"""Finds when a message that was typed in mid-turn was delivered."""
 
 from collections import deque
 from datetime import datetime
@@ -11,7 +11,7 @@ _MOST_WAITING = 256  # no queue is this long, but a log need not say that a mess
 
 
 class Queue:
-    """Messages typed while the agent was busy.
+    """The queue holds the messages that were typed while the agent was busy.
 
     One that is delivered in mid-turn gets no user record. It leaves a `remove` operation, a `queued_command`
     attachment, or both in either order, and must become one prompt. An operation need not name its message.
@@ -71,7 +71,7 @@ class Queue:
         return False
 
     def answered(self) -> None:
-        """The agent has responded, so whatever comes now is another message."""
+        """Note that the agent has responded, so whatever comes next is another message."""
         self._removed.clear()
         self._dequeued.clear()
         self._attached = self._still_waiting()
@@ -88,12 +88,12 @@ class Queue:
             self._removed.append(self._thread.begin(kind, typed, at))
 
     def _still_waiting(self) -> list[str]:
-        """Of the attached messages, those whose `remove` is yet to come."""
+        """Return the attached messages whose `remove` is yet to come."""
         waiting = {classify(text)[1] for text in self._waiting} if self._attached else ()
         return [typed for typed in self._attached if typed in waiting]
 
     def _is_replay(self, operation: str, text: str, at: datetime) -> bool:
-        """Operations have no ids, and several messages may leave in one millisecond by identical ones."""
+        """Tell whether an operation was seen before. Several messages may leave in a millisecond by identical ones."""
         if (identity := hash((operation, text, at))) not in self._operations:
             self._operations.add(identity)
             self._latest = at
@@ -102,14 +102,14 @@ class Queue:
         return operation == "enqueue" or at != self._latest or not is_waiting
 
     def _claim(self, typed: str) -> Turn | None:
-        """The turn that a `remove` has just opened for this text, if any."""
+        """Return the turn that a `remove` has just opened for this text, if any."""
         for index, turn in enumerate(self._removed):
             if turn.text == typed:
                 return self._removed.pop(index)
         return None
 
     def _take(self, text: str) -> str:
-        """The message that is named, or else the oldest."""
+        """Remove and return the message that is named, or else the oldest."""
         text = text or next(iter(self._waiting), "")
         if text in self._waiting:
             self._waiting.remove(text)

@@ -1,4 +1,4 @@
-"""Claude Code's records into the graph."""
+"""Reads Claude Code's records into the graph."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -44,7 +44,7 @@ class ClaudeReader(LineReader[Record]):
 
     @cached_property
     def _logged(self) -> set[str]:
-        """The subagents that have logs of their own."""
+        """Return the ids of the subagents that have logs of their own."""
         return {layout.subagent_id(log) for log in self.companions()}
 
     def companions(self) -> list[Path]:
@@ -67,7 +67,7 @@ class ClaudeReader(LineReader[Record]):
         self.run.agent_title = self._ai_title or (own[-1] if own else "")
 
     def _feed(self, record: Record, keep: Keep, thread: Thread | None = None) -> None:
-        """`thread` is that of the subagent whose log this is."""
+        """Add a record to the session, or to `thread` if the log is a subagent's."""
         kind, message, thread = record.type, record.message, thread or self._top
         if kind != "assistant" and kind != "user":
             return self._other(thread, record, keep)
@@ -167,7 +167,7 @@ class ClaudeReader(LineReader[Record]):
                 dialogs.hand_over(turn, record)
 
     def _is_echo(self, kind: Input, typed: str) -> bool:
-        """Some releases write a slash command as it was typed, and again in its tags once it has run."""
+        """Tell whether a slash command repeats the prompt before it: some releases write one again once it has run."""
         if kind is Input.COMMAND:
             for turn in reversed(self._top.turns[-4:]):
                 if turn.kind is not Input.SYSTEM or turn.usage:
@@ -198,7 +198,7 @@ class ClaudeReader(LineReader[Record]):
             run.problems.unknown += 1
 
     def _beside_conversation(self, record: Record) -> None:
-        """What a person typed may be in an attachment, or in a system record. A summary may name either as its leaf."""
+        """Read what a person typed from an attachment or a system record, and note its id for a summary to name."""
         queued, at = record.attachment, record.timestamp
         if queued and queued.type == "queued_command":
             self._subagents.notified(text := typed_text(queued.prompt))
@@ -213,7 +213,7 @@ class ClaudeReader(LineReader[Record]):
                 self._top.begin(Input.SYSTEM, "", at)
 
     def _progress(self, record: Record, keep: Keep) -> None:
-        """Early 2.1 releases copy a subagent's records here, which is all there is when its log is gone."""
+        """Read the copy of a subagent's record that early 2.1 releases write, if the subagent's own log is gone."""
         if record.data and (id := record.data.agent_id):
             self._subagents.link(id, record.parent_call)
             if id not in self._logged and (copy := self._decode_copy(record.data.message)):

@@ -1,4 +1,4 @@
-"""The parts of Claude Code's records that are used. Whatever is not named here is never decoded."""
+"""Declares the parts of Claude Code's records that are used. Whatever is not named here is never decoded."""
 
 from typing import Any
 
@@ -67,7 +67,7 @@ class Hunk(Struct, gc=False, rename="camel"):
 
 
 class Detail(Struct, gc=False, rename="camel"):
-    """A result's `toolUseResult`. Each tool has its own, so a field may mean something else: hence `Any`."""
+    """Each tool has its own `toolUseResult`, so a field may mean something else: hence `Any` and `Raw`."""
 
     file_path: Any = None
     structured_patch: Raw = NO_JSON

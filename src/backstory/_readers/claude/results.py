@@ -1,4 +1,4 @@
-"""A tool's result: its text, its status, and the patch that an edit really made."""
+"""Reads a tool's result: its text, its status, and the patch that an edit really made."""
 
 import re
 from pathlib import Path, PureWindowsPath

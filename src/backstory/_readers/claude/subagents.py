@@ -1,9 +1,9 @@
-"""Tying each subagent to the call that spawned it. Every release has left a different clue."""
+"""Ties each subagent to the call that spawned it. Every release has left a different clue."""
 
 from pathlib import Path
 
 from backstory._graph.model import Input, Run, Thread
-from backstory._readers.claude import layout
+from backstory._readers.claude import inputs, layout
 from backstory._readers.claude.records import Detail, Record, typed_text
 from backstory._readers.subagents import note_missing, task_alias
 from backstory._readers.wrappers import inside
@@ -14,6 +14,7 @@ class Subagents:
         self._run = run
         self._named: set[str] = set()  # those that the records speak of
         self._undescribed: list[Path] = []
+        self._briefs: dict[str, str] = {}  # by call
         self._chains: dict[str | None, Thread] = {}  # an inline subagent by its records' ids; None is the latest
 
     def in_file(self, log: Path) -> Thread:
@@ -24,7 +25,7 @@ class Subagents:
         return thread
 
     def inline(self, record: Record) -> Thread:
-        """Release 1 wrote subagents into the session's own log, each as a chain of parents."""
+        """Return the subagent of a record in the session's own log, where release 1 wrote each as a chain."""
         if record.agent_id:
             return self._run.subagent(record.agent_id)
         thread = self._chains.get(record.parent_uuid) if record.parent_uuid else None
@@ -37,6 +38,8 @@ class Subagents:
 
     def asked(self, call: str, arguments: dict[str, object]) -> None:
         self._run.spawns[task_alias(str(arguments.get("prompt")))] = call
+        if isinstance(brief := arguments.get("prompt"), str):
+            self._briefs[call] = brief
         if name := arguments.get("name"):
             self._run.spawns.setdefault(f"teammate:{name}", call)
 
@@ -58,20 +61,24 @@ class Subagents:
                 self._run.spawns.setdefault(task, call)
 
     def given(self, thread: Thread, record: Record, task: str) -> None:
-        """The weakest link: the subagent's first input is what a call asked for."""
+        """Open a subagent's thread with its task, which is also the weakest link to the call that asked for it."""
         alias, spawns = task_alias(task), self._run.spawns
         if alias in spawns:  # pinned now, since a later call may ask for the same again
             pinned = f"{thread.aliases[0]}:task"
             spawns[pinned], alias = spawns[alias], pinned
         thread.aliases.append(alias)
-        thread.begin(Input.SYSTEM, task, record.timestamp)
+        thread.begin(Input.SYSTEM, inputs.brief(task), record.timestamp)
 
     def settle(self) -> None:
         self._undescribed = [log for log in self._undescribed if not self._describe(log)]
+        for thread in self._run.subagents.values():
+            if thread.turns and not thread.turns[0].text:  # a copy in `progress` records may begin after the task
+                calls = [self._run.spawns[alias] for alias in thread.aliases if alias in self._run.spawns]
+                thread.turns[0].text = self._briefs.get(calls[0], "") if calls else ""
         note_missing(self._run, len(self._named - self._run.subagents.keys()))
 
     def _describe(self, log: Path) -> bool:
-        """Whether a subagent's sidecar could be read. It may be written after its log."""
+        """Read a subagent's sidecar, and tell whether there was one. It may be written after its log."""
         if (sidecar := layout.sidecar(log)) is not None:
             id = layout.subagent_id(log)
             if isinstance(call := sidecar.get("toolUseId"), str) and call:

@@ -1,4 +1,4 @@
-"""Which rollouts a folder holds, and whose they are.
+"""Finds which rollouts a folder holds, and whose they are.
 
 Only a subagent's own header is sure to name its parent, so finding a session's subagents means looking into other
 files. Every session asks, and a followed one keeps asking, so each folder's answer is kept until the folder changes.
@@ -41,7 +41,7 @@ class Rollout(Struct, frozen=True, gc=False):
 
 
 class Folder(Struct):
-    """What a folder held when it was last listed. It is never changed afterwards, so threads can share it."""
+    """This is what a folder held when it was last listed. It is never changed afterwards, so threads can share it."""
 
     version: int | None = None  # None if it must be listed again
     subfolders: list[str] = []
@@ -122,7 +122,7 @@ def _identify(entry: os.DirEntry[str], folder: Folder, before: Folder) -> Rollou
 
 
 def _quick_header(entry: os.DirEntry[str]) -> Payload | None:
-    """A header's lineage comes before its instructions, which are most of it and need not be read."""
+    """Return a rollout's header as far as its instructions, which are most of it and come after its lineage."""
     with suppress(OSError, UnreadableLog):
         if entry.is_file():
             with opened(Path(entry.path)) if entry.name.endswith(".zst") else open(entry, "rb", 0) as file:  # noqa: PTH123

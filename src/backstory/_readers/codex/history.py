@@ -1,4 +1,4 @@
-"""Where the copy of its parent's history, with which a fork or a subagent may open, gives way to its own work."""
+"""Finds where the copy of a parent's history, which may open a fork or a subagent, gives way to its own work."""
 
 import re
 from collections.abc import Callable, Container
@@ -20,7 +20,7 @@ TurnsOf = Callable[[str], Container[str] | None]
 
 
 class Opening:
-    """The records after a header, until one is known to be the thread's own."""
+    """An opening is the records after a header, until one is known to be the thread's own."""
 
     def __init__(self, id: str, origin: str, first_own: int | None, header: Record, turns_of: TurnsOf) -> None:
         self.origin = origin  # the thread that a copy would be of
@@ -62,7 +62,7 @@ class Opening:
             self.loose_prompt.append(record)
 
     def _is_inherited(self, turn: str) -> bool | None:
-        """By the parent's rollout, or else by the times that version 7 UUIDs open with. None if neither tells."""
+        """Tell whether a turn is the parent's, by its rollout or by the time in a UUID. None if neither tells."""
         began, born = _UUID7.match(turn), _UUID7.match(self._id)
         older = began[0] < born[0] if began and born else None
         if older and self._announced:
@@ -71,12 +71,12 @@ class Opening:
         return older if parents is None else turn in parents
 
     def _follows_pause(self, record: Record) -> bool:
-        """The last resort, for a copy whose turns cannot be told by their ids."""
+        """Tell whether time passed before a record, which is the last resort for finding the end of a copy."""
         return not record.timestamp or not self._latest or record.timestamp - self._latest > _PAUSE
 
 
 def turns_in(path: Path) -> set[str]:
-    """The ids of the turns in a rollout that is not part of the session being read."""
+    """Return the ids of the turns in a rollout that is not part of the session being read."""
     turns: set[bytes] = set()
     with suppress(UnreadableLog), opened(path) as file:
         while piece := file.read(MIB):

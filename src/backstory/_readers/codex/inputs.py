@@ -1,4 +1,4 @@
-"""What a person typed, from records that give each prompt twice and put the harness's words in the person's mouth."""
+"""Finds what a person typed, in records that give each prompt twice and pass off the harness's words as theirs."""
 
 import re
 from datetime import datetime
@@ -62,7 +62,7 @@ class Inputs:
         return None
 
     def message(self, payload: Payload, at: datetime | None) -> None:
-        """One with the user's role."""
+        """Read a message that has the user's role."""
         texts = texts_of(payload.content)
         labels = (payload.labels and payload.labels.content_item_kinds) or []
         labelled = len(labels) == len(texts) and "unknown" not in labels
@@ -82,15 +82,15 @@ class Inputs:
             self._release()
 
     def task(self, payload: Payload, at: datetime | None, is_subagent: bool) -> None:
-        """A message from another agent: a task for a subagent, or a report."""
-        heading, found, text = joined_text(payload.content).partition("\nPayload:")
+        """Read a message from another agent: a task for a subagent, or a report."""
+        heading, has_payload, text = joined_text(payload.content).partition("\nPayload:")
         if is_subagent and ("NEW_TASK" in heading.partition("\n")[0] or not self._thread.turns):
-            self._begin((text if found else heading).strip() or _sealed_task(payload, heading), at)
+            self._begin((text if has_payload else heading).strip() or _sealed_task(payload, heading), at)
         else:
             self._go_on(at)
 
     def charged(self) -> None:
-        """A request was paid for, which some releases write before its response."""
+        """Note that a request was paid for, which some releases write before its response."""
         if self._held:
             self._release()
             self.expect_no_events()
@@ -129,7 +129,7 @@ class Inputs:
             self._thread.turn.interrupted = True
 
     def _go_on(self, at: datetime | None) -> None:
-        """What follows a notice continues the last prompt, even past a shell shortcut."""
+        """Let what follows a notice continue the last prompt, even past a shell shortcut."""
         if self._thread.turns and self._thread.turn.kind is Input.OTHER:
             self._thread.begin(Input.SYSTEM, "", at)
 
@@ -146,7 +146,7 @@ def _typed(text: str) -> str:
 
 
 def _sealed_task(payload: Payload, heading: str) -> str:
-    """A provider may encrypt a task, and then only its name can be shown."""
+    """Return a task that its provider may have encrypted, or only its name if it did."""
     sealed = "".join(block.encrypted_content or "" for block in payload.content or () if not isinstance(block, str))
     if sealed and not _CIPHERTEXT.fullmatch(sealed):
         return sealed.strip()

@@ -1,4 +1,4 @@
-"""Codex's rollouts and their titles, and which files belong to one session."""
+"""Finds Codex's rollouts and their titles, and which files belong to one session."""
 
 import os
 import zlib
@@ -44,18 +44,18 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
 
 def _ref(family: list[Rollout], title: str) -> Ref:
-    """The title is kept in another file, and a new one must change the stamp too."""
+    """Return a session's ref, whose version covers the title because that is kept in another file."""
     ref = ref_to_files(SOURCE, family[0].id, *(Path(member.path) for member in family))
     return replace(ref, version=f"{zlib.crc32(title.encode())} {ref.version}")
 
 
 def plain_twin(path: Path) -> Path:
-    """While a rollout is being compressed or taken up again, both forms exist, and the plain one is current."""
+    """Return a rollout's plain form if it has one, since both exist while it is compressed or taken up again."""
     return path.with_suffix("") if path.suffix == ".zst" and path.with_suffix("").is_file() else path
 
 
 class Surroundings:
-    """The rollouts and titles in the home that a file lies in or, outside a home, the rollouts beside it."""
+    """Finds the rollouts and titles in the home that a file lies in or, outside a home, the rollouts beside it."""
 
     def __init__(self, path: Path) -> None:
         self._folder = str(path.parent)
@@ -80,7 +80,7 @@ class Surroundings:
         return [*_parts(ids[0], folders), *sorted(descendants, key=lambda rollout: rollout.part)]
 
     def _folders(self, span: Span) -> list[Folder]:
-        """The folder whose files are to be preferred comes first."""
+        """Return the folders to search, first the one whose files are to be preferred."""
         in_home = [folder for root in self._roots for folder in _folders(root, span)]
         return [look_into(self._folder), *reversed(in_home)]
 
@@ -124,7 +124,7 @@ def _titles(home: Path) -> dict[str, str]:
 
 @lru_cache(maxsize=4)
 def _read_titles(index: Path, _version: str) -> dict[str, str]:
-    """Renaming a session appends a line, so the last one counts."""
+    """Return each session's title. Renaming one appends a line, so the last counts."""
     titles = {}
     with suppress(UnreadableLog):
         for entry in map(parse, read_document(index).splitlines()):

@@ -1,4 +1,4 @@
-"""What a call's output and its completion say: the text, how it ended, and what it did to files."""
+"""Reads what a call's output and its completion say: the text, how it ended, and what it did to files."""
 
 import re
 from collections.abc import Iterator
@@ -88,7 +88,7 @@ def _output_text(raw: bytes) -> str:
 
 
 def _unwrap(block: object) -> tuple[str, int | None]:
-    """A block's text, and its exit code where a command's result is written as JSON."""
+    """Return a block's text, and its exit code where a command's result is written as JSON."""
     text = block if isinstance(block, str) else "" if block is None else content_text([block])
     if text.startswith("{") and _COMMAND_RESULT.match(text):
         result = parse(text)

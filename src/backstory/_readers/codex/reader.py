@@ -1,4 +1,4 @@
-"""A Codex session: its own rollout, and those of its subagents at any depth."""
+"""Reads a Codex session: its own rollout, and those of its subagents at any depth."""
 
 from collections.abc import Container, Sequence
 from functools import partial

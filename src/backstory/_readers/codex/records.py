@@ -1,4 +1,4 @@
-"""The parts of Codex's records that are used. Whatever is not named here is never decoded."""
+"""Declares the parts of Codex's records that are used. Whatever is not named here is never decoded."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class Labels(Struct, gc=False):
 
 
 class Hint(Struct, gc=False):
-    """What Codex took one part of a shell command to be doing."""
+    """A hint says what Codex took one part of a shell command to be doing."""
 
     type: str = ""
     path: str | None = None
@@ -66,7 +66,7 @@ class Settings(Struct, gc=False):
 
 
 class Payload(Struct, gc=False):
-    """Of any type. Where types disagree on what a field holds, it is `Any`."""
+    """One payload has the fields of every type. Where types disagree on what a field holds, it is `Any`."""
 
     type: str = ""
     id: str | None = None
@@ -124,7 +124,7 @@ class Payload(Struct, gc=False):
 
 
 class Record(Payload, gc=False):
-    """An envelope round a payload or, before September 2025, the payload itself."""
+    """A record is an envelope round a payload or, before September 2025, the payload itself."""
 
     timestamp: Time | None = None
     ordinal: int | None = None
@@ -139,7 +139,7 @@ def header_in(record: Record) -> Payload | None:
 
 
 def parent_of(header: Payload) -> str | None:
-    """None for a top-level session. Empty for a subagent, such as a reviewer, that does not say whose it is."""
+    """Return a thread's parent: None for a top-level session, and empty for a subagent that does not name one."""
     source = header.source
     if not isinstance(source, dict) or source.keys().isdisjoint(("subagent", "internal")):
         return header.parent_thread_id
@@ -159,7 +159,7 @@ def is_from_rollout(record: dict[str, Any]) -> bool:
 
 
 def texts_of(content: str | list[Block] | None) -> list[str]:
-    """One for each block, and empty for a block that is not text."""
+    """Return the text of each block, which is empty for a block of another kind."""
     return [content] if isinstance(content, str) else [block.text for block in content or ()]
 
 

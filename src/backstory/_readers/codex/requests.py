@@ -1,4 +1,4 @@
-"""What a call asks for: its verb, its commands and its patches, in whichever form they come."""
+"""Reads what a call asks for: its verb, its commands and its patches, in whichever form they come."""
 
 import posixpath
 import re
@@ -35,7 +35,7 @@ class Request(Struct, gc=False):
 
 
 class RequestedDiff(Struct, gc=False):
-    """One file's part of a patch, which stays on disk in its call's input."""
+    """Loads one file's part of a patch, which stays on disk in its call's input."""
 
     name: str
     input: Body
@@ -56,7 +56,7 @@ def raw_arguments(call: Payload) -> Raw:
 
 
 def arguments_in(raw: bytes | Raw) -> object:
-    """A function's arguments are JSON inside a JSON string, unless the model got them wrong."""
+    """Return a function's arguments, which are JSON inside a JSON string unless the model got them wrong."""
     value = parse(raw)
     return inner if isinstance(value, str) and value[:1] == "{" and (inner := parse(value)) is not None else value
 

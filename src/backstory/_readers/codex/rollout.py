@@ -1,4 +1,4 @@
-"""One file's records into one thread."""
+"""Reads the records of a thread's rollouts into the graph."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -57,7 +57,7 @@ class RolloutReader:
         return None
 
     def continue_in_new_file(self) -> None:
-        """Editing an earlier prompt starts another file, which copies nothing but may restate a running total."""
+        """Prepare for the file that an edited prompt starts, which copies nothing but may restate a running total."""
         self._opening, self._may_repeat_parents_total = None, True
 
     def _bare(self, record: Record, keep: Keep) -> None:

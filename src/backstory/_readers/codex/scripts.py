@@ -1,4 +1,4 @@
-"""What a code mode script asks for, as far as its string literals tell. It is never run."""
+"""Reads what a code mode script asks for, as far as its string literals tell. It is never run."""
 
 import re
 

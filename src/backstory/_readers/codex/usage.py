@@ -1,4 +1,4 @@
-"""One model call for each request, from records that repeat themselves and each other."""
+"""Makes one model call for each request, from records that repeat themselves and each other."""
 
 from datetime import datetime
 
@@ -7,7 +7,7 @@ from backstory._readers.codex.records import Payload, Totals, Usage
 
 
 class Meter:
-    """The usage in one rollout."""
+    """A meter counts the usage of one thread."""
 
     def __init__(self) -> None:
         self.provider = self.service_tier = ""
@@ -16,7 +16,7 @@ class Meter:
         self._responses: set[str | None] = set()
 
     def record(self, payload: Payload, model: str, at: datetime | None) -> ModelCall | None:
-        """From a `token_usage_record`."""
+        """Return the request in a `token_usage_record`, unless it is already counted."""
         id = payload.response_id
         if payload.usage is None or (id and id in self._responses):
             return None
@@ -24,7 +24,7 @@ class Meter:
         return self._model_call(payload.usage, id or "", payload.model or model, at)
 
     def count(self, totals: Totals, turn_id: str, model: str, at: datetime | None) -> ModelCall | None:
-        """From a `token_count`, which is sent again unchanged, and says nothing new once there are records."""
+        """Return the request in a `token_count`, unless it is a repeat or the rollout has usage records."""
         before, total = self._total, totals.total_token_usage or totals.last_token_usage
         if self._responses or total is None or total == before:
             return None
@@ -35,7 +35,7 @@ class Meter:
         return self._model_call(last, f"{turn_id}:{total.input_tokens}:{total.output_tokens}", model, at)
 
     def inherit(self, totals: Totals) -> None:
-        """The parent's running total, from which this thread's goes on."""
+        """Note the parent's running total, from which this thread's goes on."""
         self._total = totals.total_token_usage or totals.last_token_usage
 
     def _model_call(self, usage: Usage, id: str, model: str, at: datetime | None) -> ModelCall:

@@ -1,4 +1,4 @@
-"""A thread's tool calls. What one did is told by its output, by completions, and by later calls that wait for it."""
+"""Follows a thread's tool calls through their outputs, their completions, and later calls that wait for them."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -24,7 +24,7 @@ _resolve = lru_cache(maxsize=4096)(resolve)  # a session comes back to the same 
 
 
 class Job(Struct, gc=False):
-    """A call, and the evidence that its status and its touches are drawn from."""
+    """A job is a call, and the evidence that its status and its touches are drawn from."""
 
     call: ToolCall
     folder: str
@@ -77,7 +77,7 @@ class Work:
         self._commands_complete = False
 
     def call(self, payload: Payload, scope: str, at: datetime | None, keep: Keep) -> None:
-        """`scope` tells this turn from all others, for the sake of a call that has no id."""
+        """Add a call. `scope` tells its turn from all others, for the sake of a call that has no id."""
         id = payload.call_id or payload.id or f"{scope}:{len(self._thread.turn.events)}:{len(self._thread.turns)}"
         name, raw = requests.name_of(payload), requests.raw_arguments(payload)
         if id in self._jobs and text_of(self._jobs[id].call.input) == requests.input_text(bytes(raw)):
@@ -220,7 +220,7 @@ class Work:
         return self._jobs.get(completion.call_id or completion.id or "")
 
     def _script(self) -> Job | None:
-        """The script most likely to be making calls: the first that has not answered, else one left running."""
+        """Return the script most likely to be making calls: the first that has not answered, else one left running."""
         return min(self._scripts.values(), key=lambda job: job.told != "no_result", default=None)
 
     def _patcher_of(self, edits: list[FileEdit]) -> Job | None:

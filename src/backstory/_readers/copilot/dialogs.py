@@ -1,4 +1,4 @@
-"""What a person answered, corrected or approved in Copilot CLI. Only the calls' results keep it."""
+"""Reads what a person answered, corrected or approved in Copilot CLI. Only the calls' results keep it."""
 
 from pathlib import PureWindowsPath
 

@@ -1,4 +1,4 @@
-"""Copilot CLI's folders: the logs, and what it keeps beside them."""
+"""Finds Copilot CLI's logs, and what it keeps beside them."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def session_id(path: Path, header: dict[str, Any]) -> str:
 
 
 def workspace(log: Path) -> dict[str, str]:
-    """The first line of each value in the flat YAML file beside a log."""
+    """Return the first line of each value in the flat YAML file beside a log."""
     try:
         text = read_document(log.with_name(_WORKSPACE)).decode("utf-8", "replace") if log.name == _LOG else ""
     except UnreadableLog:

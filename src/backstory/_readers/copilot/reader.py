@@ -1,4 +1,4 @@
-"""Copilot CLI's events into the graph. Subagents' events are in the same log."""
+"""Reads Copilot CLI's events into the graph. Subagents' events are in the same log."""
 
 import re
 from collections.abc import Callable
@@ -74,7 +74,7 @@ class CopilotReader(LineReader[Event]):
             handle(event, data, keep)
 
     def _thread(self, event: Event, parent_call: str | None) -> Thread:
-        """Older releases mark a subagent's events only with the call that spawned it."""
+        """Return an event's thread. Older releases mark a subagent's events only with the call that spawned it."""
         id = event.agent_id or parent_call
         if not id:
             return self._top

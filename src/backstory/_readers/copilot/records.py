@@ -1,4 +1,4 @@
-"""The parts of Copilot CLI's events that are used."""
+"""Declares the parts of Copilot CLI's events that are used."""
 
 from typing import Any
 

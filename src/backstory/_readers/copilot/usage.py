@@ -25,7 +25,7 @@ class UsageTracker:
         self._responses: dict[str, ModelCall] = {}
 
     def record(self, turn: Turn, usage: Usage, at: datetime | None) -> None:
-        """One request's whole usage, in current releases. It may be logged twice."""
+        """Count one request's whole usage, which current releases log and may log twice."""
         account = usage.accounting
         key = f"{account.source_session_id}:{account.sequence}" if account and account.sequence else usage.api_call_id
         if key and key in self._recorded:
@@ -38,7 +38,7 @@ class UsageTracker:
         _fill(call, usage)
 
     def response(self, turn: Turn, message: Data, model: str, at: datetime | None) -> None:
-        """Older releases give a response's output alone. It may come in several messages."""
+        """Count a response's output, which is all that older releases give. It may come in several messages."""
         if self._has_records:
             return
         key = message.api_call_id or str(len(self._responses))
@@ -70,7 +70,7 @@ class UsageTracker:
         self.begin_sitting()
 
     def _carries_on(self, totals: Totals) -> bool:
-        """Some releases count from zero in each sitting. The number of responses in this one tells which."""
+        """Tell by the number of responses whether totals include earlier sittings: some releases start from zero."""
         if not totals >= self._reported:
             return False
         now, before, seen = _requests(totals), _requests(self._reported), len(self._responses)

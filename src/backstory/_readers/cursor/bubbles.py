@@ -1,4 +1,4 @@
-"""The parts of the editor's records that are used. It calls a conversation a composer, and a message a bubble."""
+"""Declares the parts of the editor's records that are used. A conversation is a composer, and a message a bubble."""
 
 from typing import Any
 
@@ -91,7 +91,7 @@ class BlockDiff(Struct, rename={"hunks": "newModelDiffWrtV0"}):
 
 
 def dig(value: object, *steps: str) -> Any:
-    """What lies at a path into JSON of uncertain shape, or None."""
+    """Return what lies at a path into JSON of uncertain shape, or None."""
     for step in steps:
         value = value.get(step) if isinstance(value, dict) else None
     return value

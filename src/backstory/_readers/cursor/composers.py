@@ -1,4 +1,4 @@
-"""Finding conversations in the editor's `state.vscdb`. It can be huge and holds logins, so it is queried by key."""
+"""Finds conversations in the editor's `state.vscdb`. It can be huge and holds logins, so it is queried by key."""
 
 import re
 import zlib
@@ -46,7 +46,7 @@ class Composers:
         return self._decode(data) if data else None
 
     def top_level(self) -> list[Listed]:
-        """The conversations that have messages and are nobody's subagent, the latest first."""
+        """List the conversations that have messages and are nobody's subagent, the latest first."""
         listed, nested = [], self._marked_as_subagents()
         for id in self.ids():
             if (composer := self.get(id)) is None:
@@ -71,7 +71,7 @@ class Composers:
         return " ".join(marks)
 
     def _own_stamp(self, id: str, composer: Composer | None) -> str:
-        """A bubble that is replaced gets a new row number, and one that is updated in place is among the last."""
+        """Return a conversation's stamp. A replaced bubble gets a new row, and an updated one is among the last."""
         rows = self._connection.execute(f"SELECT count(*), total(rowid) {_UNDER}", (f"bubbleId:{id}",)).fetchone()
         checksum = zlib.crc32(self.value(f"{_COMPOSER}:{id}"))
         for header in composer.full_conversation_headers_only[-_STILL_GROWING:] if composer else ():

@@ -1,4 +1,4 @@
-"""What Cursor's three stores have in common: its prompts, its tools, and tokens that must mostly be estimated."""
+"""Reads what Cursor's three stores have in common: prompts, tools, and tokens that must mostly be estimated."""
 
 import re
 from datetime import datetime
@@ -29,7 +29,7 @@ _CLOCK = re.compile(
 
 
 class Session:
-    """A run being filled from one of Cursor's stores."""
+    """A session fills a run from one of Cursor's stores."""
 
     def __init__(self, run: Run, id: str, project: str = "") -> None:
         run.source, run.id = SOURCE, id
@@ -41,13 +41,13 @@ class Session:
         return Conversation(self, self.run.subagent(id))
 
     def notice_path(self, path: str) -> None:
-        """A transcript's folder is named after the directory, in a way that only a path within it can undo."""
+        """Learn the directory from a path within it, since a transcript's folder has only a lossy form of its name."""
         if self._project and not self.run.working_dir:
             self.run.working_dir = folder_above(path, lambda folder: slug(folder) == self._project)
 
 
 class Conversation:
-    """Adds to one thread. Each response's tokens are estimated from the text that is new since the last."""
+    """A conversation adds to one thread, and estimates each response's tokens from the text that is new to it."""
 
     def __init__(self, session: Session, thread: Thread) -> None:
         self.thread = thread
@@ -59,7 +59,7 @@ class Conversation:
         self._reported: Turn | None = None
 
     def wrapped_input(self, text: str) -> None:
-        """A user message as the model saw it."""
+        """Read a user message as the model saw it."""
         typed = inside("user_query", text)
         if typed is None:
             typed = _CONTEXT.strip(text)
@@ -114,7 +114,7 @@ class Conversation:
         self._session.calls.finish(id, result)
 
     def report(self, input_tokens: int, output_tokens: int, at: datetime | None) -> None:
-        """Cursor's own figures, which come at the end of a turn and stand for all of it."""
+        """Count Cursor's own figures, which come at the end of a turn and stand for all of it."""
         turn = self.thread.turn
         if self._reported is not turn:
             turn.usage.clear()
@@ -134,7 +134,7 @@ class Conversation:
 
 
 def unpacked(value: object) -> object:
-    """Cursor often puts JSON inside a string."""
+    """Return the JSON inside a string, where Cursor often puts it, or else the value as it is."""
     return (parse(value) or value) if isinstance(value, str) and value.startswith(("{", "[")) else value
 
 
@@ -147,7 +147,7 @@ def _tokens(size: int) -> int:
 
 
 def _stated_time(text: str) -> datetime | None:
-    """From `Monday, Mar 2, 2026, 4:15 PM (UTC+1)`, which `strptime` would read by the locale."""
+    """Return the time in `Monday, Mar 2, 2026, 4:15 PM (UTC+1)`, which `strptime` would read by the locale."""
     clock = _CLOCK.search(text)
     if not clock or clock[1].lower() not in _MONTHS:
         return None

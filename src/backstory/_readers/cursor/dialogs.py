@@ -1,4 +1,4 @@
-"""What a person answered in Cursor's questions, and the plans that they told it to build."""
+"""Reads what a person answered in Cursor's questions, and the plans that they told it to build."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""One of the editor's conversations, with its subagents, into the graph."""
+"""Reads one of the editor's conversations, with its subagents, into the graph."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -41,7 +41,7 @@ class EditorReader:
         note_missing(run, len(done) - 1 - len(run.subagents))
 
     def _described_directory(self) -> str:
-        """Older releases name the workspace only in what they tell the model."""
+        """Return the workspace from what the editor told the model, the only place where older releases name it."""
         prefix = f"messageRequestContext:{self._run.id}"
         for key in self._composers.keys(prefix)[:3]:
             layouts = dig(parse(self._composers.value(f"{prefix}:{key}")), "projectLayouts")
@@ -73,7 +73,7 @@ class EditorReader:
             conversation.thread.turn.interrupted = True
 
     def _bubbles(self, id: str, composer: Composer) -> Iterator[Bubble]:
-        """Those that are listed, in that order. Any others are left over from retries."""
+        """Yield the bubbles that a conversation lists, in that order. Any others are left over from retries."""
         listed = dict.fromkeys(header.bubble_id for header in composer.full_conversation_headers_only)
         stored = (self._composers.value(f"bubbleId:{id}:{bubble}") for bubble in listed)
         for data in stored if listed else composer.conversation:
@@ -114,7 +114,7 @@ class EditorReader:
             conversation.finish(call.id, ending)
 
     def _edits(self, call: ToolCall, arguments: object, result: object, bubble: Bubble) -> list[FileEdit]:
-        """From the most exact source that there is. Nothing means that the arguments say it best."""
+        """Return a call's edits from the most exact source, or none if its arguments say it best."""
         if call.subject and isinstance(after := dig(result, "afterContentId"), str):
             before, now = self._composers.value(str(dig(result, "beforeContentId"))), self._composers.value(after)
             if now:
@@ -127,15 +127,15 @@ class EditorReader:
         return [] if stated else self._block_edits(bubble)
 
     def _block_edits(self, bubble: Bubble) -> list[FileEdit]:
-        """A block's diff is against the file as it first was, and tells only how many lines went."""
-        found = []
+        """Return the edits of a bubble's code blocks. Each is against the first version, and only counts lost lines."""
+        changes = []
         for path, key in self._blocks.get(bubble.bubble_id, ()):
             lines = []
             for hunk in (self._decode_diff(self._composers.value(key)) or BlockDiff()).hunks:
                 gone = min(hunk.original.end_line_number_exclusive - hunk.original.start_line_number, 1_000_000)
                 lines += ["@@", *["-"] * gone, *(f"+{line}" for line in hunk.modified)]
-            found += [edits.from_hunks(path, lines)] if lines else []
-        return found
+            changes += [edits.from_hunks(path, lines)] if lines else []
+        return changes
 
 
 def _code_blocks(id: str, composer: Composer) -> dict[str, list[tuple[str, str]]]:
@@ -153,7 +153,7 @@ def _path_of(uri: object) -> str:
 
 
 def _chunk_lines(chunk: object) -> list[str]:
-    """Cursor puts a space between each line's mark and its text."""
+    """Return a chunk as a hunk, without the space that Cursor puts between each line's mark and its text."""
     text = dig(chunk, "diffString")
     return ["@@", *((line[:1] or " ") + line[2:] for line in edits.split_lines(text))] if isinstance(text, str) else []
 

@@ -1,4 +1,4 @@
-"""Which files of Cursor's three stores belong to one conversation."""
+"""Finds which files of Cursor's three stores belong to one conversation."""
 
 import re
 from collections.abc import Iterator
@@ -12,13 +12,13 @@ _SUFFIXES = (".jsonl", ".txt")  # the richer first
 
 
 def transcripts(projects: Path, warn: Warn | None = None) -> dict[str, Path]:
-    """The top-level transcripts of all projects, by id."""
-    found: dict[str, Path] = {}
+    """Return the top-level transcripts of all projects, by id."""
+    by_id: dict[str, Path] = {}
     for entry in matching(projects, f"*/{_TRANSCRIPTS}/*", warn):
         id = entry.stem if entry.suffix in _SUFFIXES else entry.name
-        if id not in found and (path := _transcript_in(entry.parent, id)):
-            found[id] = path
-    return found
+        if id not in by_id and (path := _transcript_in(entry.parent, id)):
+            by_id[id] = path
+    return by_id
 
 
 def transcript_of(home: Path | None, id: str) -> Path | None:
@@ -32,7 +32,7 @@ def _transcript_in(folder: Path, id: str) -> Path | None:
 
 
 def store_of(transcript: Path) -> Path | None:
-    """The command-line agent's database for the same conversation."""
+    """Return the command-line agent's database for the same conversation."""
     folder = _transcripts_folder(transcript)
     if folder is None or not is_plain_name(transcript.stem):
         return None
@@ -40,7 +40,7 @@ def store_of(transcript: Path) -> Path | None:
 
 
 def home_near(database: Path) -> Path | None:
-    """The folder with the transcripts that go with a database, if the database is where Cursor put it."""
+    """Return the folder with the transcripts that go with a database, if the database is where Cursor put it."""
     above = database.parents
     if len(above) > 3 and above[2].name == "chats":
         return above[3]
@@ -50,7 +50,7 @@ def home_near(database: Path) -> Path | None:
 
 
 def subagent_logs(transcript: Path, suffix: str = "") -> list[Path]:
-    """Oldest first, which is the only clue to which of two calls with the same task spawned which."""
+    """Return the subagents' logs, oldest first: only their age tells which of two equal tasks each was given."""
     folder = transcript.parent if transcript.parent.name == transcript.stem else transcript.with_suffix("")
     return sorted(matching(folder / "subagents", f"*{suffix}"), key=modified_at)
 

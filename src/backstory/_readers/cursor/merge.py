@@ -1,4 +1,4 @@
-"""One conversation from two of Cursor's stores, each of which may know things that the other does not."""
+"""Makes one conversation from two of Cursor's stores, each of which may know things that the other does not."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from backstory._readers.subagents import note_missing
 
 
 def merge(database: Run, transcript: Run) -> Run:
-    """A database has results and titles. A transcript has subagents, and prompts that a summary has replaced."""
+    """Join a database's results and title with a transcript's subagents and the prompts that a summary replaced."""
     whole, other = (transcript, database) if _prompts(transcript) > _prompts(database) else (database, transcript)
     for name in ("agent_title", "branch", "working_dir"):
         setattr(whole, name, getattr(database, name) or getattr(transcript, name))

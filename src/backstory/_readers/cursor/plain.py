@@ -1,4 +1,4 @@
-"""The oldest transcripts: plain text, in which a marker on a line of its own opens each message and block."""
+"""Reads the oldest transcripts: plain text, in which a marker on a line of its own opens each message and block."""
 
 import re
 from collections import defaultdict, deque
@@ -81,13 +81,13 @@ def _blocks(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _indented(lines: list[str]) -> tuple[str, list[str]]:
-    """A block's text, and the lines after it."""
+    """Return a block's text, and the lines after it."""
     end = next((number for number, line in enumerate(lines) if line[:1].strip()), len(lines))
     return dedent("\n".join(lines[:end])).strip(), lines[end:]
 
 
 def _arguments(lines: list[str]) -> tuple[object, list[str]]:
-    """A call's arguments, and the lines after them."""
+    """Return a call's arguments, and the lines after them."""
     if lines and lines[0].startswith("*** "):
         return "\n".join(lines).strip(), []
     if not lines or not _ARGUMENT.match(lines[0]):

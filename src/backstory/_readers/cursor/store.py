@@ -1,4 +1,4 @@
-"""The command-line agent's `store.db`: messages as blobs, which a root blob lists in order."""
+"""Reads the command-line agent's `store.db`: messages as blobs, which a root blob lists in order."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,7 +24,7 @@ _FIXED_SIZES = {1: 8, 5: 4}  # by wire type
 
 
 class _Meta(Struct, rename="camel"):
-    """From the table `meta`, whose encryption key is never decoded, and from `meta.json`."""
+    """A store is described by `meta.json` and by its table `meta`, whose encryption key is never decoded."""
 
     agent_id: str = ""
     latest_root_blob_id: str = ""
@@ -74,7 +74,7 @@ def files_of(path: Path) -> tuple[Path, ...]:
 
 
 def session_id(path: Path) -> str:
-    """Its folder's name, where Cursor put it: that spares opening every database to list them."""
+    """Return a store's id, from its folder's name if Cursor put it there: that spares opening each to list it."""
     if path.parent.parent.parent.name == "chats":
         return path.parent.name
     with database(path) as connection:

@@ -1,4 +1,4 @@
-"""Cursor's agent transcripts: prompts, replies and calls, with no ids, results or usage."""
+"""Reads Cursor's agent transcripts: prompts, replies and calls, with no ids, results or usage."""
 
 import re
 from functools import partial
@@ -67,7 +67,7 @@ def _session(path: Path, run: Run) -> Session:
 
 
 def _date(path: Path, run: Run) -> None:
-    """By its prompts' times, or by its file's if they have none."""
+    """Date the run by its prompts' times, or by its file's if they have none."""
     times = [turn.at for turn in run.top().turns if turn.at]
     fallback = moment(modified_at(path))
     run.started_at, run.ended_at = min(times, default=fallback), max(times, default=fallback)

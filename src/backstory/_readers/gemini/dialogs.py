@@ -1,4 +1,4 @@
-"""What a person answered in Gemini CLI's questions, and said of its plans."""
+"""Reads what a person answered in Gemini CLI's questions, and said of its plans."""
 
 import re
 from pathlib import PureWindowsPath

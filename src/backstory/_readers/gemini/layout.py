@@ -1,4 +1,4 @@
-"""Gemini CLI's folders: which files are sessions, and which belong to one."""
+"""Tells which files in Gemini CLI's folders are sessions, and which belong to one."""
 
 import os
 import re
@@ -43,8 +43,8 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
         sessions: dict[str, list[Path]] = {}
         for name in _session_files(names):
             try:
-                if not (found := header(chats / name)).is_subagent:
-                    sessions.setdefault(found.id, []).append(chats / name)
+                if not (stated := header(chats / name)).is_subagent:
+                    sessions.setdefault(stated.id, []).append(chats / name)
             except UnreadableLog as error:
                 warn(str(error))
         for id, files in sessions.items():
@@ -52,32 +52,32 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
 
 def parts(path: Path, id: str) -> list[Path]:
-    """The files of one session, oldest first. Compression and resumption have each begun a new one."""
-    found = []
+    """Return the files of one session, oldest first. Compression and resumption have each begun a new one."""
+    files = []
     if path.name.startswith("session-"):
         with suppress(OSError):
             # Every session asks, and bare names are much the quickest to list.
             names = sorted(name for name in os.listdir(path.parent) if f"-{id[:8]}." in name)  # noqa: PTH208
-            found = [part for name in _session_files(names) if _continues(part := path.with_name(name), id)]
-    return found if path.stem in (part.stem for part in found) else [path]
+            files = [part for name in _session_files(names) if _continues(part := path.with_name(name), id)]
+    return files if path.stem in (part.stem for part in files) else [path]
 
 
 def _continues(path: Path, id: str) -> bool:
     try:
-        found = header(path)
+        stated = header(path)
     except UnreadableLog:
         return False
-    return found.id == id and not found.is_subagent
+    return stated.id == id and not stated.is_subagent
 
 
 def _session_files(names: list[str]) -> list[str]:
-    """Resuming a document copies all of it to a `.jsonl` file of the same name, which then stands for it."""
+    """Pick the names of session files. A resumed document is copied to a `.jsonl` file, which then stands for it."""
     present = set(names)
     return [n for n in names if n.startswith("session-") and n.endswith(_SUFFIXES) and f"{n}l" not in present]
 
 
 def subagent_logs(path: Path, id: str) -> list[Path]:
-    """Those of this session's subagents, and of theirs."""
+    """Return the logs of a session's subagents, and of theirs."""
     chats, logs, parents = _chats(path), {}, [id]
     for parent in parents:
         for entry in entries(chats / parent) if is_plain_name(parent) else ():

@@ -1,4 +1,4 @@
-"""Gemini CLI's records into the graph. A message is written again, under the same id, each time it grows."""
+"""Reads Gemini CLI's records into the graph. A message is written again, under the same id, each time it grows."""
 
 import re
 from functools import partial
@@ -41,7 +41,7 @@ class _Response(Struct):
 
 
 class _Chat(Struct):
-    """What one log has said so far."""
+    """A chat holds what one log has said so far."""
 
     thread: Thread
     calls: Calls
@@ -166,7 +166,7 @@ class GeminiReader(LineReader[Record]):
 
 
 def _is_copy(chat: _Chat, message: Record) -> bool:
-    """History that is written out again may have been given new ids. Such a copy has no tokens or calls."""
+    """Tell whether a message is history written out again, which may have a new id but has no tokens or calls."""
     return not message.tokens and not message.tool_calls and hash(text_in(message.content)) in chat.texts
 
 

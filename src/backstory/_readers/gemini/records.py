@@ -1,4 +1,4 @@
-"""The parts of Gemini CLI's records that are used."""
+"""Declares the parts of Gemini CLI's records that are used."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class Call(Struct, gc=False, rename="camel"):
 
 
 class Record(Struct, gc=False, rename="camel"):
-    """A message, a header, a whole document, or an operation on what came before."""
+    """A record is a message, a header, a whole document, or an operation on what came before."""
 
     id: str = ""
     type: str = ""

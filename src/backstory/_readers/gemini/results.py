@@ -1,4 +1,4 @@
-"""A tool's result, without the wrapping that Gemini CLI adds for the model."""
+"""Reads a tool's result, without the wrapping that Gemini CLI adds for the model."""
 
 import re
 from pathlib import Path, PureWindowsPath
@@ -64,7 +64,7 @@ def _command_text(result: bytes) -> str:
 
 
 def _split_footer(text: str) -> tuple[str, list[str]]:
-    """What a command printed, and those of the lines after it that say something."""
+    """Return what a command printed, and those of the lines after it that say something."""
     footer: list[str] = []
     for label in _FOOTER:
         rest, _, last = text.rpartition("\n")

@@ -1,4 +1,4 @@
-"""OpenCode's sessions outside its database: an export, and the folders of JSON files that older releases kept."""
+"""Reads OpenCode's sessions outside its database: an export, and the folders of JSON files of older releases."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -28,7 +28,7 @@ class _Identified(Struct):
 
 
 class _Export(Struct):
-    """It holds one session, without its subagents."""
+    """An export holds one session, without its subagents."""
 
     info: Session | None = None
     messages: list[Raw] = []
@@ -67,7 +67,7 @@ def open_export(path: Path) -> Snapshot:
 
 
 class _Folders:
-    """`session/<project>/<id>.json`, `message/<session id>/<id>.json` and `part/<message id>/<id>.json`."""
+    """Reads `session/<project>/<id>.json`, `message/<session id>/<id>.json` and `part/<message id>/<id>.json`."""
 
     def __init__(self, project: Path) -> None:
         self.storage = project.parent.parent
@@ -94,7 +94,7 @@ class _Folders:
             yield StoredMessage(path.stem, _contents(path), map(_contents, self._files("part", path.stem)))
 
     def changing_files(self, id: str) -> Iterator[Path]:
-        """Those that work on a session changes: only its last response, and an input queued behind it, still grow."""
+        """Yield the files that work on a session changes: only its last response and a queued input still grow."""
         for member in family_of(id, self):
             yield self._project / f"{member}.json"
             yield self.storage / "message" / member
@@ -134,7 +134,7 @@ def _session(path: Path) -> Session:
 
 
 def _folders(project: Path) -> _Folders:
-    """Opening any session asks for the parents of all in its project, so they are read again only after a change."""
+    """Return a project's sessions, read again only after a change, since opening any one needs the parents of all."""
     return _listed(project, stamp(project))
 
 
@@ -144,7 +144,7 @@ def _listed(project: Path, _stamp: str) -> _Folders:
 
 
 def _contents(path: Path) -> bytes:
-    """Nothing for a file that cannot be read, which is then counted as a skipped record."""
+    """Return a file's bytes, or none if it cannot be read, which is then counted as a skipped record."""
     try:
         return read_document(path)
     except UnreadableLog:

@@ -1,4 +1,4 @@
-"""One OpenCode session and its descendants into the graph, from any store."""
+"""Reads one OpenCode session and its descendants into the graph, from any store."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -90,7 +90,7 @@ class _Reader:
         return info or Info("assistant" if answers else "user"), parts
 
     def _thread(self, session: str, at: datetime | None) -> Thread:
-        """A later prompt may give a subagent more to do, so each assignment is a thread of its own."""
+        """Return a session's thread at a time. A subagent has one for each assignment, which any prompt may give."""
         if session == self._run.id:
             return self._run.top()
         assignments = self._assignments.get(session)
@@ -186,7 +186,7 @@ def _model_call(tokens: Tokens, info: Info, at: datetime | None) -> ModelCall:
 
 
 def family_of(id: str, store: Store) -> list[str]:
-    """A session and its descendants, each once even if their parents form a cycle."""
+    """Return a session and its descendants, each once even if their parents form a cycle."""
     family, known = [id], {id}
     for member in family:
         fresh = [child for child in store.children(member) if child not in known]

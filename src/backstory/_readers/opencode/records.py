@@ -1,4 +1,4 @@
-"""The parts of OpenCode's sessions, messages and parts that are used. All its stores hold the same JSON."""
+"""Declares the parts of OpenCode's sessions, messages and parts that are used, as version 1 has them."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol
@@ -74,7 +74,7 @@ class Change(Struct, gc=False, rename="camel"):
 
 
 class Metadata(Struct, gc=False, rename="camel", frozen=True):
-    """Each tool has its own, so a field may mean something else: hence `Any` and `Raw`."""
+    """Each tool has its own metadata, so a field may mean something else: hence `Any` and `Raw`."""
 
     exit: Any = None
     interrupted: Any = None
@@ -124,4 +124,4 @@ class Store(Protocol):
     def children(self, id: str) -> Iterable[str]: ...
 
     def messages(self, id: str) -> Iterable[StoredMessage]:
-        """In order. A session that the store lacks has none."""
+        """Return a session's messages in order, or none if the store lacks it."""

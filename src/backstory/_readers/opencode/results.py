@@ -1,4 +1,4 @@
-"""How a tool call ended, and what it did to files."""
+"""Reads how a tool call ended, and what it did to files."""
 
 import re
 from collections import Counter
@@ -73,7 +73,7 @@ def _edit(change: Change, state: State) -> FileEdit | None:
 
 
 def _quoted_lines(change: Change, state: State) -> list[str]:
-    """Lines of the file with their true indentation."""
+    """Return lines of the file with their true indentation."""
     if change.after:
         return edits.split_lines(change.after)
     arguments = parse(state.input)
@@ -84,7 +84,7 @@ def _quoted_lines(change: Change, state: State) -> list[str]:
 
 
 def _reindented(diff: str, quoted: list[str]) -> str:
-    """OpenCode takes the indentation that all its lines share out of a diff. Put it back."""
+    """Put back the indentation that all of a diff's lines share, which OpenCode takes out."""
     lines = edits.split_lines(diff[diff.index("@@") :])
     originals = {line.lstrip(): line for line in quoted}
     indents = Counter(

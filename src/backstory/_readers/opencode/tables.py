@@ -1,4 +1,4 @@
-"""OpenCode's database. It also holds credentials, so only the tables named here are ever queried.
+"""Reads OpenCode's database. It also holds credentials, so only the tables named here are ever queried.
 
 An upgrade to version 2 copies each session into new tables and leaves the old ones as they were. The copy drops some
 of the work, so a message that is in both is taken from the old tables.

@@ -1,4 +1,4 @@
-"""pi's records into the graph. They form a tree, which is read in file order: every branch was paid for."""
+"""Reads pi's records into the graph. They form a tree, which is read in file order: every branch was paid for."""
 
 import re
 from datetime import datetime
@@ -246,7 +246,7 @@ def _status(result: Content) -> Status:
 
 
 def _edit(path: str, diff: str) -> FileEdit:
-    """From the diff that pi displays: a mark, a line number and the text, with `...` for each gap."""
+    """Return the edit in the diff that pi displays: a mark, a line number and the text, with `...` for each gap."""
     lines: list[str] = []
     after_gap = True
     for line in edits.split_lines(diff):

@@ -1,4 +1,4 @@
-"""The parts of pi's records that are used."""
+"""Declares the parts of pi's records that are used."""
 
 from typing import Any
 

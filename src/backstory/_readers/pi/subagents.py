@@ -58,5 +58,5 @@ def _tail(log: Path | PureWindowsPath) -> str:
 
 
 def _run_alias(log: Path) -> str:
-    """A log is `<run>/run-N/session.jsonl`, or `forks/<run>/<name>.jsonl` if it opens with its parent's history."""
+    """Name the run of `<run>/run-N/session.jsonl`, or of `forks/<run>/<name>.jsonl` for a child that was forked."""
     return f"run:{log.parts[-3] if log.name == 'session.jsonl' else log.parts[-2]}"
