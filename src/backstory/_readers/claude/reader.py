@@ -36,9 +36,9 @@ class ClaudeReader(LineReader[Record]):
         self._queue, self._subagents = Queue(self._top), Subagents(run)
         self._decode_copy = Decoder(Record, run.problems)
         self._seen: set[int] = set()  # hashes of records' ids, which take a third of the ids' memory
-        self._responses = Responses()
+        self._responses = Responses(self._top, self._queue)
         self._times: list[datetime | None] = []  # since the last `settle`; comparing them one by one is slower
-        self._dialogs: dict[str, tuple[str, object]] = {}  # the tool and arguments of each that is open, by call
+        self._dialogs: dict[str, tuple[str, object]] = {}  # the tool and arguments of each without an outcome
         self._ai_title = ""
         self._summaries: list[tuple[str, str]] = []  # each after the id of the last record that it covers
 
@@ -95,14 +95,11 @@ class ClaudeReader(LineReader[Record]):
 
     def _response(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
         model, content = message.model, message.content
+        turn: Turn | None
         if model == _NOT_A_MODEL:
             turn, model = thread.turn, ""
-        elif (began_in := self._responses.turn_of(thread, record, message)) is None:
+        elif (turn := self._responses.turn_of(thread, record, message)) is None:
             return
-        else:
-            turn = began_in
-            if self._queue.awaits_answer and thread is self._top and turn is thread.turn:
-                self._queue.answered()
         for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 self._tool_use(turn, record, block, keep)
@@ -112,14 +109,18 @@ class ClaudeReader(LineReader[Record]):
     def _tool_use(self, turn: Turn, record: Record, block: Block, keep: Keep) -> None:
         arguments = parse(block.input)
         input = keep(block.input, arguments_text) if keep is discard or len(block.input) > INLINE else None
-        id = block.id
-        if not id.startswith("toolu_") and not self._calls.waiting(id):
-            id = self._calls.distinct(id)  # a relay may number its calls afresh in each response
-        call = self._calls.begin(turn, id, block.name, arguments, record.timestamp, input, record.cwd)
+        call = self._calls.begin(turn, block.id, block.name, arguments, record.timestamp, input, record.cwd)
+        if call.at is not record.timestamp and self._is_renumbered(block.id):
+            id = self._calls.distinct(block.id)
+            call = self._calls.begin(turn, id, block.name, arguments, record.timestamp, input, record.cwd)
         if call.verb == "spawn_subagent" and isinstance(arguments, dict):
             self._subagents.asked(call.id, arguments)
-        elif block.name in (dialogs.QUESTION, dialogs.PLAN):
+        elif call.verb == "other" and block.name in (dialogs.QUESTION, dialogs.PLAN):
             self._dialogs[block.id] = (block.name, arguments)
+
+    def _is_renumbered(self, id: str) -> bool:
+        """Tell whether a call with a known id is new all the same: a relay may number each response's calls afresh."""
+        return not id.startswith("toolu_") and not self._calls.waiting(id)
 
     def _user(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
         content, detail, self._responses.latest = message.content, record.tool_use_result, None
@@ -130,10 +131,9 @@ class ClaudeReader(LineReader[Record]):
             detail = NO_DETAIL
         for block in results:
             result = read_result(record, block, detail, keep, self._saved_outputs)
-            dialog = self._dialogs.pop(block.tool_use_id, None) if self._dialogs else None
             if block.is_error:
                 result.steering = dialogs.refusal(record, block)
-            elif dialog:
+            elif self._dialogs and (dialog := self._dialogs.pop(block.tool_use_id, None)):
                 result.steering = dialogs.outcome(*dialog, block, detail)
             if detail.agent_id or detail.run_id:
                 call = self._calls.waiting(block.tool_use_id)

@@ -1,6 +1,7 @@
 """Claude Code writes a line for each block of a response. This finds the lines of one, and counts it once."""
 
 from backstory._graph.model import ModelCall, Thread, Turn
+from backstory._readers.claude.queue import Queue
 from backstory._readers.claude.records import Content, Record, Usage
 
 _SHORTEST_UNIQUE_ID = 20  # vendors' ids are random and longer; a relay's constant is a word
@@ -11,7 +12,8 @@ Response = tuple[Thread, Turn, ModelCall]
 class Responses:
     """The lines of a response share a message id, but some relays give that id to every response."""
 
-    def __init__(self) -> None:
+    def __init__(self, top: Thread, queue: Queue) -> None:
+        self._top, self._queue = top, queue
         self.latest: Content | None = None  # the line before, unless a user record has come since
         self._by_id: dict[str, Response] = {}
         self._reused: set[str] = set()
@@ -33,7 +35,7 @@ class Responses:
             response = self._by_thread.get(id(thread), response)
         owner, turn, call = response
         follows_on = owner is thread and latest is not None and latest.id == message.id
-        if follows_on and latest and usage == latest.usage:
+        if follows_on and latest is not None and usage == latest.usage:
             return turn
         if not follows_on and self._is_another(thread, message, response):
             self._note_reuse(message.id, response)
@@ -67,6 +69,8 @@ class Responses:
                 call.id = f"{message_id}:{call.started_at}"
 
     def _begin(self, thread: Thread, record: Record, message: Content) -> Turn:
+        if self._queue.awaits_answer and thread is self._top:
+            self._queue.answered()
         name, turn = message.id, thread.turn
         call = ModelCall(model=message.model, started_at=record.timestamp, id=name)
         turn.usage.append(call)
