@@ -9,6 +9,10 @@ class UnreadableLog(BackstoryError):
     """A path cannot be read as an agent's log."""
 
 
+class NotALog(UnreadableLog):
+    """A file can be read, but no agent recognises it."""
+
+
 class NotFound(BackstoryError):
     """No session or prompt answers to what was asked for."""
 

@@ -7,6 +7,7 @@ from backstory._graph.model import ModelCall
 from backstory._index.filters import Filter
 from backstory._library.library import Library
 from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit
+from backstory._readers.plugin import AgentPlugin
 from backstory._redact import Rules, user_home
 from backstory._render import Renderer
 from backstory._transcript.listing import build
@@ -28,6 +29,7 @@ from backstory._transcript.records import (
 __all__ = [
     "DEFAULT_LIMITS",
     "Activity",
+    "AgentPlugin",
     "AuditFinding",
     "BackstoryError",
     "BlameResult",

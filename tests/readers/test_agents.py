@@ -12,7 +12,7 @@ from support.writer import put
 def test_each_built_in_agent_is_an_entry_point():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {name: resolve_name(target) for name, target in project["entry-points"]["backstory.agents"].items()}
-    assert declared == {agent.source: agent for agent in BUILT_IN}
+    assert {name: agent.source for name, agent in declared.items()} == {each.source: each.source for each in BUILT_IN}
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,14 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
 from backstory import BackstoryError, Renderer
 from backstory._graph.builder import wrap
+from backstory._readers.loose import sessions_in_folder
+from backstory._readers.probe import probe
 from backstory._readers.registry import BUILT_IN, open_log
 from support.command import transcript_of
 from support.reading import calls_of, discovered, each_prompt, replies_of, run_of, session_of
@@ -17,7 +20,7 @@ from support.story import TELLERS, Story
 
 STORY = Story()
 TRANSCRIPTS = {"cursor-transcript", "cursor-plain"}  # which have no result, title or model
-WITH_BRANCH = {"claude", "codex", "codex-old", "copilot", "copilot-old", "cursor-editor"}
+WITH_BRANCH = {"claude", "codex", "codex-old", "copilot", "copilot-old", "cursor-editor", "cline", "qwen"}
 DISCOVERED = sorted(TELLERS.keys() - {"opencode-export"})
 LINE_LOGS = ["copilot", "copilot-old", "cursor-transcript", "gemini", "pi"]
 ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "text", "{", "\ud800", "../\0", [], [None], [[]], {}, {"text": {}}]
@@ -66,7 +69,7 @@ def test_tokens(home, name):
 @every_format
 def test_what_describes_the_session(home, name):
     session = session_of(TELLERS[name](home, STORY))
-    assert session["title"] == (STORY.prompts[0] if name in TRANSCRIPTS else STORY.title)
+    assert session["title"] == (STORY.prompts[0] if name in {*TRANSCRIPTS, "cline-task"} else STORY.title)
     assert session["working_dir"] == "~/shop"
     assert session["git_branch"] == (STORY.branch if name in WITH_BRANCH else "")
     assert (STORY.model in session["models"]) == (name not in TRANSCRIPTS)
@@ -83,15 +86,21 @@ def test_discovery_finds_it_once(home, name):
     assert discovered(home) == [found]
 
 
-def test_no_agent_claims_anothers_files(home):
+@every_format
+def test_no_agent_claims_anothers_files(home, name):
+    source = run_of(path := TELLERS[name](home, STORY)).source
+    assert [agent.source for agent in BUILT_IN if agent.recognises(probe(path, 2000))] == [source]
+    for file in filter(Path.is_file, home.rglob("*")):
+        assert {agent.source for agent in BUILT_IN if agent.recognises(probe(file, 2000))} <= {source}
+
+
+def test_a_copy_of_the_home_holds_the_same_sessions(home, tmp_path):
     for name in DISCOVERED:
-        if not name.startswith(("claude", "codex")):
-            TELLERS[name](home, STORY)
-    sources = {found.path: found.source for found in discovered(home)}
-    for folder in filter(lambda path: path.is_dir(), home.rglob("*")):
-        for agent in list(BUILT_IN)[2:]:
-            for found in agent.discover(folder, pytest.fail):
-                assert sources.get(found.path, "cursor") == agent.source
+        TELLERS[name](home, STORY)
+    copy = shutil.copytree(home, tmp_path / "backup")
+    in_copy = {(found.source, found.run_id) for found in sessions_in_folder(copy, pytest.fail)}
+    assert in_copy == {(found.source, found.run_id) for found in discovered(home)}
+    assert len(in_copy) == len(DISCOVERED)
 
 
 @pytest.mark.parametrize("name", sorted(TELLERS.keys() - {"opencode-folders"}))
@@ -100,7 +109,9 @@ def test_a_copy_is_recognised_under_any_name(home, tmp_path, name):
     assert each_prompt(copy) == list(STORY.prompts)
 
 
-@pytest.mark.parametrize("name", [*LINE_LOGS, "cursor-plain", "gemini-document", "opencode-export"])
+@pytest.mark.parametrize(
+    "name", [*LINE_LOGS, "cline", "cline-task", "cursor-plain", "gemini-document", "opencode-export", "qwen"]
+)
 def test_a_bom_and_crlf_change_nothing(home, name):
     path = TELLERS[name](home, STORY)
     clean = transcript_of(path)
@@ -124,7 +135,7 @@ def test_reading_in_pieces_equals_reading_whole(home, name):
     assert rendered(log) == whole
 
 
-@pytest.mark.parametrize("name", LINE_LOGS)
+@pytest.mark.parametrize("name", [*LINE_LOGS, "qwen"])
 def test_an_unknown_record_is_counted(home, name):
     path = TELLERS[name](home, STORY)
     with path.open("a") as file:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from support.claude import ClaudeLog
+from support.cline import ClineLog, ClineTask
 from support.codex import CodexLog
 from support.copilot import CopilotLog
 from support.cursor import CursorEditor, CursorPlain, CursorStore, CursorTranscript
 from support.gemini import GeminiLog
 from support.opencode import OpenCode2Log, OpenCodeLog
 from support.pi import PiLog
+from support.qwen import QwenLog
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def _shut_down(log):
 
 TELLERS = {
     "claude": _presenter(_Claude, _path),
+    "cline": _presenter(ClineLog),
+    "cline-task": _presenter(ClineTask),
     "codex": _presenter(_codex, _path),
     "codex-old": _presenter(partial(_codex, paginated=False), _path),
     "copilot": _presenter(CopilotLog, _shut_down),
@@ -91,4 +95,5 @@ TELLERS = {
     "opencode-folders": _presenter(OpenCodeLog, OpenCodeLog.save_folders),
     "opencode-export": _presenter(OpenCodeLog, OpenCodeLog.export),
     "pi": _presenter(PiLog),
+    "qwen": _presenter(QwenLog),
 }

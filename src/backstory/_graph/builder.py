@@ -3,41 +3,53 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import get_args
 
 from backstory._errors import BackstoryError
 from backstory._graph import edits
+from backstory._graph.arguments import resolve, subject_of
+from backstory._graph.body import Stored, text_of
 from backstory._graph.commits import announced_commits
-from backstory._graph.model import FileRead, Input, Message, ModelCall, Run, Thread, ToolCall, Touch, Turn
+from backstory._graph.model import FileRead, Input, Message, ModelCall, Run, Steering, Thread, ToolCall, Touch, Turn
 from backstory._terms import Status, Verb
+from backstory._text import wellformed
 
 
 class Graph:
-    """One session of an agent, with its subagents. `read` returns one; `Graph()` is empty."""
+    """A graph is one session of an agent, with its subagents. `read` returns one; `Graph()` is empty."""
 
     def __init__(self) -> None:
         self._run = Run()
 
     def add_session(
-        self, id: str = "", *, source: str = "", title: str = "", branch: str = "", working_dir: str = ""
+        self,
+        id: str = "",
+        *,
+        source: str = "",
+        title: str = "",
+        branch: str = "",
+        working_dir: str = "",
+        parent_id: str = "",
     ) -> "SessionBuilder":
-        """Add the top-level session. A graph has at most one."""
+        """Add the top-level session. A graph has at most one. A subagent that is read on its own has a `parent_id`."""
         run = self._run
         if run.root is not None:
             raise BackstoryError("this graph already has a top-level session; use add_subagent for a nested one")
-        run.id, run.source, run.title, run.branch, run.working_dir = id, source, title, branch, working_dir
+        run.id, run.source, run.title, run.branch = map(_text, (id, source, title, branch))
+        run.working_dir, run.parent_id = _text(working_dir), _text(parent_id)
         return SessionBuilder(run, run.top())
 
     def add_subagent(self, spawned_by: str | None = None) -> "SessionBuilder":
         """Add a nested session. Its work belongs to the prompt that owns the tool call whose id is `spawned_by`."""
         alias = f"built:{len(self._run.subagents)}"
         if spawned_by:
-            self._run.spawns[alias] = spawned_by
+            self._run.spawns[alias] = _text(spawned_by)
         return SessionBuilder(self._run, self._run.subagent(alias))
 
 
 class SessionBuilder:
-    """Adds to one session, in the order that things happened. Work goes under the latest input.
+    """A builder adds to one session, in the order that things happened. Work goes under the latest input.
 
     A time without a zone is taken as UTC.
     """
@@ -45,16 +57,22 @@ class SessionBuilder:
     def __init__(self, run: Run, thread: Thread) -> None:
         self._run, self._thread = run, thread
 
-    def add_prompt(self, text: str, *, at: datetime | None = None) -> None:
-        """What a person typed: a prompt, or a slash command as `/name arguments`."""
-        self._thread.begin(Input.PROMPT, text.strip(), self._time(at))
+    def add_prompt(self, text: str, *, aside: bool = False, at: datetime | None = None) -> None:
+        """Add what a person typed: a prompt, or a slash command as `/name arguments`.
+
+        An `aside` is a command that the agent's program answers itself. Work after it continues the prompt before it.
+        """
+        self._thread.begin(Input.ASIDE if aside else Input.PROMPT, _text(text).strip(), self._time(at))
+        if aside:
+            self._thread.begin(Input.SYSTEM)
 
     def add_input(self, text: str = "", *, continues: bool = True, at: datetime | None = None) -> None:
-        """An input that is no prompt. The work after it continues the last prompt, or else is unattributed."""
-        self._thread.begin(Input.SYSTEM if continues else Input.OTHER, text, self._time(at))
+        """Add an input that is no prompt. The work after it continues the last prompt, or else is unattributed."""
+        self._thread.begin(Input.SYSTEM if continues else Input.OTHER, _text(text), self._time(at))
 
     def add_message(self, text: str, *, model: str = "", at: datetime | None = None) -> None:
-        self._turn.events.append(Message(text, self._time(at), model))
+        """Add what the agent said."""
+        self._turn.events.append(Message(_text(text), self._time(at), _text(model)))
 
     def add_model_call(
         self,
@@ -67,19 +85,24 @@ class SessionBuilder:
         unclassified_tokens: int = 0,
         estimated: bool = False,
         bulk: str | None = None,
+        id: str = "",
         at: datetime | None = None,
     ) -> None:
-        """One request's tokens. With `bulk` as "prompt" or "session", a total reported for the whole of that."""
+        """Add one request's tokens or, with `bulk` as "prompt" or "session", a total for the whole of that.
+
+        The `id` is unique to the request, and tells it from its copy in a forked session.
+        """
         _check_choice("bulk", bulk, (None, "prompt", "session"))
         if min(input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, unclassified_tokens) < 0:
             raise BackstoryError("a count of tokens cannot be negative")
         call = ModelCall(
-            model=model,
-            input_tokens=input_tokens,
-            output_tokens=output_tokens,
-            cache_read_tokens=cache_read_tokens,
-            cache_write_tokens=cache_write_tokens,
-            unclassified_tokens=unclassified_tokens,
+            id=_text(id),
+            model=_text(model),
+            input_tokens=int(input_tokens),
+            output_tokens=int(output_tokens),
+            cache_read_tokens=int(cache_read_tokens),
+            cache_write_tokens=int(cache_write_tokens),
+            unclassified_tokens=int(unclassified_tokens),
             estimated=estimated,
             bulk=bulk is not None,
             started_at=self._time(at),
@@ -90,40 +113,53 @@ class SessionBuilder:
         self,
         name: str,
         input: Mapping[str, object] | str = "",
-        output: str | None = None,
+        output: str | Stored | None = None,
         *,
         id: str = "",
         verb: Verb = "other",
         status: Status | None = None,
         reads: Iterable[str] = (),
         diffs: Mapping[str, str] | None = None,
+        subject: str | None = None,
+        answers: Mapping[str, str] | None = None,
+        correction: str = "",
+        plan: str = "",
         at: datetime | None = None,
     ) -> None:
-        """A tool call with its result, the paths it read, and a unified diff for each path it edited.
+        """Add a tool call with its result, the paths it read, and a unified diff for each path it edited.
 
-        `status` defaults to "ok" if there is an output, and to "no_result" if not.
+        `status` defaults to "ok" if there is an output, and to "no_result" if not. The `subject` is the command,
+        path or pattern that it acted on, and defaults to the argument that is usually that. The person's part in it is
+        their `answers` by question, the `correction` that they typed on refusing it, or the `plan` that they approved.
         """
         status = status or ("no_result" if output is None else "ok")
         _check_choice("verb", verb, get_args(Verb))
         _check_choice("status", status, get_args(Status))
+        arguments = input if isinstance(input, str) else dict(input)
         if not isinstance(input, str):
-            input = json.dumps(dict(input), ensure_ascii=False, separators=(",", ":"), default=str)
-        touches: list[Touch] = [FileRead(path) for path in reads]
-        touches += [edits.from_unified(path, diff) for path, diff in (diffs or {}).items()]
-        call = ToolCall(id, name, verb, input, at=self._time(at), status=status, output=output)
+            input = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=str)
+        subject = subject_of(verb, arguments) if subject is None else subject
+        call = ToolCall(_text(id), _text(name), verb, _text(input), _text(subject), self._time(at), status)
+        call.output = output if output is None or hasattr(output, "load") else _text(output)
+        call.steering = _steering(answers or {}, correction, plan)
         if status not in ("error", "interrupted"):
+            touches: list[Touch] = [FileRead(self._path(path)) for path in reads]
+            touches += [edits.from_unified(self._path(path), _text(diff)) for path, diff in (diffs or {}).items()]
             call.touches = tuple(touches)
-        if verb == "execute" and output:
-            call.commits = announced_commits(output)
+        if verb == "execute" and call.output:
+            call.commits = announced_commits(text_of(call.output))
         self._turn.events.append(call)
 
     def interrupt(self) -> None:
-        """The person stopped the turn under way."""
+        """Record that the person stopped the turn under way."""
         self._turn.interrupted = True
 
     @property
     def _turn(self) -> Turn:
         return self._thread.turn
+
+    def _path(self, path: str) -> str:
+        return resolve(_text(path), self._run.working_dir)
 
     def _time(self, at: datetime | None) -> datetime | None:
         if at is not None and at.tzinfo is None:
@@ -140,6 +176,21 @@ def wrap(run: Run) -> Graph:
 
 def unwrap(graph: Graph) -> Run:
     return graph._run
+
+
+def _steering(answers: Mapping[str, str], correction: str, plan: str) -> tuple[Steering, ...]:
+    said = [Steering("answer", _text(answer).strip(), _text(question).strip()) for question, answer in answers.items()]
+    said += [Steering("correction", _text(correction).strip()), Steering("plan", _text(plan).strip())]
+    return tuple(steering for steering in said if steering.text)
+
+
+def _text(value: object) -> str:
+    """Refuse a value of the wrong type while it is still plain who gave it. None stands for no text."""
+    if value is None:
+        return ""
+    if not isinstance(value, str | PurePath):
+        raise BackstoryError(f"a graph takes text where it was given {type(value).__name__}")
+    return wellformed(str(value))
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

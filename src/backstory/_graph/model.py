@@ -132,11 +132,17 @@ class Thread(Struct):
 class Problems(Struct):
     """Problems count what a reader could not use."""
 
+    records: int = 0  # all that could be decoded, known or not; 0 where a reader does not count them
     skipped: int = 0
     unfinished: int = 0  # last lines that are still being written, or never will be
     unknown: int = 0
     repaired: int = 0
     notes: list[str] = []
+
+    @property
+    def is_foreign(self) -> bool:
+        """Return whether most records were of no use, as when the agent has changed its format."""
+        return self.records > 0 and 2 * (self.unknown + self.skipped) > self.records + self.skipped
 
     def note(self, message: str) -> None:
         if message not in self.notes:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -12,6 +13,8 @@ from backstory._errors import NotFound, UnreadableLog
 from backstory._readers.driver import Log
 from backstory._readers.files import stamp_of, statuses
 from backstory._readers.probe import Probe
+
+T = TypeVar("T")
 
 
 class Ref(Struct, frozen=True, cache_hash=True):
@@ -90,24 +93,42 @@ def ignore(warning: str) -> None:
 
 
 def entries(folder: Path | str, warn: Warn | None = None) -> list[os.DirEntry[str]]:
-    """What a folder holds, by name. One that is missing holds nothing."""
+    """Return what a folder holds, by name, without links that cannot be followed. A missing one holds nothing."""
     try:
         with os.scandir(folder) as found:
-            return sorted(found, key=lambda entry: entry.name)
+            usable = [entry for entry in found if not entry.is_symlink() or _can_follow(entry, warn or ignore)]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
         if warn:
             warn(f"cannot list {folder}: {error.strerror}")
         return []
+    return sorted(usable, key=lambda entry: entry.name)
 
 
-def files_under(folder: Path | str, warn: Warn | None = None, depth: int = 8) -> Iterator[Path]:
-    for entry in entries(folder, warn):
+def _can_follow(link: os.DirEntry[str], warn: Warn) -> bool:
+    try:
+        link.is_dir()  # a link to nothing passes, and is reported if it is taken for a log
+    except OSError as error:
+        warn(f"cannot follow the link {link.path}: {error.strerror}")
+        return False
+    return True
+
+
+def files_under(folder: Path | str, warn: Warn | None = None) -> Iterator[Path]:
+    """Yield the files at any depth, in order of name. Links to folders are followed, but never in a circle."""
+    pending, followed = entries(folder, warn)[::-1], set()
+    while pending:
+        entry = pending.pop()
         if not entry.is_dir():
             yield Path(entry.path)
-        elif depth:
-            yield from files_under(entry.path, warn, depth - 1)
+            continue
+        if entry.is_symlink():
+            target = Path(entry.path).resolve()
+            if target in followed or Path(entry.path).parent.resolve().is_relative_to(target):
+                continue
+            followed.add(target)
+        pending += entries(entry.path, warn)[::-1]
 
 
 def ref_to_files(source: str, run_id: str, path: Path, *companions: Path) -> Ref:
@@ -126,7 +147,7 @@ def matching(folder: Path, pattern: str, warn: Warn | None = None) -> Iterator[P
         yield from matching(folder / name, rest, warn) if rest else [folder / name]
 
 
-def refs_in_each(paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[Ref]], warn: Warn) -> Iterator[Ref]:
+def refs_in_each(paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[T]], warn: Warn) -> Iterator[T]:
     """The sessions in each file. One that cannot be read costs only its own."""
     for path in paths:
         try:

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from msgspec import Raw, Struct
 
+from backstory._graph.arguments import resolve, subject_of
 from backstory._graph.body import Body, text_of
 from backstory._graph.commits import announced_commits
 from backstory._graph.model import Run, Steering, ToolCall, Touch, Turn
 from backstory._readers.decoding import compact, content_text, parse
 from backstory._readers.stored import Keep, ToText
-from backstory._readers.tools import resolve, subject_of, touches_of, verb_of
+from backstory._readers.tools import touches_of, verb_of
 from backstory._terms import Status, Verb
 
 _COMMIT_HINT = re.compile(rb"\] (?<=[0-9a-f]{7}\] )")  # opening with a literal makes the search fast

@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -14,6 +14,8 @@ from backstory._errors import UnreadableLog
 MIB = 2**20
 RECORD_LIMIT = 128 * MIB
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_GZIP_MAGIC = b"\x1f\x8b"
+_LINE_LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 
 
 @contextmanager
@@ -25,10 +27,12 @@ def opened(path: Path) -> Iterator[BinaryIO]:
             kind = "a folder" if stat.S_ISDIR(mode) else "not a regular file"
             raise UnreadableLog(f"{path} is {kind}; give the path of one session's log")
         with path.open("rb") as file:
-            compressed = file.read(4) == _ZSTD_MAGIC
+            magic = file.read(4)
             file.seek(0)
-            if compressed:
-                yield from _decompressed(path, file)
+            if magic == _ZSTD_MAGIC:
+                yield from _from_zstd(path, file)
+            elif magic.startswith(_GZIP_MAGIC):
+                yield from _from_gzip(path, file)
             else:
                 yield file
     except FileNotFoundError:
@@ -37,7 +41,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         raise UnreadableLog(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def _decompressed(path: Path, file: BinaryIO) -> Iterator[BinaryIO]:
+def _from_zstd(path: Path, file: BinaryIO) -> Iterator[BinaryIO]:
     from backstory._readers.zstandard import zstd
 
     try:
@@ -47,8 +51,29 @@ def _decompressed(path: Path, file: BinaryIO) -> Iterator[BinaryIO]:
         raise DamagedArchive(f"{path} is damaged or cut short: {error}") from None
 
 
+def _from_gzip(path: Path, file: BinaryIO) -> Iterator[BinaryIO]:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=file) as stream:
+            yield cast(BinaryIO, stream)
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise DamagedArchive(f"{path} is damaged or cut short: {error}") from None
+
+
 class DamagedArchive(UnreadableLog):
     """What came before the damage could be read."""
+
+
+def log_stem(name: str) -> str:
+    """Return the name of a file of JSON lines without its suffixes, compressed or not. Any other file's is empty."""
+    return name[: name.rindex(".jsonl")] if name.endswith(_LINE_LOG_SUFFIXES) else ""
+
+
+def is_current_log(name: str, beside: Container[str]) -> bool:
+    """Return whether a file is one of JSON lines, and not the compressed copy of another in its folder."""
+    return name.endswith(".jsonl") or (name.endswith(_LINE_LOG_SUFFIXES) and f"{log_stem(name)}.jsonl" not in beside)
 
 
 def read_document(path: Path) -> bytes:

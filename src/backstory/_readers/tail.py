@@ -69,8 +69,7 @@ class Tail(Generic[T]):
             with opened(self.path) as file:
                 file.seek(self._offset)
                 if hasattr(file, "raw"):
-                    self._read(file, partial(_whole_lines, file), self._given_keep or self._keep)
-                    self._edges = self._read_edges(file)
+                    self._read_plain(file)
                 else:  # `read` would lose what it had decompressed when it met damage
                     self._read(file, partial(_decompressed_lines, cast(BufferedIOBase, file)), self._given_keep or pack)
                     self._edges = b"an archive is always read again"
@@ -78,6 +77,14 @@ class Tail(Generic[T]):
             self._problems.note(str(error))
         self._lines = b""
         self._problems.unfinished += self._unfinished
+
+    def _read_plain(self, file: BinaryIO) -> None:
+        size = os.fstat(file.fileno()).st_size
+        self._read(file, partial(_whole_lines, file), self._given_keep or self._keep)
+        self._edges = self._read_edges(file)
+        if os.fstat(file.fileno()).st_size < max(size, self._offset):
+            self._problems.note(f"{self.path.name} was cut short while it was being read, so a part may be missing")
+            self._edges = b"it must be read again"
 
     def _read(self, file: BinaryIO, next_batch: Callable[[], Batch], keep: Keep) -> None:
         while not self._unfinished:
@@ -108,6 +115,7 @@ class Tail(Generic[T]):
         if (records := self._decode.lines(lines)) is not None:
             for record in records:
                 feed(record, keep)
+            self._problems.records += len(records)
             self._offset += size
             return
         done = 0
@@ -115,6 +123,7 @@ class Tail(Generic[T]):
             if content := line.removeprefix(BOM_UTF8).strip():
                 if b"{" in content and (decoded := self._decode(content)) is not None:
                     feed(decoded, keep)
+                    self._problems.records += 1
                 elif line.endswith(b"\n"):
                     self._salvage(content, keep)
                 else:

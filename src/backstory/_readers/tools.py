@@ -1,15 +1,13 @@
 """What a tool call means. Agents name the same few tools and arguments in slightly different ways."""
 
-import ntpath
-import posixpath
 import re
-import shlex
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
 from backstory._graph import edits
+from backstory._graph.arguments import PATH_NAMES
 from backstory._graph.model import FileEdit, FileRead, Touch
 from backstory._readers.patches import read_patch
 from backstory._terms import Verb
@@ -28,22 +26,10 @@ _TOOLS: dict[Verb, str] = {
 }
 _VERBS = {name: verb for verb, names in _TOOLS.items() for name in names.split()}
 
-_PATH = tuple(
-    "file_path path filePath notebook_path absolute_path target_file targetFile target_notebook"
-    " relativeWorkspacePath".split()
-)
 _OLD = ("old_string", "oldString", "old_str", "oldText")
 _NEW = ("new_string", "newString", "new_str", "newText", "insert_text")
 _CONTENT = ("content", "contents", "file_text", "new_source", "streamingContent")
 _PATCH = ("input", "patch", "patchText")
-_SUBJECTS: dict[Verb, tuple[str, ...]] = {
-    "read": _PATH,
-    "edit": _PATH,
-    "search": ("pattern", "query", "search_term", "glob_pattern", "globPattern", "path", "dir_path"),
-    "execute": ("command", "cmd"),
-    "spawn_subagent": ("description", "name", "task_name", "prompt", "task", "message"),
-    "other": ("url", "skill", "subject", "description", "query", *_PATH),
-}
 _EXIT_CODE = re.compile(r"(?im)^\W{0,2}(?:(?:process|command) exited with |exit )code:? (-?\d{1,9})\W{0,2}$")
 
 
@@ -52,23 +38,11 @@ def verb_of(name: str) -> Verb:
     return _VERBS.get(name.lower().replace("_", "").replace("-", ""), "other")
 
 
-def subject_of(verb: Verb, arguments: object) -> str:
-    if not isinstance(arguments, dict):
-        return arguments if verb == "execute" and isinstance(arguments, str) else ""
-    for name in _SUBJECTS[verb]:
-        if isinstance(value := arguments.get(name), str):
-            return value
-        if isinstance(value, list) and verb == "execute":
-            words = [str(word) for word in value]
-            return words[2] if len(words) == 3 and words[1].lower() in ("-c", "-lc", "-command") else shlex.join(words)
-    return ""
-
-
 def touches_of(verb: Verb, arguments: object) -> list[Touch]:
     """What a call does to files if it succeeds, as far as its arguments tell."""
     if verb == "edit":
         return [*_edits(arguments)]
-    if verb == "read" and isinstance(arguments, dict) and (path := argument(arguments, _PATH)):
+    if verb == "read" and isinstance(arguments, dict) and (path := argument(arguments, PATH_NAMES)):
         return [FileRead(path)]
     return []
 
@@ -78,7 +52,7 @@ def _edits(arguments: object) -> list[FileEdit]:
         return read_patch(arguments) if isinstance(arguments, str) else []
     if patched := read_patch(argument(arguments, _PATCH) or ""):
         return patched
-    if not (path := argument(arguments, _PATH)):
+    if not (path := argument(arguments, PATH_NAMES)):
         return []
     if (content := argument(arguments, _CONTENT)) is not None:
         return [edits.creation(path, content)]
@@ -101,14 +75,6 @@ def exit_code(report: str) -> int | None:
     return int(stated[1]) if stated else None
 
 
-def resolve(path: str, working_dir: str) -> str:
-    """One spelling for each file, by the rules of the system that wrote the log."""
-    if path.startswith("/") and "/." not in path:
-        return path
-    system = ntpath if ntpath.splitdrive(working_dir)[0] or ntpath.splitdrive(path)[0] else posixpath
-    return str(system.normpath(system.join(working_dir, path)))
-
-
 def path_in_url(url: str) -> str:
     """Return the path that a URL names, whatever its scheme and host. A plain path is returned as it is."""
     path = unquote("/" + url.partition("://")[2].partition("/")[2]) if "://" in url else url
@@ -123,4 +89,4 @@ def folder_above(path: str, is_it: Callable[[str], bool]) -> str:
 
 def file_argument(arguments: object) -> str:
     """The path that a call names, if any."""
-    return argument(arguments, _PATH) or "" if isinstance(arguments, dict) else ""
+    return argument(arguments, PATH_NAMES) or "" if isinstance(arguments, dict) else ""

@@ -5,13 +5,14 @@ from pathlib import PureWindowsPath
 
 from msgspec import Struct
 
+from backstory._graph.arguments import resolve
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, ToolCall
 from backstory._readers.codex.requests import SCRIPT
 from backstory._readers.codex.scripts import read_script
 from backstory._readers.decoding import parse
 from backstory._readers.patches import BEGIN
-from backstory._readers.tools import argument, resolve
+from backstory._readers.tools import argument
 from backstory._shell.edits import MAY_WRITE, Shell, here_string_edits
 from backstory._shell.syntax import Command, git_call, split_commands
 

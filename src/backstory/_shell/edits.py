@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from backstory._graph import edits
+from backstory._graph.arguments import resolve
 from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit
 from backstory._readers.patches import BEGIN, read_patch
-from backstory._readers.tools import resolve
 from backstory._shell.one_liners import program_edits, stream_edits
 from backstory._shell.syntax import Command, git_call, split_commands, unescape
 

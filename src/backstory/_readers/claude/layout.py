@@ -8,7 +8,7 @@ from pathlib import Path
 
 from backstory._errors import UnreadableLog
 from backstory._readers.agent import Ref, Warn, entries, files_under, ref_to_files
-from backstory._readers.files import has_settled, modified_at
+from backstory._readers.files import has_settled, is_current_log, log_stem, modified_at
 from backstory._readers.probe import json_object, probe
 
 SOURCE = "claude_code"
@@ -16,7 +16,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def sidecar(log: Path) -> dict[str, object] | None:
-    return json_object(log.with_suffix(".meta.json"))
+    return json_object(log.with_name(f"{_stem(log)}.meta.json"))
 
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
@@ -25,8 +25,8 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
         names = {entry.name for entry in entries(project, warn)}
         beside = _subagents_beside(project) if any(map(_is_subagent_log, names)) else {}
         for name in sorted(names):
-            if name.endswith(".jsonl") and not name.startswith("agent-"):
-                path, stem = project / name, name.removesuffix(".jsonl")
+            if is_current_log(name, names) and not name.startswith("agent-"):
+                path, stem = project / name, log_stem(name)
                 id = stem if _UUID.fullmatch(stem) else session_id(path)
                 below = _subagents_below(path, id) if id in names or stem in names else []
                 yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()))
@@ -34,7 +34,7 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
 def session_id(path: Path) -> str:
     """Return the id in the file's name, or in its records if it was renamed: a resumed log may open with another's."""
-    return path.stem if _UUID.fullmatch(path.stem) else stated_session_id(path) or path.stem
+    return _stem(path) if _UUID.fullmatch(_stem(path)) else stated_session_id(path) or _stem(path)
 
 
 def stated_session_id(path: Path) -> str:
@@ -51,24 +51,29 @@ def subagent_logs(path: Path, id: str) -> list[Path]:
 
 
 def subagent_id(path: Path) -> str:
-    return path.stem.removeprefix("agent-")
+    return _stem(path).removeprefix("agent-")
 
 
 def is_subagent_log(path: Path) -> bool:
     """Tell a subagent's log by its name, or by its first record if it was renamed."""
-    if _is_subagent_log(path.name) or _UUID.fullmatch(path.stem):
+    if _is_subagent_log(path.name) or _UUID.fullmatch(_stem(path)):
         return _is_subagent_log(path.name)
     return any(record.get("isSidechain") and record.get("agentId") for record in probe(path, 1).records)
 
 
+def _stem(path: Path) -> str:
+    return log_stem(path.name) or path.stem
+
+
 def _is_subagent_log(name: str) -> bool:
-    return name.startswith("agent-") and name.endswith(".jsonl")
+    return name.startswith("agent-") and bool(log_stem(name))
 
 
 def _subagents_below(path: Path, id: str) -> list[Path]:
-    project, folders = path.parent, dict.fromkeys([path.stem, id] if _UUID.fullmatch(id) else [path.stem])
-    files = (file for folder in folders for file in files_under(f"{project}/{folder}/subagents"))
-    return [file for file in files if _is_subagent_log(file.name)]
+    project, folders = path.parent, dict.fromkeys([_stem(path), id] if _UUID.fullmatch(id) else [_stem(path)])
+    files = [file for folder in folders for file in files_under(f"{project}/{folder}/subagents")]
+    names = {file.name for file in files}
+    return [file for file in files if file.name.startswith("agent-") and is_current_log(file.name, names)]
 
 
 def _subagents_beside(project: Path) -> dict[str, list[Path]]:

@@ -18,7 +18,7 @@ from backstory._graph.model import Problems
 from backstory._readers.agent import Warn, entries
 from backstory._readers.codex.records import Payload, Record, header_in, is_from_rollout, parent_of
 from backstory._readers.decoding import Decoder
-from backstory._readers.files import has_settled, opened, stamp
+from backstory._readers.files import has_settled, is_current_log, opened, stamp
 from backstory._readers.probe import probe
 
 _NAMED_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -92,7 +92,7 @@ def _list(path: str, before: Folder, version: int | None) -> Folder:
     names = {entry.name for entry in held}
     for entry in held:
         name = entry.name
-        if name.endswith(".jsonl") or (name.endswith(".jsonl.zst") and name.removesuffix(".zst") not in names):
+        if is_current_log(name, names):
             key = (name, entry.inode())
             if rollout := before.files.get(key) or _identify(entry, folder, before):
                 folder.files[key] = folder.by_key[rollout.key] = rollout
@@ -125,7 +125,7 @@ def _quick_header(entry: os.DirEntry[str]) -> Payload | None:
     """Return a rollout's header as far as its instructions, which are most of it and come after its lineage."""
     with suppress(OSError, UnreadableLog):
         if entry.is_file():
-            with opened(Path(entry.path)) if entry.name.endswith(".zst") else open(entry, "rb", 0) as file:  # noqa: PTH123
+            with open(entry, "rb", 0) if entry.name.endswith(".jsonl") else opened(Path(entry.path)) as file:  # noqa: PTH123
                 head = file.read(_HEAD).partition(b"\n")[0]
             if cut := _INSTRUCTIONS.search(head):
                 head = head[: cut.start()] + b"}}"

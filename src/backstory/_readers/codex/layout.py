@@ -51,7 +51,8 @@ def _ref(family: list[Rollout], title: str) -> Ref:
 
 def plain_twin(path: Path) -> Path:
     """Return a rollout's plain form if it has one, since both exist while it is compressed or taken up again."""
-    return path.with_suffix("") if path.suffix == ".zst" and path.with_suffix("").is_file() else path
+    plain = path.with_suffix("")
+    return plain if path.suffix in (".zst", ".gz") and plain.is_file() else path
 
 
 class Surroundings:

@@ -5,13 +5,14 @@ import re
 
 from msgspec import Raw, Struct
 
+from backstory._graph.arguments import subject_of
 from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit
 from backstory._readers.codex.records import Payload
 from backstory._readers.codex.scripts import read_script
 from backstory._readers.decoding import NO_JSON, compact, parse
 from backstory._readers.patches import BEGIN, read_patch
-from backstory._readers.tools import argument, subject_of, verb_of
+from backstory._readers.tools import argument, verb_of
 from backstory._terms import Verb
 
 SCRIPT = "exec"

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from backstory._graph.arguments import resolve
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, FileRead, Run, Thread, ToolCall, Touch
 from backstory._readers.calls import Calls, Result
@@ -15,7 +16,7 @@ from backstory._readers.codex.requests import Request
 from backstory._readers.decoding import NO_JSON, parse
 from backstory._readers.patches import patched_paths
 from backstory._readers.stored import Keep
-from backstory._readers.tools import argument, exit_code, path_in_url, resolve
+from backstory._readers.tools import argument, exit_code, path_in_url
 from backstory._terms import Status
 
 _SELF_CONTAINED = ("web_search_call", "image_generation_call")  # the provider runs these, and no output follows

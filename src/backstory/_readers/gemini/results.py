@@ -21,9 +21,9 @@ _decode_display = Decoder(Display, Problems())
 
 def read_result(call: ToolCall, record: Call, keep: Keep, saved: Path) -> Result:
     is_command = call.verb == "execute"
-    result = kept_result(record.result, keep, ENDINGS[record.status], _command_text if is_command else _response_text)
+    result = kept_result(record.result, keep, ENDINGS[record.status], command_text if is_command else response_text)
     if is_command and result.status == "ok":
-        output, footer = _split_footer(_response_text(bytes(record.result)))
+        output, footer = split_footer(response_text(bytes(record.result)))
         if output.startswith("Command was cancelled by user"):
             result.status = "interrupted"
         elif exit_code("\n".join(footer)) or any(line.startswith("Signal: ") for line in footer):
@@ -37,7 +37,7 @@ def read_result(call: ToolCall, record: Call, keep: Keep, saved: Path) -> Result
     return result
 
 
-def _response_text(result: bytes) -> str:
+def response_text(result: bytes) -> str:
     parts = parse(result)
     text = "\n".join(map(_part_text, parts if isinstance(parts, list) else [parts]))
     if text.endswith("\n</untrusted_context>"):
@@ -54,8 +54,8 @@ def _part_text(part: object) -> str:
     return content_text([part])
 
 
-def _command_text(result: bytes) -> str:
-    output, footer = _split_footer(_response_text(result))
+def command_text(result: bytes) -> str:
+    output, footer = split_footer(response_text(result))
     if opening := _OPENING.search(output):
         before = output[: opening.start()]
         if not before or before.startswith(("Command: ", "Output too large")):
@@ -63,7 +63,7 @@ def _command_text(result: bytes) -> str:
     return "\n".join([output, *footer] if output != "(empty)" else footer)
 
 
-def _split_footer(text: str) -> tuple[str, list[str]]:
+def split_footer(text: str) -> tuple[str, list[str]]:
     """Return what a command printed, and those of the lines after it that say something."""
     footer: list[str] = []
     for label in _FOOTER:
