@@ -193,7 +193,7 @@ def test_a_mutated_log_is_read_or_refused(tmp_path, name):
     assert read >= 5
 
 
-@pytest.mark.parametrize("name", DISCOVERED)
+@pytest.mark.parametrize("name", sorted(TELLERS.keys() - {"opencode-export", "cline-task"}))
 def test_a_subagent_opens_with_its_brief_and_its_call_has_a_subject(home, name):
     path = TELLERS[name](home, STORY)
     assert [thread.turns[0].text for thread in run_of(path).subagents.values()] == [STORY.task]

@@ -12,7 +12,7 @@ ARTIFACTS = "subagent-artifacts"  # holds copies of the children's logs, in anot
 
 def logs_of(session: Path) -> list[Path]:
     """Return the logs of a session's children and of theirs, which are in a folder that is named after its own log."""
-    files = files_under(session.with_suffix(""), depth=12)
+    files = files_under(session.with_suffix(""))
     logs = [file for file in files if file.suffix == ".jsonl" and _is_child(file.relative_to(session.parent).parts)]
     return sorted(logs, key=lambda log: len(log.parts))
 
