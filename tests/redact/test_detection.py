@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -6,6 +7,7 @@ from backstory._redact import EMAIL, Redactor, vendors
 from backstory._redact.tokens import FAMILIES
 from support.redaction_cases import CARRIERS, hidden_cases, readable_cases
 from support.secrets import email, expand, github_token, password, private_key
+from support.token_shapes import PUBLISHED_SHAPES
 
 redactor = Redactor()
 SHAPES = [(family.kind, family.prefix, family.body) for family in FAMILIES]
@@ -26,6 +28,15 @@ def test_a_vendor_token_is_named_and_keeps_only_its_prefix(kind, prefix, shape):
     body = expand(shape)
     assert [finding.kind for finding in redactor.find(f"use {prefix}{body}, thanks")] == [kind]
     assert_masked_in_every_carrier(f"see\n{prefix}{body} now", f"see\n{prefix}{'x' * len(body)} now")
+
+
+@pytest.mark.parametrize("shape", PUBLISHED_SHAPES)
+def test_a_token_that_public_scanners_know_is_hidden(shape):
+    parts = re.split(r"(\{\w+\})", shape.replace("{uuid}", "{h8}-{h4}-{h4}-{h4}-{h12}"))
+    # Base 64 has its padding only at the end, where the shape spells it out.
+    filled = [expand(part, shape + str(n)).replace("=", "/") if n % 2 else part for n, part in enumerate(parts)]
+    hidden = "".join("x" * len(text) if n % 2 else "." * len(text) for n, text in enumerate(filled))
+    assert re.fullmatch(f"see {hidden} now", redactor.mask(f"see {''.join(filled)} now"))
 
 
 @pytest.mark.parametrize(("text", "expected"), hidden_cases())

@@ -164,6 +164,13 @@ use ⟦{a32}⟧ as the api key
 cookies={'sessionid': '⟦{a32}⟧'}
 new PDO($dsn, 'app', '⟦{pw}⟧');
 echo ⟦{a24}⟧ | wrangler secret put MAPS
+DB_PASSWORD := ⟦hunter22⟧
+secret_id   ⟦{h8}-{h4}-{h4}-{h4}-{h12}⟧
+Access key ID,Secret access key¶AKIA⟦{A16}⟧,⟦{a20}/{a19}⟧
+S3Connection('AKIA⟦{A16}⟧', '⟦{a9}+{a30}⟧')
+⟦{a40}⟧ goes with AKIA⟦{A16}⟧
+AKIA⟦{A16}⟧ was added in {h40}
+Client("AC{h32}", "⟦{h32}⟧")
 """
 
 READABLE = r"""
@@ -242,6 +249,15 @@ jwt.decode(token, "HS256")
 Refresh the token¶{h40} Fix the build
 password: must have some text
 sk-ecdsa-sha2-nistp256 sk-folding-cube-animation
+pw := &progressWriter{out: &buf}
+pw = &lineWriter{w: os.Stdout}
+token, pw := split2(x), buf64
+issue/totals-should-be-stored-as-listcurrencyamountrecord-later
+fix/key-rotationschedulerforthebillingservice
+s.handleIncomingHTTPRequestV2Async(ctx) o.getOrCreateNamespacedResourceQuotaStatus()
+secret_AbstractSingletonProxyFactoryBeanConfigurationLoader
+commit 4b1d{h60} and 4b1d{h36}
+"ClientRequestToken": "{h32}", "nextForwardToken": "f/{d40}"
 """
 
 

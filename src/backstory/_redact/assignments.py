@@ -174,6 +174,8 @@ class _Site:
             return _Reading.LITERAL if is_content else None
         if value.quote:
             return self._quoted_reading(value, after)
+        if b":=" in self.link and not self.name.isupper():
+            return None  # Go quotes its strings. Make does not, and writes its names in capitals.
         if values.is_expression(value.head) and not (self._is_environment() and b"(" not in value.head):
             return None
         if b'"' in self.link and _JSON_SCALAR().match(value.head):

@@ -17,6 +17,8 @@ class Secret(msgspec.Struct, frozen=True):
     hidden: tuple[Span, ...]
     by_shape: bool = False
     """Recognised by its own form, which says more about its kind than the name beside it."""
+    is_distant: bool = False
+    """Other text lies between this secret and its trigger, so the triggers in that text still need their checks."""
 
     @property
     def end(self) -> int:

@@ -79,13 +79,15 @@ _SECRET_KEYS = frozenset(
 _HARMLESS_KEYS = frozenset(
     b"""block bucket cache cached column composite config dedup dedupe dict entry event field file foreign gpg group
     hash host i18n idempotency idempotent index issue item lock lookup map meta node object page parent partition
-    primary project pub public publishable query range recaptcha registry restore routing row s shard site socket sort
-    state storage store translation unique""".split()
+    primary project pub public publishable query range recaptcha registry restore result routing row s shard site socket
+    sort state storage store translation unique""".split()
 )
 _HARMLESS_TOKENS = frozenset(
-    b"""bos cancel cancellation change continuation cursor design end eos idempotency lock next pad page pagination
-    progress public resume start stop sync unk""".split()
+    b"""backward bos cancel cancellation change continuation creation cursor design end eos forward idempotency lock
+    next pad page pagination progress public resume sequence start starting stop sync unk""".split()
 )
+# The first is part of a .NET assembly's name, and the second makes an AWS request safe to repeat.
+_HARMLESS_ENDINGS = ([b"public", b"key", b"token"], [b"client", b"request", b"token"])
 _HARMLESS_PASSES = frozenset(b"all by did first high last low multi must next one render second should single".split())
 # Trailing words that leave the name meaning the secret itself, and those that make it mean something about it.
 _SAME = frozenset(
@@ -104,8 +106,10 @@ _ABOUT = frozenset(
 def label_of(name: bytes) -> Label | None:
     """What a value under this name would be, or None if the name gives no cause to hide it."""
     parts = words(name)
-    if parts[-3:] == [b"public", b"key", b"token"]:
-        return None  # Part of a .NET assembly's name.
+    if parts[-3:] in _HARMLESS_ENDINGS:
+        return None
+    if name.lower().endswith(b"secret_id"):
+        return SOME_SECRET  # The password of a Vault AppRole.
     for position in reversed(range(len(parts))):
         if label := _label_of_word(parts[position], parts[position - 1] if position else b""):
             rest = parts[position + 1 :]

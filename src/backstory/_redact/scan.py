@@ -20,6 +20,7 @@ _PASSES = (
     (assignments.DETECTOR,),
     (
         *tokens.MARKED,
+        *tokens.PAIRED,
         *private_keys.DETECTORS,
         *web.DETECTORS,
         *commands.DETECTORS,
@@ -44,7 +45,8 @@ def scan(texts: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
                 if end <= reported_to.get(detector, 0):
                     continue
                 for found in detector.check(text, start - base, end - base):
-                    reported_to[detector] = base + found.end
+                    if not found.is_distant:
+                        reported_to[detector] = base + found.end
                     yield index, found
 
 

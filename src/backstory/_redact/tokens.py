@@ -10,8 +10,11 @@ import msgspec
 from backstory._redact import values, vendors
 from backstory._redact.detector import Detector, Secret, lazy
 
-# The trigger takes in this much of a token's body, so that few ordinary words get as far as a check.
-_TRIGGER_BODY = r"[\w+/=.-]{9}"
+# The trigger takes in the start of a token's body, so that few ordinary words get as far as a check.
+_ANY_BODY = r"[\w+/=.-]{9}"
+_LONG_BODY = "[A-Za-z0-9]{20}"
+# How far from its id the secret of a pair may stand.
+_PAIR_REACH = 200
 _SHORTEST_CUT_BODY = 16
 _MASKED = b"x" * 12
 # Enough for any shape's fixed part. The last field of a token that fits is followed to its end.
@@ -27,6 +30,12 @@ class Family(msgspec.Struct, frozen=True):
     prefix: str
     body: str
     is_distinctive: bool
+
+    @property
+    def starts_with_long_run(self) -> bool:
+        """Tell whether every token has at least twenty letters and digits behind its prefix."""
+        alphabet, length = self.body[1], int(self.body[2 : self.body.index("}")])
+        return not self.is_distinctive and alphabet in "ahlAH" and length >= 20
 
 
 def _families(table: str, is_distinctive: bool) -> Iterator[Family]:
@@ -71,7 +80,7 @@ def _body_end(text: bytes, start: int, family: Family) -> int | None:
         pattern = _lenient(family.body)
         loose = pattern.match(text, start, start + _REACH)
         match = loose if match or (loose and values.is_generated(loose[0][:200], _SHORTEST_CUT_BODY)) else None
-    if not match or _is_made_up(match[0]):
+    if not match or _is_made_up(match[0]) or (not family.is_distinctive and _is_name_or_hash(family, match[0])):
         return None
     if match.end() == start + _REACH:
         match = pattern.match(text, start) or match
@@ -81,6 +90,18 @@ def _body_end(text: bytes, start: int, family: Family) -> int | None:
 def _is_made_up(body: bytes) -> bool:
     """Whether this is a name or a placeholder that happens to be long enough."""
     return (len(body) < 100 and bool(_PHRASE().fullmatch(body)) and values.is_wordy(body)) or len(set(body[:200])) == 1
+
+
+def _is_name_or_hash(family: Family, body: bytes) -> bool:
+    """Tell whether an ordinary name or a hash happens to start with a common prefix and to fit its shape."""
+    if family.prefix.isalnum() and not (family.prefix.encode() + body).strip(b"0123456789abcdef"):
+        return True
+    if len(body) >= 100:
+        return False
+    if len(family.prefix) == 2:
+        return not values.is_random(body)
+    letters = body.translate(None, b"_-")
+    return letters.isalpha() and (letters.islower() or (len(letters) > 16 and values.is_wordy(body)))
 
 
 def _is_inside_data(text: bytes, position: int) -> bool:
@@ -116,6 +137,28 @@ def _marked(kind: str, trigger: str, expression: str) -> Detector:
     return Detector(trigger, check)
 
 
-_PREFIXES = "|".join(sorted({re.escape(family.prefix) for family in FAMILIES}))
-PREFIXED = Detector(rf"(?:\b|_|%[0-9A-F]{{2}})(?:{_PREFIXES}){_TRIGGER_BODY}", _prefixed)
+def _paired(kind: str, identifier: str, expression: str) -> Detector:
+    pattern = lazy(rf"(?<![\w/])(?:{expression})(?![\w+/=]|\.\w)")
+
+    def check(text: bytes, start: int, end: int) -> Iterator[Secret]:
+        limit = end + _PAIR_REACH
+        for match in pattern().finditer(text, max(0, start - _PAIR_REACH), limit):
+            # Forty hex digits are a commit.
+            is_commit = len(match[0]) == 40 and not match[0].strip(b"0123456789abcdef")
+            if match.end() < limit and not is_commit and values.is_random(match[0]):
+                yield Secret(kind, match.start(), (match.span(),), by_shape=True, is_distant=True)
+
+    return Detector(identifier, check)
+
+
+def _prefix_trigger() -> str:
+    prefixes = defaultdict(set)
+    for family in FAMILIES:
+        prefixes[_LONG_BODY if family.starts_with_long_run else _ANY_BODY].add(re.escape(family.prefix))
+    starts = "|".join(f"(?:{'|'.join(sorted(group))}){body}" for body, group in prefixes.items())
+    return rf"(?:\b|_|%[0-9A-F]{{2}})(?:{starts})"
+
+
+PREFIXED = Detector(_prefix_trigger(), _prefixed)
+PAIRED = tuple(_paired(*pair) for pair in vendors.PAIRED)
 MARKED = tuple(_marked(kind, trigger, expression) for kind, trigger, expression, _ in vendors.MARKED)
