@@ -171,6 +171,52 @@ S3Connection('AKIA⟦{A16}⟧', '⟦{a9}+{a30}⟧')
 ⟦{a40}⟧ goes with AKIA⟦{A16}⟧
 AKIA⟦{A16}⟧ was added in {h40}
 Client("AC{h32}", "⟦{h32}⟧")
+{¶  "db_password": {¶    "sensitive": false,¶    "type": ["list", "string"],¶    "value": "⟦{pw}⟧"¶  }¶}
+{"dsn": {"sensitive": true, "type": "string", "value": "⟦{a12}⟧"}, "url": {"sensitive": false, "value": "{a12}"}}
+{¶ "name": "SMTP_PASSWORD",¶ "slotSetting": false,¶ "value": "⟦{pw}⟧"¶},¶{¶ "name": "REGION",¶ "value": "north2"¶}
+[{"value": "north2", "key": "REGION"}, {"value": "⟦{pw}⟧", "tags": {"a": 1}, "key": "DB_PASSWORD"}]
+{"keyName": "key1", "permissions": "FULL", "value": "⟦{a86}==⟧"}
+{"id": "https://kv.vault.azure.net/secrets/db/1", "tags": {}, "value": "⟦{pw}⟧"}
+{"key": "maps", "type": "secret", "enabled": true, "value": "⟦{a24}⟧"}
+{"password": {"old_password": "⟦{a12}⟧", "value": "⟦{a14}⟧"}}
+DBPassword:¶  Type: String¶  MinLength: 8¶  Default: ⟦letmein⟧¶Region:¶  Default: north2
+Login:¶  Default: ⟦{a12}⟧¶  NoEcho: true
+--parameters ParameterKey=DBPassword,ParameterValue=⟦{a12}⟧ ParameterKey=Size,ParameterValue=large2
+- name: DB_PASSWORD¶  # rotated in May¶  value: ⟦letmein⟧¶- name: REGION¶  value: north2
+env:¶- value: north2¶  name: REGION¶- value: ⟦{a12}⟧¶  name: DB_PASSWORD¶- value: large2¶  name: SIZE
+<property>¶ <name>db.password</name>¶ <description>Main</description>¶ <value>⟦{a12}⟧</value>¶</property>
+<AdministratorPassword><Value>⟦{a12}⟧</Value>
+"type": "random_password",¶"instances": [{"attributes": {"length": 16, "result": "⟦{a16}⟧"}}]
+  ~ admin_password = "⟦{a12}⟧" -> "⟦{pw}⟧"
+  ~ api_token = null -> "⟦{a24}⟧"
+  ~ password: "" => "⟦{pw}⟧"
+Rotated the webhook secret from ⟦{h32}⟧ to ⟦{h30}⟧.
+printf '%s' '⟦{pw}⟧' | docker login -u ci --password-stdin
+echo ⟦letmein⟧|gh secret set DEPLOY
+echo -n "⟦{a24}⟧" | base64 | gcloud secrets versions add db --data-file=-
+echo "⟦{a24}⟧" \¶  | vercel env add MAPS production
+echo '⟦{a24}⟧' | ./bin/store-token --env prod
+echo -n '⟦Lantern42!⟧' | base64
+helm registry login -u ci --password-stdin registry.test <<< "⟦{pw}⟧"
+gh auth login --with-token <<EOF¶⟦{a24}⟧¶EOF
+$ cat config/master.key¶⟦{h32}⟧
+fly secrets set REGION=north SIGNER=⟦{h32}⟧ MAPS="⟦{a24}⟧"
+kubectl create secret generic app --from-literal=mode=fast --from-literal=signer=⟦{a24}⟧
+mc alias set local http://localhost:9000 admin ⟦{a12}⟧
+127.0.0.1:6379> AUTH app ⟦{a12}⟧
+expect "Password:"¶send "⟦{pw}⟧"
+net use Z: //nas/share /user:ci ⟦{a12}⟧
+creds are admin:⟦{a40}⟧
+The credentials for the staging box are `ci:⟦{pw}⟧`.
+You can log in with admin / ⟦{a16}⟧ on the dashboard
+A temporary password is generated for root: ⟦{pw}⟧
+here is my api key for the weather service ⟦{h32}⟧ please add it
+Use the following password to proceed:¶¶⟦{h32}⟧
+name,password,token¶shop,⟦{pw}⟧,⟦{a24}⟧¶blog,,¶wiki,⟦Lantern42⟧,⟦{h32}⟧
+| User | Password |¶|---|---|¶| admin | `⟦{pw}⟧` |¶| guest | none |
+ id | api_key | name¶----+---------+-----¶  1 | ⟦{h32}⟧ | {a20}
+NAME    API KEY    AGE¶shop    ⟦{a24}⟧   3d
+INSERT INTO users (name, password, at) VALUES ('a, b', '⟦letmein⟧', now()), ('c', '⟦{pw}⟧', now());
 """
 
 READABLE = r"""
@@ -258,6 +304,28 @@ s.handleIncomingHTTPRequestV2Async(ctx) o.getOrCreateNamespacedResourceQuotaStat
 secret_AbstractSingletonProxyFactoryBeanConfigurationLoader
 commit 4b1d{h60} and 4b1d{h36}
 "ClientRequestToken": "{h32}", "nextForwardToken": "f/{d40}"
+- name: DB_PASSWORD¶  valueFrom:¶    secretKeyRef: {name: db}¶- name: REGION¶  value: north2
+- name: REGION¶  value: north2¶- name: DB_PASSWORD¶- value: large2
+[{"name": "DB_PASSWORD", "from": "vault"}, {"name": "REGION", "value": "north2"}]
+<input type="password" name="password">¶<input type="submit" value="Proceed">
+password:¶  required: true¶region:¶  default: north2
+if password:¶    value = fallback2
+field(name="password")¶other(value="north2")
+echo "release2024" | grep -c password
+echo "build2024" | tee out.txt; gh secret list
+echo "$TOKEN" | docker login --password-stdin
+cat > token.txt <<EOF¶line2024¶more text¶EOF
+$ docker run -d -e PASSWORD app¶{h64}
+The token refresh was fixed in commit {h40}
+the token count for this request is {h32}
+The login page is http://localhost:3000/{a12}
+the credentials are in config/prod2.json
+| password | string |¶| {a12} | number |
+user, password,¶{a12}, {a14},
+INSERT INTO users (name, password_hash) VALUES ('ci', '{h64}');
+kubectl create configmap app --from-literal=build={h32}
+def sign(self, credentials: Any) -> S3SigV4Auth:
+printf '#!/bin/sh¶exec keyring start | secret-tool store' > run
 """
 
 

@@ -4,7 +4,9 @@ import enum
 import string
 from collections.abc import Iterator
 
-from backstory._redact import labels, nearby, values
+import msgspec
+
+from backstory._redact import labels, nearby, records, tables, values
 from backstory._redact.detector import Detector, Secret, lazy, secret
 from backstory._redact.labels import Label
 from backstory._redact.lines import block_below, end_of_line, lines_after, margin, start_of_line
@@ -19,8 +21,6 @@ _TYPE = r"[&\w.\[\]<>|?' ]{1,40}?"
 _VERB = (
     r"(?:(?:is |was |has been )?(?:set|reset|changed) to|is now|is|was|to|ist|lautet|es|est|é|è|är|er|будет|это|-|—)"
 )
-_NEXT_MEMBER = rf"(?:,? ?|,?\r?\n[^\n]{{0,80}}?){_CLOSED}"
-_DETAIL = rf"(?:[Tt]ype|ref|id|(?<= )name(?==)){_CLOSED} ?[:=] ?{_CLOSED}[\w-]{{1,40}}+{_CLOSED}"
 _VALUE_MEMBER = rf"(?:--value |(?:\w{{0,9}}V|\b(?:android:)?v)alue{_CLOSED} ?[:=] ?)"
 # Browser tests and tools name a form's field, and then what they type into it.
 _TYPED_INTO = (
@@ -35,11 +35,11 @@ _LINK = lazy(
             rf"(?P<typed>(?:\??: ?{_TYPE}| string|\[\d*\]) ?= ?(?:Field\((?:default=)?)?(?=\w?{_QUOTE}))",
             rf"(?P<compared>{_CLOSED}\]?\)? ?(?:[=!]==?|\|\||\?\?|or) ?(?={_QUOTE}))",
             rf"(?P<assigned>{_CLOSED}\]?\*{{0,2}}{_GAP}(?:=>|:=|\?=|<-|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?{_GAP})",
-            rf"(?P<paired>{_CLOSED}(?:{_NEXT_MEMBER}{_DETAIL}){{0,2}}{_NEXT_MEMBER}{_VALUE_MEMBER})",
+            rf"(?P<paired>{_CLOSED},? ?{_CLOSED}{_VALUE_MEMBER})",
             rf"(?P<filled>(?: \w+){{0,2}}{_QUOTE}{_TYPED_INTO})",
-            rf"(?P<declared>{_QUOTE} \{{[^}}]{{0,300}}?\bdefault *= *(?={_QUOTE}))",
             rf"(?P<passed>(?:{_QUOTE}, ?(?:default ?= ?)?|\()(?=\w?{_QUOTE}))",
-            rf"(?P<element>(?:{_QUOTE})?>(?:<!\[CDATA\[)?|</key>[^<]{{0,80}}<string>|{_QUOTE} ?/?>\s{{0,64}}<value>)",
+            rf"(?P<element>(?:{_QUOTE})?>(?:<Value>)?(?:<!\[CDATA\[)?"
+            rf"|</key>[^<]{{0,80}}<string>|{_QUOTE} ?/?>\s{{0,64}}<value>)",
             r"(?P<cell>`? {1,64}(?:\||│) {1,64})",
             rf"(?P<told>(?:`? (?:(?:for|of|on|für|de|do) (?:[\w.@-]{{1,40}} ){{1,3}}?)?{_VERB}:? "
             r"| ?(?:是|为|は|는|은)(?::|：)? ?))",
@@ -53,6 +53,7 @@ _WRAPPER = lazy(
     r"|string\(\d+\) )"
     rf"(?=b?{_QUOTE})|(?:&[a-z_-]{{1,40}}|!!str) (?=\S)"
 )
+_CHANGE = lazy(rf"{_QUOTE}[^\n]{{0,400}}?{_QUOTE} (?:->|=>|→) |(?:\([a-z ]{{1,30}}\)|[^\s()]{{1,200}}+) (?:->|→) ")
 _BLOCK_HEADER = lazy(r"[|>][+-]?\d?[ \t]*\r?\n")
 _SETTER = lazy(
     r"(?:\b(?:ENV|ARG|setenv|setx|[Ss]et(?: -\w+)?|SetEnv|define)|\blogin[ \t]+\S+|\bmachine \S+)[ \t]+$"
@@ -100,6 +101,19 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
             yield found
     if not is_settled:
         yield from nearby.values_after(text, name_end, label)
+        yield from _further_away(text, name_start, name_end, label)
+
+
+def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[Secret]:
+    """Find the name's value in another field of its record, in the column below it, or later in its sentence."""
+    name = text[start:end]
+    if (position := records.value_for_name(text, start, end)) is not None:
+        for found in _Site(text, start, name, label, "field", b"").value(position):
+            yield msgspec.structs.replace(found, is_distant=True)
+    if label is not labels.SOME_KEY and label is not labels.SOME_SECRET:
+        yield from tables.values_below(text, start, end, label)
+        if name.replace(b" ", b"").isalpha() or name.isupper():
+            yield from nearby.value_in_sentence(text, end, label)
 
 
 def _name_length(trigger: bytes) -> int:
@@ -140,6 +154,12 @@ class _Site:
     def value(self, position: int) -> Iterator[Secret]:
         if self.form == "assigned":
             position = self._skip_to_value(position)
+        yield from self._single_value(position)
+        # A plan or a diff shows the old value, which may be empty, and then the new one.
+        if self.form in ("assigned", "paired", "field") and (change := _CHANGE().match(self.text, position)):
+            yield from self._single_value(change.end())
+
+    def _single_value(self, position: int) -> Iterator[Secret]:
         value = read_value(self.text, position)
         if value and (scheme := _SCHEME().match(self.text, value.start)):
             value = read_value(self.text, scheme.end())
@@ -180,6 +200,8 @@ class _Site:
             return None
         if b'"' in self.link and _JSON_SCALAR().match(value.head):
             return None
+        if self.form == "field":
+            return self._field_reading(value, after)
         if self.form == "spaced":
             return self._spaced_reading(value, after)
         if (self.form == "assigned" and self._is_setting(value, after)) or self.form in ("paired", "default"):
@@ -192,11 +214,18 @@ class _Site:
         joins_strings = value.head.lstrip()[:1] in b"+.,)%" and not value.head.lstrip()[1:].replace(b"!", b"").isalnum()
         if joins_strings and values.is_wordy(value.head):
             return None
-        if self.form in ("assigned", "typed", "paired", "filled", "declared") or self._is_flag():
+        if self.form in ("assigned", "typed", "paired", "filled", "field") or self._is_flag():
             return _Reading.LITERAL if is_closed and value.quote != b"`" else _Reading.LOOSE
         if self.form == "spaced" and self.name.isupper() and is_closed:
             return _Reading.LITERAL
         return _Reading.LOOSE
+
+    def _field_reading(self, value: Value, after: int) -> _Reading | None:
+        if self.text.endswith((b'":', b'": '), 0, value.start):
+            return None  # JSON has no bare strings.
+        is_assignment = self.text.endswith(b" = ", 0, value.start)
+        is_last = self._ends_line(after) or self.text.startswith(b"</", after)
+        return _Reading.LITERAL if is_last and not is_assignment else _Reading.LOOSE
 
     def _spaced_reading(self, value: Value, after: int) -> _Reading | None:
         if value.head.startswith(b"-"):
@@ -273,7 +302,7 @@ class _Site:
 
 
 DETECTOR = Detector(
-    rf"""(?:{labels.STRONG_TRIGGER})[\w.-]*[\s=:"'`\\\[\]<>(*?%&\xe2-\xef]"""
+    rf"""(?:{labels.STRONG_TRIGGER})[\w.-]*[\s=:"'`\\\[\]<>(*?%&,;|\xe2-\xef]"""
     rf"""|{labels.WEAK_TRIGGER}["'\\\]]*[ \t]*[=:]|\b[Kk]ey (?:is )?[\w-]{{20}}""",
     _check,
 )

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from backstory._redact import values
-from backstory._redact.detector import Detector, Secret, lazy, secret
-from backstory._redact.lines import start_of_line
+from backstory._redact.detector import Detector, Secret, distant_secret, lazy, secret
 
 # The rest of a command, and its continuation lines: a backslash, or an option at the start of the next.
 _ARGUMENTS = r"(?:[^\n|;&]|&(?=\w)|(?<=\\)\r?\n|\n(?=[ \t]{1,16}-)){0,600}?"
@@ -27,7 +26,17 @@ _PASSWORD_AFTER = (
     (r"smbclient ", rf"{_ARGUMENTS}(?<=\s)-U ?[^\s%]{{1,80}}%"),
     (r"gh secret set ", rf"{_ARGUMENTS}(?<=\s)(?:-b|--body)[ =]"),
     (r"rabbitmqctl ", r"(?:add_user|change_password) \S{1,80} "),
-    (r"(?:vault|cargo|wandb) login ", r"(?:token=)?(?=[\w.]{20})"),
+    (r"(?:vault|cargo|wandb) login |operator unseal ", r"(?:token=)?(?=[\w.+/]{20})"),
+    (r"mc (?:alias set|config host add|admin user add) ", r"\S{1,80} (?:http\S{1,200} )?\S{1,80} "),
+    (r"> (?:AUTH|auth) ", r"(?:\w{1,40} (?=\S))?"),
+    (r"(?:schtasks|[Pp]s[Ee]xec(?:64)?)(?:\.exe)? ", rf"{_ARGUMENTS}(?<=\s)(?:/(?i:rp)|-p) "),
+    (r"net use ", rf"{_ARGUMENTS}/(?i:user):\S{{1,80}} (?![/*])"),
+    (r" (?:secret|password) [07] ", r"(?=\S{6,80}\s*(?:$|\n|\\*\"))"),
+    (r"snmp-server community ", ""),
+    (r"\bexpect ", rf"[^\n]{{0,60}}assword[^\n]{{0,20}}\n?[^\n]{{0,200}}?\bsend (?:-- )?(?={_QUOTE})"),
+    (r"sonar\.login=", r"(?=\w{40})"),
+    # Terraform's state keeps a generated password in a field of its own.
+    (r'"random_password\\*",', rf"[\s\S]{{0,2000}}?{_QUOTE}result{_QUOTE}: ?"),
     (
         r"(?:keyvault secret set|ssm put-parameter) ",
         rf"(?=(?:[^\n]{{0,300}}SecureString)|(?<=set )){_ARGUMENTS}--value[ =]",
@@ -39,12 +48,19 @@ _PASSWORD_AFTER = (
     (r"jwt\.(?:sign|verify|encode|decode)\(", rf"(?:\{{[^{{}}]{{0,200}}\}}|[\w.]{{1,40}}), ?(?={_QUOTE}(?![EHPR]S\d))"),
     (r"ConvertTo-SecureString ", rf"(?:-String )?(?={_QUOTE})"),
     (r"(?i:identified) ", rf"(?i:(?:with \w{{1,40}} )?by )(?={_QUOTE})"),
-    (r"BasicAuth|basic_auth|NetworkCredential|(?:Password|AWS)Credentials", _FIRST_ARGUMENT),
+    (
+        r"(?:Basic|Digest|Token)Auth|basic_auth|NetworkCredential(?:\]::new)?|(?:Password|AWS)Credentials",
+        _FIRST_ARGUMENT,
+    ),
     (r"auth ?= ?\(|\.login\(|createHmac|WiFi\.begin", _FIRST_ARGUMENT),
 )
 _CURL_LOGIN = lazy(rf"{_ARGUMENTS}(?<=\s)(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]|--auth[ =]|-a )")
-_TOLD_USER = lazy(r"`?[\w.@+-]{1,64}`?(?: / |[:/])")
-_ECHO = lazy(r"\b(?:echo|printf)(?: -n)? ")
+# A few words may stand between "credentials" and the word that leads to them: "credentials for the shop are".
+_TOLD_USER = lazy(
+    r"(?:(?: [\w.'-]{1,30}){0,5}?(?:\**:\**| (?:with|as|using|are|is|to):?)) "
+    r"[`*]*(?!https?:)[\w.@+-]{1,64}[`*]*(?: / |[:/])"
+)
+_NAMED_VALUE = lazy(rf"(?:[ =]?|[ ]{{1,8}}--from-literal[ =])(?:{_QUOTE})?(?=[A-Za-z_][\w.-]{{0,80}}=)[\w.-]+=")
 
 
 def _after(expression: str) -> Callable[[bytes, int, int], Iterator[Secret]]:
@@ -76,23 +92,31 @@ def _told_login(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """A user and a password in a sentence: "log in as admin / ..."."""
     match = _TOLD_USER().match(text, end)
     value = values.read_value(text, match.end()) if match else None
-    if value and values.is_typical_password(password := value.head.rstrip(b".")):
-        yield secret("password", (value.start, value.start + len(password)))
+    if not value:
+        return
+    password = value.head.rstrip(b".").removesuffix(b"**")
+    is_generated = values.is_generated(password, 8) and values.is_opaque(password) and values.is_unmistakable(password)
+    is_path = text[value.start - 1 : value.start] == b"/" and (b"/" in password or b"." in password)
+    if values.is_typical_password(password) or (is_generated and not is_path):
+        yield distant_secret("password", (value.start, value.start + len(password)))
 
 
-def _piped(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """What is echoed into a program that reads a password."""
-    echoes = list(_ECHO().finditer(text, max(start - 300, start_of_line(text, start)), start))
-    value = values.read_value(text, echoes[-1].end()) if echoes else None
-    if value and b"|" in text[value.start : start]:
-        skipped = value.head.find(b":") + 1 if text.startswith(b"chpasswd", start) else 0
-        if values.is_chosen(value.head[skipped:]):
-            yield secret("password", (value.start + skipped, value.span(text)[1]))
+def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    """Find the `NAME=value` arguments of a command that stores secrets, whatever their names."""
+    if text.startswith(b"--", start) and b"secret" not in text[max(0, start - 600) : start].rpartition(b"create ")[2]:
+        return
+    while (name := _NAMED_VALUE().match(text, end)) and (value := values.read_value(text, name.end())):
+        span = value.span(text)
+        if values.is_typical_password(value.head) or values.is_generated(value.head, 12):
+            yield secret("secret", span)
+        elif b"://" in value.head or b"secrets" in value.head:
+            return
+        end = span[1] + len(value.quote)
 
 
 DETECTORS = (
     *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER),
     Detector(r"(?:curl|\bhttps?) ", _login),
-    Detector(r"(?i:(?:log ?in|sign in|credentials|creds)(?::| with| as| are)) ", _told_login),
-    Detector(r"--password-stdin|--with-token|sudo -S|chpasswd|secret (?:put|create) ", _piped),
+    Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)\b", _told_login),
+    Detector(r"secrets set |--from-literal", _named_secrets),
 )

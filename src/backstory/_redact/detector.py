@@ -42,6 +42,11 @@ def secret(kind: str, *hidden: Span) -> Secret:
     return Secret(kind, hidden[0][0], hidden)
 
 
+def distant_secret(kind: str, hidden: Span) -> Secret:
+    """Return a secret that stands some way from its trigger."""
+    return Secret(kind, hidden[0], (hidden,), is_distant=True)
+
+
 def lazy(expression: str) -> Callable[[], re.Pattern[bytes]]:
     """An expression over bytes, compiled on first use: compiling them all would outlast most scans."""
     return functools.cache(lambda: re.compile(expression.encode()))

@@ -1,5 +1,6 @@
 """Lines as tools print them: behind a line number, a file name from grep, or a diff's marker."""
 
+import itertools
 from collections.abc import Iterator
 
 from backstory._redact.detector import Span, lazy
@@ -8,6 +9,9 @@ _NUMBER = r" {0,8}\d{1,7}(?:→|\t| ?(?:│|\|) ?|[:-]| (?=[ +-]))"
 _FILE = r"[\w./~-]{0,160}[./][\w.-]{1,60}?(?:[:-]\d{1,7}[:-]|:(?!\s*$)|-(?= ))"
 
 _MARGIN = lazy(rf"(?:{_NUMBER}|{_FILE})?([+>]?[ \t]*(?:- *)?)")
+_EMPTY_NUMBERED = lazy(r" *\d{1,7}")
+# A JSON string may end behind the word.
+_LONE_WORD = lazy(r"""[`"'\\]*([^\s`"'\\]+)(?:[`']?$|\\*"(?:$|[,}\]]))""")
 _DOCUMENT_BREAKS = (b"--", b"---")
 _LOOK_BACK = 1024
 
@@ -46,6 +50,16 @@ def margin(text: bytes, start: int, end: int) -> Span:
     """A line's indentation, which counts a diff's marker and a list's dash. Its content starts where that ends."""
     match = _MARGIN().match(text, start, min(end, start + _LOOK_BACK))
     return match.span(1) if match else (start, start)
+
+
+def lone_word_below(text: bytes, position: int) -> Span | None:
+    """Return the word that stands alone on the next line with any content, be it in quotes or in a code fence."""
+    for start, end in itertools.islice(lines_after(text, position), 3):
+        _, content = margin(text, start, end)
+        if content < end and not text.startswith(b"```", content) and not _EMPTY_NUMBERED().fullmatch(text, start, end):
+            word = _LONE_WORD().match(text, content, end)
+            return word.span(1) if word else None
+    return None
 
 
 def block_below(text: bytes, position: int) -> Iterator[Span]:

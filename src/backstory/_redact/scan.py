@@ -8,7 +8,19 @@ from typing import Any
 
 import re2
 
-from backstory._redact import assignments, by_path, commands, emails, files, private_keys, tokens, web
+from backstory._redact import (
+    assignments,
+    by_path,
+    commands,
+    emails,
+    files,
+    private_keys,
+    records,
+    shell,
+    tables,
+    tokens,
+    web,
+)
 from backstory._redact.detector import Detector, Secret
 
 # No UTF-8 holds 0xFF, so no trigger reaches from one text into the next.
@@ -24,7 +36,10 @@ _PASSES = (
         *private_keys.DETECTORS,
         *web.DETECTORS,
         *commands.DETECTORS,
+        *shell.DETECTORS,
         *files.DETECTORS,
+        records.DETECTOR,
+        tables.DETECTOR,
         emails.DETECTOR,
         by_path.DETECTOR,
     ),
