@@ -216,6 +216,17 @@ name,password,token¶shop,⟦{pw}⟧,⟦{a24}⟧¶blog,,¶wiki,⟦Lantern42⟧,�
 | User | Password |¶|---|---|¶| admin | `⟦{pw}⟧` |¶| guest | none |
  id | api_key | name¶----+---------+-----¶  1 | ⟦{h32}⟧ | {a20}
 NAME    API KEY    AGE¶shop    ⟦{a24}⟧   3d
+ssh.connect(host, 22, "deploy", "⟦{pw}⟧")
+User.objects.create_superuser("admin", "", "⟦Lant3rn42⟧")
+hmac.new(b"⟦{a32}⟧", body)
+echo "⟦{a16}⟧" > ~/.vault_pass.txt
+kubectl patch secret app -p '{"stringData":{"smtp":"⟦{a12}⟧"}}'
+Seeded the first account (admin / ⟦Lantern42!⟧).
+pw for the staging box: ⟦{pw}⟧
+poetry config http-basic.internal ci ⟦{a12}⟧
+ACL SETUSER app on >⟦{a12}⟧ ~*
+btoa('ci:⟦{a12}⟧')
+{"primaryKey": "⟦{a43}=⟧", "key1": "⟦{h32}⟧", "totp": "⟦{A32}⟧"}
 INSERT INTO users (name, password, at) VALUES ('a, b', '⟦letmein⟧', now()), ('c', '⟦{pw}⟧', now());
 """
 
@@ -314,7 +325,7 @@ field(name="password")¶other(value="north2")
 echo "release2024" | grep -c password
 echo "build2024" | tee out.txt; gh secret list
 echo "$TOKEN" | docker login --password-stdin
-cat > token.txt <<EOF¶line2024¶more text¶EOF
+cat > token.txt <<EOF¶release2024 is out¶EOF
 $ docker run -d -e PASSWORD app¶{h64}
 The token refresh was fixed in commit {h40}
 the token count for this request is {h32}
@@ -324,6 +335,11 @@ the credentials are in config/prod2.json
 user, password,¶{a12}, {a14},
 INSERT INTO users (name, password_hash) VALUES ('ci', '{h64}');
 kubectl create configmap app --from-literal=build={h32}
+createUser("{a28}", "org_{a20}")
+client.connect("db2024", 5432)
+{"primaryKey": "{h32}", "key1": "value1"}
+root:x:0:0:root:/root:/bin/bash
+echo "all2024" > passed.txt
 def sign(self, credentials: Any) -> S3SigV4Auth:
 printf '#!/bin/sh¶exec keyring start | secret-tool store' > run
 """

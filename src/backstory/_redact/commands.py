@@ -34,7 +34,18 @@ _PASSWORD_AFTER = (
     (r" (?:secret|password) [07] ", r"(?=\S{6,80}\s*(?:$|\n|\\*\"))"),
     (r"snmp-server community ", ""),
     (r"\bexpect ", rf"[^\n]{{0,60}}assword[^\n]{{0,20}}\n?[^\n]{{0,200}}?\bsend (?:-- )?(?={_QUOTE})"),
-    (r"sonar\.login=", r"(?=\w{40})"),
+    (r"sonar\.login=|SONAR_LOGIN=", rf"(?=(?:{_QUOTE})?\w{{40}})"),
+    (r"http-basic\.", r"\S{1,120} \S{1,80} "),
+    (r"bundle config ", r"(?:\S{1,120} ){1,3}?[\w.-]{1,80}:(?!//)"),
+    (r"lftp ", rf"{_ARGUMENTS}(?<=\s)-u ?[\w.@-]{{1,80}},"),
+    (r"freerdp3? ", rf"{_ARGUMENTS}(?<=\s)/p:"),
+    (r"SETUSER |setuser ", r"[^\n>]{1,200} >"),
+    (r"btoa\(", rf"{_QUOTE}[\w.@-]{{1,80}}:"),
+    (r"Key Content ", " *: "),
+    (r"plaintext_value ", rf" *= (?={_QUOTE})"),
+    # Azure lists a resource's two keys under names that mean nothing secret elsewhere.
+    (r"primaryKey", rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{43}}=)"),
+    (r'"key[12]', rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{32}})"),
     # Terraform's state keeps a generated password in a field of its own.
     (r'"random_password\\*",', rf"[\s\S]{{0,2000}}?{_QUOTE}result{_QUOTE}: ?"),
     (
@@ -101,6 +112,13 @@ def _told_login(text: bytes, start: int, end: int) -> Iterator[Secret]:
         yield distant_secret("password", (value.start, value.start + len(password)))
 
 
+def _administrator(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    """Find the password in `admin / ...`, where only the user's name tells what follows."""
+    value = values.read_value(text, end)
+    if value and values.is_evident_password(password := value.head.rstrip(b".").removesuffix(b")")):
+        yield secret("password", (value.start, value.start + len(password)))
+
+
 def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find the `NAME=value` arguments of a command that stores secrets, whatever their names."""
     if text.startswith(b"--", start) and b"secret" not in text[max(0, start - 600) : start].rpartition(b"create ")[2]:
@@ -118,5 +136,6 @@ DETECTORS = (
     *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER),
     Detector(r"(?:curl|\bhttps?) ", _login),
     Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)\b", _told_login),
+    Detector(r"\b(?:admin|root)(?: / |:)", _administrator),
     Detector(r"secrets set |--from-literal", _named_secrets),
 )

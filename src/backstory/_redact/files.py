@@ -23,10 +23,12 @@ def _kubernetes(text: bytes, start: int, end: int) -> Iterator[Secret]:
     is_json = text[end - 1 : end] == b"{"
     if not is_json and margin(text, start_of_line(text, start), start)[1] != start:
         return
-    if text.find(b"Secret", max(0, start - _REACH), end + _REACH) < 0:
+    # Only a Secret has `stringData`, so a patch of one needs no `kind`.
+    is_secret = text.startswith(b"stringData", start)
+    if not is_secret and text.find(b"Secret", max(0, start - _REACH), end + _REACH) < 0:
         return
     entries, after = _json_entries(text, end) if is_json else _yaml_entries(text, start)
-    if entries and _kind_around(text, start, after) == b"Secret":
+    if entries and (is_secret or _kind_around(text, start, after) == b"Secret"):
         for spans in entries:
             head = text[spans[0][0] : spans[0][1]][: values.JUDGED]
             if b"---" not in head and not values.is_placeholder(head):

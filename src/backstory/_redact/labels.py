@@ -50,12 +50,12 @@ def _any_case(word: str) -> str:
 STRONG_TRIGGER = (
     "(?i:passw|passphrase|passcode|secret(?: key)?|token|credential|authorization|pwd|sessid|jsessionid"
     "|(?:api|access|private|license|master|auth) ?key|(?:require|store|key)pass|masterauth|(?:bind|root)pw"
-    "|[_.-](?:key|pass|pw|salt)|bearer_auth"
+    r"|[_.-](?:key|pass|pw|salt)|bearer_auth|auth\.user\.info|psk|\bpw"
     f"|{'|'.join(map(_any_case, _FOREIGN))})|[a-z]Key|_PAT"
 )
 WEAK_TRIGGER = (
     r"(?i:keys?|key \d|pass|pat|pw|auth|sig|signature|salt|pepper|psk|creds|jwt|bearer|mdp|mnemonic|phrase|hmac"
-    "|service_role|otp_seed|recovery_code|[?&](?:code|appid))"
+    "|signing|totp|service_role|otp_seed|recovery_code|[?&](?:code|appid))"
 )
 
 _ENDINGS = (
@@ -69,7 +69,7 @@ _WORDS = {
     **{word.encode(): label for word, label in _FOREIGN.items() if word.encode().isalpha()},
     **dict.fromkeys(b"pass pw pwd psk mdp mnemonic".split(), PASSWORD),
     **dict.fromkeys(b"auth bearer credential credentials creds jwt".split(), TOKEN),
-    **dict.fromkeys(b"hmac pat pepper salt secrets tokens passwords".split(), SOME_SECRET),
+    **dict.fromkeys(b"hmac pat pepper salt secrets signing tokens totp passwords".split(), SOME_SECRET),
 }
 _PAIRS = ((b"service", b"role"), (b"recovery", b"code"), (b"totp", b"seed"), (b"otp", b"seed"))
 _SECRET_KEYS = frozenset(

@@ -40,7 +40,7 @@ _OTHER_SUBJECT = lazy(
     r"(?i)\b(?:commits?|sha\d*|hash\w*|digest|checksum|fingerprint|ids?|uuid|session|request|branch|public|name[ds]?"
     r"|version|revision|prefix|file|tests?|fix\w*|error|failed|return\w*|see)\b"
 )
-_VALUE_START = lazy(r"""(:|\b(?:is|was|to|be|now|use|using))?\** [`"'\\*]*(?=[\w/+]\S{7})""")
+_VALUE_START = lazy(r"""(:|\b(?:is|was|to|be|now|try|use|using))?\** [`"'\\*]*(?=[\w/+]\S{7})""")
 _BEFORE = lazy(r"""\b(\w[\w!@#$%*+/=-]{7,})\\*["'`]? (?:as|is) \w+ $""")
 _GROUPS = lazy(r"""\\*["']? ?[:=] ?\\*["']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![\w-]| \w)""")
 
@@ -82,17 +82,12 @@ def value_before(text: bytes, position: int, label: Label) -> Iterator[Secret]:
 
 
 def _speaks_for_itself(value: bytes, label: Label) -> bool:
-    if label is labels.PASSWORD and (values.is_typical_password(value) or _is_generated_password(value)):
+    if label is labels.PASSWORD and values.is_evident_password(value):
         return True
     # Under a vague name, a value in one case is more often a hash or an id.
     is_doubtful = label in (labels.SOME_KEY, labels.SOME_SECRET) and (value.islower() or value.isupper())
     is_number = not value.strip(b"0123456789.eE+-")
     return not is_doubtful and not is_number and values.is_random(value)
-
-
-def _is_generated_password(value: bytes) -> bool:
-    """Tell whether this is shorter than a token, but too mixed to be a name."""
-    return values.is_generated(value, 12) and values.is_scrambled(value) and not value.isalpha() and not value.islower()
 
 
 def spaced_password(text: bytes, position: int, name: bytes) -> Iterator[Secret]:

@@ -59,6 +59,9 @@ def value_for_name(text: bytes, start: int, end: int) -> int | None:
 
 def _value_beside(text: bytes, start: int, end: int, field: bytes) -> int | None:
     """Return where the value starts in the record that has the field at `start:end`."""
+    window = text[max(0, start - _REACH) : end + _REACH]
+    if b"alue" not in window and b"efault" not in window:
+        return None
     is_yaml = text.startswith(field + b": ", start) and not text.startswith(b",", end_of_line(text, end) - 1)
     indent = _indent(text, start)
     line, _ = margin(text, start_of_line(text, start), start)

@@ -11,6 +11,7 @@ import re2
 from backstory._redact import (
     assignments,
     by_path,
+    calls,
     commands,
     emails,
     files,
@@ -36,6 +37,7 @@ _PASSES = (
         *private_keys.DETECTORS,
         *web.DETECTORS,
         *commands.DETECTORS,
+        calls.DETECTOR,
         *shell.DETECTORS,
         *files.DETECTORS,
         records.DETECTOR,

@@ -11,17 +11,18 @@ _REACH = 600
 # Options of `echo`, and the format of `printf`, whose `\n` is a line break by now.
 _OPTIONS = lazy(r"""(?:-[neE]{1,2} )*(?:\\*["']?%s\s?\\*["']? )?""")
 # `passwd` reads the password twice. The pipe may stand on a continuation line, behind that line's margin.
-_TO_PIPE = lazy(r"""(?:\n[^\s|"'\\]{1,200})?\n?[\\"']{0,8} ?(?:\\?\r?\n *[^\s|]{0,200}+[ \t]*)?\|(?!\|)""")
+_TO_PIPE = lazy(r"""(?:\n[^\s|"'\\]{1,200})?\n?[\\"']{0,8} ?(?:\\?\r?\n *[^\s|]{0,200}+[ \t]*)?(?:\|(?!\|)|(?=>))""")
+_REDIRECTION = lazy("[|>]")
 _COMMAND = lazy(r"(?:[^\n;&]|(?<=[\\|])\r?\n)*")
-_COMMAND_START = lazy(r"[^;&|(]*$")
-_HERE_DOCUMENT = lazy(r"""-? ?[\\"']*(\w+)""")
+_COMMAND_SEPARATOR = lazy("[;&|(]")
+_HERE_DOCUMENT = lazy(r"""-? ?[\\"']{0,8}[A-Z]{3}""")
 # These read nothing but a secret, so even a plain word is one.
 _READS_SECRET = lazy(
     r"--pass(?:word|phrase)-(?:stdin|fd)|--with-token|\bsudo(?: -\w+)* -\w?S|passwd\b|\bkinit\b|\bcryptsetup\b"
     r"|\bsecrets? (?:set|put|create|add|versions add)\b|secret-tool store|\bpass insert|\bkeyring set|encrypt_string"
 )
 _MAY_READ_SECRET = lazy(
-    r"(?i)(?<![a-z])(?:secrets?|passw(?:or)?d|passphrase|login|token|credentials?|vault|kubeseal|api.?key|env add)"
+    r"(?i)(?<![a-z])(?:secrets?|pass(?:w(?:or)?d|phrase)?|login|token|credentials?|vault|kubeseal|api.?key|env add)"
     r"(?![a-z])"
 )
 _FILTER = lazy(r"\s*(?:[ef]?grep|rg|sed|awk|jq|cut|tr|wc|sort|head|tail|xargs)\b")
@@ -32,8 +33,8 @@ _NAME = lazy(r"[\w.-]+")
 
 
 def _piped(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """Find what `echo` or `printf` writes into a pipe."""
-    if text.find(b"|", end, end + _REACH) < 0 or not (options := _OPTIONS().match(text, end)):
+    """Find what `echo` or `printf` writes into a pipe or a file."""
+    if not _REDIRECTION().search(text, end, end + _REACH) or not (options := _OPTIONS().match(text, end)):
         return
     value = values.read_value(text, options.end())
     if value and not value.quote:
@@ -44,17 +45,15 @@ def _piped(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _redirected(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """Find a here-string, or a here-document of one word."""
-    command = _COMMAND_START().search(text[max(start - _REACH // 2, start_of_line(text, start)) : start])
+    """Find a here-string, or a here-document that starts with a lone word."""
     value = None
     if text.startswith(b"<<<", start):
         value = values.read_value(text, end + text.startswith(b" ", end))
-    elif (word := _HERE_DOCUMENT().match(text, end, end + 40)) and (line := lone_word_below(text, end)):
-        closing = lone_word_below(text, line[1])
-        if closing and text[closing[0] : closing[1]] == word[1]:
-            value = Value(line[0], text[line[0] : line[1]][: values.JUDGED])
-    if command and value:
-        yield from _fed_to(command[0], text, value)
+    elif _HERE_DOCUMENT().match(text, end) and (line := lone_word_below(text, end)):
+        value = Value(line[0], text[line[0] : line[1]][: values.JUDGED])
+    if value:
+        line_before = text[max(start - _REACH // 2, start_of_line(text, start)) : start]
+        yield from _fed_to(_COMMAND_SEPARATOR().split(line_before)[-1], text, value)
 
 
 def _fed_to(pipeline: bytes, text: bytes, value: Value) -> Iterator[Secret]:
@@ -62,7 +61,7 @@ def _fed_to(pipeline: bytes, text: bytes, value: Value) -> Iterator[Secret]:
     commands = b"|".join(command for command in pipeline.split(b"|") if not _FILTER().match(command))
     user = value.head.find(b":") + 1 if b"chpasswd" in commands else 0
     head = value.head[user:]
-    if _READS_SECRET().search(commands):
+    if _READS_SECRET().search(commands.partition(b">")[0]):
         is_secret = values.is_chosen(head)
     elif _MAY_READ_SECRET().search(commands):
         is_secret = values.is_unmistakable(head) and values.is_opaque(head) and b"=" not in head.rstrip(b"=")

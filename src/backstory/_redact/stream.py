@@ -21,6 +21,9 @@ _OPENING = 1024
 _KEY_LINE = r"[A-Za-z0-9+/]{40}[A-Za-z0-9+/=]*(?:\x1b\[[0-9;]*[mK]|[\s\"',;+\\]|(?<=\\)[rn])*$"
 _SHORT_KEY_LINE = r"(?:^|[\s→:\"'+-])[A-Za-z0-9+/=]*(?:\x1b\[[0-9;]*[mK]|[\s\"',;+\\]|(?<=\\)[rn])*$"
 _DATA_LINE = r'(?:\bdata|stringData)(?::|": \{)\s*$'
+# A record's value field, and how far behind it the field with its name may stand.
+_VALUE_FIELD = r"""(?:[Vv]alue|[Dd]efault)[\\"']* *[:=>]"""
+_RECORD = 400
 # A byte order mark, or a NUL beside each of the first characters.
 _UTF16_START = r"\udcff\udcfe|\udcfe\udcff|\0?(?:[^\0]\0){4}"
 
@@ -83,7 +86,7 @@ def _encoded(text: str) -> bytes:
 def _settled(text: str) -> int:
     """Return how many characters of these whole lines no later line can change."""
     lines = text[-_CONTEXT:].split("\n")[len(text) > _CONTEXT : -1]
-    held = max(_open_key(lines), _open_data(lines))
+    held = max(_open_key(lines), _open_data(lines), _open_record(lines), _open_command(lines))
     return len(text) - sum(len(line) + 1 for line in lines[len(lines) - held :])
 
 
@@ -109,6 +112,23 @@ def _open_data(lines: list[str]) -> int:
         if shallowest == 0:
             break
     return 0
+
+
+def _open_record(lines: list[str]) -> int:
+    """Return how many lines to hold because they have a value field whose name may still follow."""
+    held = length = 0
+    for count, line in enumerate(reversed(lines), 1):
+        if length > _RECORD or not line.strip():
+            break
+        if re.search(_VALUE_FIELD, line[-_RECORD:]):
+            held = count
+        length += len(line) + 1
+    return held
+
+
+def _open_command(lines: list[str]) -> int:
+    """Return 1 if the last line prints something that the next may pipe into a command."""
+    return int(bool(lines) and bool(re.search(r"(?:echo|printf) .*\\\r?$", lines[-1][-_RECORD:])))
 
 
 def _context(written: str, masked: str, redactor: Redactor) -> str:

@@ -46,7 +46,10 @@ _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _UNSPEAKABLE = lazy(r"^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|j[^aeiouws]|[^aeiouyn]x|v[^aeiouysc]|z[^aeiouyzl]|[cfgkmpvw]z")
 _CAPITALISED = lazy(r"[A-Z][a-z]+ [a-z]+ ")
 _OPAQUE = lazy(r"[\w+/=.~:|%!@#$^*&-]+")
-_TYPICAL_PASSWORD = lazy(r"[A-Za-z]+[a-z]{3}(?:\d{2,8}[!@#$%*]*|[!@#$%*]\d{1,8}!?|\d[!@#$%*]+)")
+_TYPICAL_PASSWORD = lazy(
+    r"(?:[A-Za-z]+[a-z]{3}|[A-Z][a-z]*(?:[0134@$][a-z]+){1,3})"
+    r"(?:\d{2,8}[!@#$%*]*|[!@#$%*]\d{1,8}!?|\d[!@#$%*]+)"
+)
 _ORDERLY = lazy(r"[^A-Z0-9]*$|[A-Za-z_]\w*\.[A-Za-z_]\w*(?:$|\.)|\(\w+\)$")
 _NUMBER = lazy(r"\d+")
 _CHARACTER_RANGE = lazy("a-[fz]|A-[FZ]|0-9")
@@ -237,6 +240,14 @@ def is_opaque(value: bytes) -> bool:
 def is_typical_password(value: bytes) -> bool:
     """Whether this is a word with the digits and signs that password rules ask for."""
     return len(value) >= 8 and bool(_TYPICAL_PASSWORD().fullmatch(value)) and is_unmistakable(value)
+
+
+def is_evident_password(value: bytes) -> bool:
+    """Tell whether this is a password by its form alone: a typical one, or one too mixed to be a name or an id."""
+    if is_typical_password(value):
+        return True
+    is_mixed = value.lower() != value != value.upper() and not value.isalpha()
+    return is_mixed and is_generated(value, 12) and is_scrambled(value) and is_opaque(value)
 
 
 def is_unmistakable(value: bytes) -> bool:

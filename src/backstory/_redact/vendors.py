@@ -223,6 +223,7 @@ Checkout.com key: sk_{h8}-{i27}
 ClickHouse Cloud secret: 4b1d{a38}
 ClickUp token: pk_{d7}_{A32}
 Cloudflare origin key: v1.0-{h24}-{h146}
+Cloudflare tunnel token: eyJhIjoi{b140}
 CodeRabbit key: cr-{H58}
 Composio key: ak_{u20}
 ConfigCat key: configcat-sdk-1/{u22}/{u22}

@@ -1,0 +1,37 @@
+"""Finds a literal among the arguments of any function whose name says that it logs in, signs or encrypts."""
+
+from collections.abc import Iterator
+
+from backstory._redact import values
+from backstory._redact.detector import Detector, Secret, distant_secret, lazy
+
+_MOST_ARGUMENTS = 6
+_QUOTE = r"""\\{0,7}["']"""
+_ARGUMENT = lazy(rf"""\s{{0,40}}(?:b?{_QUOTE}([^"'\\\n]{{0,400}}+){_QUOTE}|[\w.$]{{1,80}})(?:,|(\)))""")
+_ID = lazy(r"[a-z]{2,8}_[A-Za-z0-9]+")
+
+
+def _arguments(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    # A function that logs in takes the user or the host first, and a user's id may look like a secret.
+    takes_key_first = text.startswith((b"hmac", b"crypt", b"ipher", b"cookieParser"), start)
+    for number in range(_MOST_ARGUMENTS):
+        if not (argument := _ARGUMENT().match(text, end)):
+            return
+        literal = argument[1]
+        if (
+            literal
+            and (number or takes_key_first)
+            and values.is_evident_password(literal)
+            and not _ID().fullmatch(literal)
+        ):
+            yield distant_secret("password", argument.span(1))
+        if argument[2]:
+            return
+        end = argument.end()
+
+
+DETECTOR = Detector(
+    r"(?:\.auth|[Aa]uthenticate|[Cc]onnect|(?:create_?|add_?|super)[Uu]ser|hmac\.new|crypt|ipher(?:iv)?"
+    r"|cookieParser)\(",
+    _arguments,
+)
