@@ -17,6 +17,11 @@ settings.load_profile("seeded")
 INHERITED = ("PATH", "SYSTEMROOT", "CI", "PYTEST_CURRENT_TEST")
 
 
+def pytest_itemcollected(item):
+    if not {"browser", "firefox"}.isdisjoint(item.fixturenames):
+        item.add_marker("browser")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """An empty home, environment and directory, so that no test can find a real log, setting or repository."""

@@ -14,7 +14,7 @@ from support.command import COMMAND, output_of
 from support.repository import Repo
 from support.server import Server
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals or terminals")
 
 
 def test_help_lists_each_command_once_under_its_job():
@@ -29,6 +29,17 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(home, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
 
     assert "Translate 日本語 ✓" in output_of("list")
+
+
+@posix_only
+def test_a_terminal_keeps_its_own_encoding(home, monkeypatch):
+    ClaudeLog(home).prompt("Café 日本語")
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    screen, terminal = os.openpty()
+
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as output:
+        subprocess.run([*COMMAND, "show", next(home.rglob("*.jsonl"))], stdout=output, check=True)
+        assert "Café ???".encode("latin-1") in shown.read(4096)
 
 
 @posix_only

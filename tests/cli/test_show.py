@@ -135,7 +135,7 @@ def test_a_closed_pipe_is_quiet(log, options):
 def test_a_locale_without_utf8(log):
     log.prompt("日本語 ✓")
     latin = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
-    assert "??? ?" in output_of("show", log.path, env=latin)
+    assert "日本語 ✓" in output_of("show", log.path, env=latin)
     assert json_of("show", log.path, env=latin)["session"]["prompts"][2]["text"] == "日本語 ✓"
 
 

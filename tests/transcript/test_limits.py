@@ -97,7 +97,12 @@ def test_a_cut_keeps_all_the_whole_characters_that_fit(text, limit):
 
 
 def test_the_shipped_schema_is_that_of_the_records():
-    assert {**msgspec.json.schema(Transcript), "$schema": SCHEMA["$schema"]} == SCHEMA, "run scripts/write_schema.py"
+    def sort_choices(node):  # their order depends on msgspec's version
+        return {**node, "anyOf": sorted(node["anyOf"], key=json.dumps)} if "anyOf" in node else node
+
+    schemas = ({**msgspec.json.schema(Transcript), "$schema": SCHEMA["$schema"]}, SCHEMA)
+    made, shipped = (json.loads(json.dumps(schema), object_hook=sort_choices) for schema in schemas)
+    assert made == shipped, "run scripts/write_schema.py"
 
 
 def test_a_budget_of_exactly_the_size_lists_everything():
