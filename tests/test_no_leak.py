@@ -68,15 +68,16 @@ REPOSITORY_COMMANDS = [
     "review --json",
     "review --uncommitted",
     "review --uncommitted --json",
-    "review --pr 7",
+    "review --pr 7 -- {file}",
     "review -o {out}/a.{format} --all-prompts",
     "review -o {out}/full.html --full",
     "blame {file}",
     "blame {file} --json",
+    "blame {file} --rev HEAD --contents - < {planted} {key}",
     "blame key.pem -L 3,5",
     "blame key.pem -L 3,5 --json",
 ]
-REPOSITORY_MISTAKES = ["review main..no/{token}", "blame {missing}"]
+REPOSITORY_MISTAKES = ["review main..no/{token}", "review -- {token}.py", "blame {missing}", "blame a --rev {planted}"]
 REPOSITORY_REQUESTS = [
     "GET /review",
     "GET /fragments/review",
@@ -190,7 +191,7 @@ def test_a_repository(home, planted, values):
     log = repo.session(f"Use {planted}")
     repo.write(log, file, f"# {planted}\n{'#' * 1980} {planted}\n{code('confidential')}")
     repo.edit(log, "key.pem", f"{KEY.splitlines()[-1]}\nold {planted}", KEY.splitlines()[-1])
-    repo.commit(f"Add {planted}", by=log)
+    repo.commit(f"Add {planted}\n\nSince {planted}\n\n{KEY}", by=log)
     repo.append(log, file, f"# more {planted}\n")
     repo.git("update-ref", "refs/pull/7/head", "HEAD")
     values |= {"file": file, "id": log.id}

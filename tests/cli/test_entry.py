@@ -37,7 +37,7 @@ def test_a_terminal_keeps_its_own_encoding(home, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
     screen, terminal = os.openpty()
 
-    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as output:
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as output:
         subprocess.run([*COMMAND, "show", next(home.rglob("*.jsonl"))], stdout=output, check=True)
         assert "Café ???".encode("latin-1") in shown.read(4096)
 

@@ -51,6 +51,37 @@ def test_blame_from_a_subfolder(worked):
     assert ("Add tax" in second, blank) == (False, "")
 
 
+def test_blame_of_a_revision_and_of_a_buffer(worked):
+    buffer = f"typed = True\n{code('tax')}"
+    worked.put("buffer", buffer)
+    worked.git("rm", "lib/tax.py")
+
+    def ordinals(*options, **more):
+        return [line["ordinal"] for line in json_of("blame", "lib/tax.py", *options, cwd=worked.path, **more)["lines"]]
+
+    assert ordinals("--rev", "HEAD") == [2, 2, 2]
+    assert ordinals("--contents", "-", stdin=buffer.encode()) == ordinals("--contents", "buffer") == [None, 2, 2, 2]
+    assert output_of("blame", "lib/tax.py", "--rev=HEAD", "--contents=buffer", cwd=worked.path).startswith("(local)")
+
+
+def test_commits_show_their_bodies(repo, tmp_path):
+    reasons = "\n".join(f"Reason {number} <i>holds</i>." for number in range(1, 9))
+    body = f"{reasons}\n\nSigned-off-by: Dev"
+    repo.commit(f"Explain\n\n{body}")
+
+    printed = output_of("review", cwd=repo.path)
+    files = {}
+    for format in ("md", "html"):
+        output_of("review", "-o", tmp_path / f"review.{format}", cwd=repo.path)
+        files[format] = (tmp_path / f"review.{format}").read_text("utf-8")
+
+    assert json_of("review", cwd=repo.path)["commits"][0]["body"] == body
+    assert "Explain\n        Reason 1 <i>holds</i>.\n" in printed
+    assert "Reason 6 <i>holds</i>. … 46 more characters" in printed
+    assert all("Reason 8 &lt;i&gt;holds" in text for text in files.values())
+    assert not any("Signed-off-by" in text for text in (printed, *files.values()))
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [

@@ -1,8 +1,11 @@
 """A review of some files only."""
 
+import json
+
 import pytest
 
-from backstory._errors import BackstoryError
+from backstory import BackstoryError, Library
+from support.command import backstory, json_of, output_of
 from support.repository import code
 
 
@@ -63,8 +66,27 @@ def test_uncommitted_work_and_a_deleted_file(repo, logs):
     assert repo.review(uncommitted=True, paths=("cart.py",)).paths() == ["cart.py"]
 
 
+def test_the_command_takes_them_after_the_dashes(repo, logs):
+    printed = output_of("review", "main..work", "--", "tax.py", cwd=repo.path / "lib")
+
+    assert printed.startswith("main..work -- tax.py · 1 commit · 1 file · +3\n")
+    assert b"nothing has changed in main..work -- cart.py" in backstory("review", "--", "cart.py", cwd=repo.path).stderr
+    assert b"put paths after `--`" in backstory("review", "lib", cwd=repo.path).stderr
+
+
+def test_the_library_takes_a_list_of_them(repo, logs):
+    review = Library().review(repository=repo.path, paths=[repo.path / "tip.py", "lib/fee.js"])
+
+    assert [file.path for file in review.files] == ["lib/fee.js", "tip.py"]
+    for paths, message in (("tip.py", "must be a list"), (["main"], "main matches no file")):
+        with pytest.raises(BackstoryError, match=message):
+            Library().review(repository=repo.path, paths=paths)
+
+
 def test_a_lone_range_may_follow_the_dashes(repo, logs):
-    assert repo.review(paths=("HEAD~1..HEAD",)) == repo.review("HEAD~1..HEAD")
+    assert json_of("review", "HEAD~1..HEAD", cwd=repo.path) == json.loads(
+        output_of("review", "--json", "--", "HEAD~1..HEAD", cwd=repo.path)
+    )
 
 
 @pytest.mark.parametrize(

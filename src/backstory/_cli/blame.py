@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -25,20 +26,25 @@ def _lines(_: click.Context, __: click.Parameter, typed: str | None) -> Lines:
 @click.command("blame")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option("-L", "lines", callback=_lines, metavar="A,B", help="Only lines A to B; or A,+N for N lines.")
+@click.option("--rev", metavar="REV", help="The file as it was at this commit.")
+@click.option(
+    "--contents", type=click.File("rb"), metavar="FILE", help="Take the text from FILE, or with - from standard input."
+)
 @json_option
 @click.pass_obj
-def command(app: App, file: Path, lines: Lines, as_data: bool) -> None:
+def command(app: App, file: Path, lines: Lines, rev: str | None, contents: BinaryIO | None, as_data: bool) -> None:
     """Show a file with the prompt that wrote each line.
 
     Like `git blame`, it takes the file as it is now, uncommitted lines included.
     """
+    text = contents.read() if contents else None
     if as_data:
-        app.print_json(result := app.library.blame(file, *lines))
+        app.print_json(result := app.library.blame(file, *lines, rev=rev, contents=text))
         notes = result.notes
     else:
         from backstory._views.terminal.blame import draw_blame
 
-        draw_blame(app.terminal, blame := app.library.blamed(file, *lines))
+        draw_blame(app.terminal, blame := app.library.blamed(file, *lines, rev=rev, contents=text))
         notes = blame.value.notes
     for note in notes:
         app.say(note)

@@ -1,4 +1,3 @@
-import signal
 from pathlib import Path
 
 import click
@@ -24,8 +23,6 @@ def command(app: App, port: int | None, no_open: bool) -> None:
     from backstory._demo.play import play
     from backstory._readers.agent import Machine
 
-    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # they must remove the folder too, as Ctrl-C does
-        signal.signal(getattr(signal, name), signal.default_int_handler)
     with TemporaryDirectory(prefix="backstory-demo-", ignore_cleanup_errors=True) as folder:
         home = Path(folder).resolve()
         repository = play(home)

@@ -13,10 +13,19 @@ if TYPE_CHECKING:
     from backstory._sealed import Sealed
 
 
-@click.command("review")
-@click.argument("revisions", metavar="[RANGE]", required=False)
+class _WithPaths(click.Command):
+    """Takes the words after `--` as paths, as git does. Click would not tell them from the range."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        dashes = args.index("--") if "--" in args else len(args)
+        ctx.params["paths"] = tuple(args[dashes + 1 :])
+        return super().parse_args(ctx, args[:dashes])
+
+
+@click.command("review", cls=_WithPaths)
+@click.argument("revisions", metavar="[RANGE] [-- PATH...]", required=False)
 @click.option("--uncommitted", is_flag=True, help="Review work in progress: all that differs from HEAD.")
-@click.option("--pr", type=click.IntRange(1), metavar="N", help="Review a pull request whose ref has been fetched.")
+@click.option("--pr", type=click.IntRange(1), metavar="N", help="Review a pull request that is merged or fetched.")
 @click.option("--open", "in_viewer", is_flag=True, help="Open the review in the viewer.")
 @port_option
 @no_open_option
@@ -28,6 +37,7 @@ if TYPE_CHECKING:
 def command(
     app: App,
     revisions: str | None,
+    paths: tuple[str, ...],
     uncommitted: bool,
     pr: int | None,
     in_viewer: bool,
@@ -41,9 +51,11 @@ def command(
     """Trace a branch's lines to the prompts that caused them.
 
     RANGE is A..B, a branch, or one commit. The default is this branch since it left the default branch.
+    With paths, only those files are reviewed.
     """
     in_viewer = in_viewer or no_open or port is not None
-    if (revisions is not None) + uncommitted + (pr is not None) > 1:
+    ranges_given = (revisions is not None) + uncommitted + (pr is not None)
+    if ranges_given > 1:
         raise click.UsageError("Give only one of RANGE, --uncommitted and --pr.")
     if in_viewer + bool(output) + as_data > 1:
         raise click.UsageError("Give only one of --open, -o and --json.")
@@ -51,7 +63,7 @@ def command(
         raise click.UsageError("--all-prompts and --full say what an export holds, so they need -o.")
     from backstory._review.git.ranges import Request
 
-    request = Request(revisions, pr, uncommitted)
+    request = Request(revisions, pr, uncommitted, paths, path_may_be_range=not ranges_given)
     if in_viewer:
         from backstory._cli.serve import run_viewer
 
@@ -66,7 +78,7 @@ def command(
             write_export(app, output, review_file(export, format_of(output)), export.masked)
         else:
             _print(app, reviewer.overview, as_data)
-    _remark(app, reviewer.overview.value, uncommitted)
+    _remark(app, reviewer.overview.value, uncommitted, paths)
 
 
 def _print(app: App, sealed: "Sealed[Review]", as_data: bool) -> None:
@@ -80,10 +92,12 @@ def _print(app: App, sealed: "Sealed[Review]", as_data: bool) -> None:
         draw_review(app.terminal, sealed)
 
 
-def _remark(app: App, review: "Review", uncommitted: bool) -> None:
+def _remark(app: App, review: "Review", uncommitted: bool, paths: tuple[str, ...]) -> None:
     if review.commits or review.files:
         for note in review.notes:
             app.say(note)
+    elif paths:
+        app.say(f"nothing has changed in {review.range}")
     elif uncommitted:
         app.say("nothing has changed since HEAD")
     else:

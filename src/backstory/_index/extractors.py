@@ -100,16 +100,19 @@ def _extract(job: Job, sealer: Sealer) -> Extracted:
 def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator[Extracted]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
+    from tempfile import TemporaryDirectory
 
     # Forking starts at once, but is safe only on Linux, and only while there is one thread.
     method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker)
-    try:
-        work = partial(_extract_in_worker, sealer.home, sealer.rules)
-        for extracted in pool.map(work, _batches(jobs, workers)):
-            yield from extracted
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    # A worker that a signal ends cannot remove its own temporary files, such as the copy of a database.
+    with TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True) as temporary:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker, (temporary,))
+        try:
+            work = partial(_extract_in_worker, sealer.home, sealer.rules)
+            for extracted in pool.map(work, _batches(jobs, workers)):
+                yield from extracted
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
@@ -121,7 +124,8 @@ def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
         start += size
 
 
-def _start_worker() -> None:
+def _start_worker(temporary: str) -> None:
+    import tempfile
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:
@@ -129,6 +133,7 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    tempfile.tempdir = temporary
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and without a traceback
     threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -88,10 +88,12 @@ class FullLibrary(Library):
 
         return Reviewer(self._index, folder, request)
 
-    def blamed(self, file: Path, start: int, end: int | None) -> Sealed[Blame]:
+    def blamed(
+        self, file: Path, start: int, end: int | None, *, rev: str | None, contents: bytes | None
+    ) -> Sealed[Blame]:
         from backstory._review.queries.blame import blame
 
-        return blame(self._index, file, start, end)
+        return blame(self._index, file, start, end, rev=rev, contents=contents)
 
     def places(self) -> Sealed[tuple[builtins.list[Place], str]]:
         """Say where sessions are looked for, and in which config file more folders can be named."""

@@ -98,15 +98,22 @@ class Library:
         repository: str | os.PathLike[str] = ".",
         pr: int | None = None,
         uncommitted: bool = False,
+        paths: Sequence[str | os.PathLike[str]] = (),
     ) -> ReviewResult:
-        """Trace the lines that a range adds to their prompts. The default is the current branch."""
+        """Trace the lines that a range adds to their prompts. The default is the current branch.
+
+        `paths`, which are relative to `repository`, narrow it to some files.
+        """
         from backstory._library.results import review_result
         from backstory._review.git.ranges import Request
         from backstory._review.queries.reviewer import Reviewer
 
         if (range is not None) + (pr is not None) + uncommitted > 1:
             raise BackstoryError("give only one of a range, a pull request and uncommitted work")
-        with Reviewer(self._index, Path(repository).absolute(), Request(range, pr, uncommitted)) as reviewer:
+        if isinstance(paths, str | os.PathLike):
+            raise BackstoryError("paths must be a list, even of one path")
+        request = Request(range, pr, uncommitted, tuple(os.fspath(path) for path in paths))
+        with Reviewer(self._index, Path(repository).absolute(), request) as reviewer:
             return review_result(reviewer.overview)
 
     def blame(

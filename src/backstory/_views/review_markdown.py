@@ -5,13 +5,13 @@ By default it quotes only the prompts that contributed, and so no session's titl
 
 from collections.abc import Iterator
 
-from backstory._review.models import Cause, Review, ReviewExport, Share
+from backstory._review.models import Cause, Review, ReviewedCommit, ReviewExport, Share
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import markdown_escape, review_wording, wording
 
 _LONGEST_PROMPT = 600  # characters
-_MOST_FILES = 8
+_MOST_FILES, _MOST_COMMITS = 8, 40
 _SHORT_ID = 13  # some ids open with eight digits of time
 
 
@@ -25,6 +25,7 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
         blocks.append("### Unexplained")
     for gap in review.unexplained:
         blocks += [f"{review_wording.reason(gap.reason)}:", _files(review, gap.shares)]
+    blocks += _commits(review.commits)
     blocks += _other_prompts(sealed.value) if sealed.value.has_all_prompts else ()
     blocks += [f"**Note:** {markdown_escape.text(note)}" for note in review.notes]
     blocks += ["___", f"*{wording.export_note(sealed.masked)}*"]
@@ -40,6 +41,17 @@ def _prompt(review: Review, number: int, prompt: Cause, agent: str) -> Iterator[
     yield f"**{number}.** {' · '.join(source)}"
     yield from _quotation(review_wording.asked(prompt), prompt.text.length)
     yield _files(review, prompt.shares)
+
+
+def _commits(commits: list[ReviewedCommit]) -> Iterator[str]:
+    if commits:
+        yield "### Commits"
+    if len(commits) > _MOST_COMMITS:
+        yield f"*… {plural(len(commits) - _MOST_COMMITS, 'earlier commit')} left out.*"
+    for commit in commits[-_MOST_COMMITS:]:
+        yield f"{markdown_escape.code(commit.oid[: review_wording.SHORT_OID])} {markdown_escape.text(commit.subject)}"
+        if body := "".join(review_wording.body(commit)):
+            yield from _quotation(body, len(body))
 
 
 def _other_prompts(export: ReviewExport) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """How a review is put into words, the same in every view."""
 
-from backstory._review.models import Cause, Link, LinkedSession, Reason, Review, ReviewedFile, Share
+import re
+
+from backstory._review.models import Cause, Link, LinkedSession, Reason, Review, ReviewedCommit, ReviewedFile, Share
 from backstory._text import plural
 from backstory._views.wording import one_line
 
@@ -12,6 +14,8 @@ _REASONS = {
     "shallow": "From before this shallow clone's first commit",
 }
 _MOST_RANGES = 6
+_TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id)|entire-[\w-]+): .*\n?", re.IGNORECASE | re.MULTILINE)
+_BODY_LINES, _BODY_CHARACTERS = 6, 600
 SHORT_OID = 7
 
 
@@ -54,6 +58,13 @@ def file_note(file: ReviewedFile) -> str:
     """Say what happened to a file, beyond its lines."""
     status = {"deleted": "deleted", "renamed": f"renamed from {one_line(file.old_path)}"}.get(file.status, "")
     return ", ".join(filter(None, ("" if file.kind == "text" else file.kind, status)))
+
+
+def body(commit: ReviewedCommit) -> tuple[str, str]:
+    """Split a commit's body into its opening and the rest, without trailers such as Signed-off-by."""
+    whole = _TRAILER.sub("", commit.body).strip()
+    opening = "\n".join(whole[:_BODY_CHARACTERS].split("\n")[:_BODY_LINES]).rstrip()
+    return opening, whole[len(opening) :]
 
 
 def evidence(link: Link) -> str:

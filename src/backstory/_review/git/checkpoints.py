@@ -47,6 +47,13 @@ class _Saved(Struct):
     files: Files
 
 
+def fetch_command(repository: Repository) -> str:
+    """Return the command that fetches every checkpoint, with the content that a partial clone would leave out."""
+    remote, options = repository.main_remote, "--refetch --no-filter " if repository.is_partial else ""
+    refspecs = f"'refs/entire/*:refs/entire/*' 'refs/heads/entire/*:refs/remotes/{remote}/entire/*'"
+    return f"git fetch {options}{remote} {refspecs}"
+
+
 def named_by(commit: Commit) -> list[str]:
     ids = (id.lower() if len(id) == 12 else id.upper() for id in _TRAILER.findall(commit.message))
     return list(dict.fromkeys(ids))

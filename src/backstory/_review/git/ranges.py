@@ -23,6 +23,7 @@ class Request(Struct, frozen=True):
     pull_request: int | None = None
     uncommitted: bool = False
     paths: tuple[str, ...] = ()  # the only files of interest, as typed
+    path_may_be_range: bool = False  # for `review -- RANGE`, as a careful script writes it
 
 
 class Range(Struct):
@@ -46,8 +47,8 @@ def choose(repository: Repository, scratch: ScratchRepo, request: Request) -> Ra
 
 
 def _is_range_after_dashes(repository: Repository, request: Request) -> bool:
-    """Recognise `review -- RANGE`, as a careful script writes it. A file of that name comes first."""
-    if len(request.paths) != 1 or request != Request(paths=request.paths):
+    """Tell whether the only word after `--` names commits and no file."""
+    if len(request.paths) != 1 or not request.path_may_be_range:
         return False
     (word,) = request.paths
     return not os.path.lexists(repository.start / word) and all(map(repository.commit, _ends(repository, word)))
@@ -115,4 +116,5 @@ def _between(scratch: ScratchRepo, name: str, bases: list[str], head: str) -> Ra
 
 
 def _commit(repository: Repository, name: str) -> str:
-    return repository.require_commit(name, "give a range such as main..HEAD")
+    is_path = name and os.path.lexists(repository.start / name)
+    return repository.require_commit(name, "put paths after `--`" if is_path else "give a range such as main..HEAD")

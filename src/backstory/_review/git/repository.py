@@ -18,6 +18,7 @@ from backstory._review.git.program import LOWEST_VERSION, GitError, MissingObjec
 LARGEST_TEXT = 32 * 2**20  # bytes; a larger file is treated as binary
 
 _REMOTE_URL = r"^remote\..*\.url$"  # the pattern of such a setting's name
+_CLONE_FILTER = r"^remote\..*\.partialclonefilter$"
 _USUAL_REMOTES = ("origin", "upstream")
 # The variables that say which repository and which config are meant. Others could change the output, or write a trace.
 _RESPECTED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_CONFIG_")
@@ -108,9 +109,13 @@ class Repository:
         """The remote to name in advice on what to fetch."""
         return next((remote for remote in self.project_remotes if remote in self.remotes), "origin")
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.settings(_CLONE_FILTER))
+
     def missing_objects(self, cause: str) -> MissingObject:
         """Return the error for an object that is not here. In a partial clone it says what to fetch."""
-        for name, kind in self.settings(r"^remote\..*\.partialclonefilter$").items():
+        for name, kind in self.settings(_CLONE_FILTER).items():
             fetch = f"`git fetch --refetch --no-filter {name.removeprefix('remote.').rpartition('.')[0]}`"
             if kind.startswith("blob:"):
                 remedy = f"`git log -p -m` on them fetches those, and {fetch} all"

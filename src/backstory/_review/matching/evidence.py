@@ -7,7 +7,7 @@ from functools import cache
 
 from backstory._index.filters import EVERYTHING
 from backstory._index.index import Index
-from backstory._review.git.checkpoints import Checkpoints, named_by
+from backstory._review.git.checkpoints import Checkpoints, fetch_command, named_by
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.candidates import Candidate, RepoMatch, RepoMatcher
@@ -86,7 +86,7 @@ class Evidence:
             older = "1 commit is" if reasons["before_logs"] == 1 else f"{reasons['before_logs']:,} commits are"
             yield f"{older} older than the oldest log on this machine, which is from {self._oldest:%Y-%m-%d}"
         if count := reasons["checkpoint_missing"]:
-            fetch = "git fetch origin 'refs/entire/*:refs/entire/*' 'refs/heads/entire/*:refs/remotes/origin/entire/*'"
+            fetch = fetch_command(self._scratch.repository)
             yield f"the Entire checkpoints of {plural(count, 'commit')} are missing or unreadable; try `{fetch}`"
 
     def _is_before_logs(self, commit: Commit) -> bool:

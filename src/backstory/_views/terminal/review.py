@@ -104,6 +104,10 @@ def _draw_commits(console: Console, commits: list[ReviewedCommit], sources: Sour
         console.print(f"… {plural(len(commits) - _MOST_COMMITS, 'earlier commit')}: --json has all", style="cut")
     for commit in commits[-_MOST_COMMITS:]:
         console.print(Text.assemble((commit.oid[: review_wording.SHORT_OID], "yellow"), " ", line(commit.subject)))
+        body, rest = review_wording.body(commit)
+        if body:
+            more = f" … {plural(len(rest), 'more character')}" if rest else ""
+            console.print(Indented(Text.assemble(text(body), (more, "dim")), review_wording.SHORT_OID + 1))
         links = [
             Text.assemble(sources.session(link.session), " ", text(review_wording.evidence(link), "dim"))
             for link in commit.links
