@@ -14,7 +14,7 @@ from backstory._index import cache, extractors
 from backstory._sources.folders import AgentFolder, UserFolder
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
-from support.library import library_in
+from support.library import UntidyFolder, library_in
 
 
 @pytest.fixture
@@ -165,6 +165,16 @@ def test_other_processes_give_the_same_answer(library, home, opened, warnings, r
     request.getfixturevalue("two_cores")
     assert (library.search("alpha"), len(alone)) == (alone, 4)
     assert (opened, warnings) == ([], [])
+
+
+def test_what_other_processes_leave_behind_is_removed(home, two_cores, tmp_path, monkeypatch):
+    many_sessions(tmp_path / "logs", 4)
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr("tempfile.tempdir", None)
+
+    assert len(library_in(home, more_sources=[UntidyFolder(tmp_path / "logs")]).list()) == 4
+    assert list(temporary.iterdir()) == []
 
 
 def test_a_pool_that_cannot_start_is_reported(library, home, two_cores, warnings, monkeypatch):

@@ -1,6 +1,7 @@
 """Sessions that Entire saved in the repository."""
 
 import json
+import shlex
 
 import pytest
 
@@ -118,3 +119,16 @@ def test_a_missing_or_broken_checkpoint_is_reported(repo, files):
 
     assert [gap.reason for gap in overview.unexplained] == ["checkpoint_missing"]
     assert "git fetch origin 'refs/entire/*" in overview.notes[-1]
+
+
+@pytest.mark.parametrize("options", [[], ["--filter=blob:none"], ["--filter=tree:0"]])
+def test_the_advised_command_fetches_them(repo, colleague, options):
+    save_checkpoint(repo, ULID, {"0/full.jsonl": colleague.path.read_bytes()}, colleague.id)
+    repo.commit(f"Tax\n\nEntire-Checkpoint: {ULID}")
+    copy = repo.clone("--origin", "company", *options)
+    copy.git("log", "-p")
+
+    command = copy.review("HEAD").overview.notes[-1].split("`")[1]
+    copy.git(*shlex.split(command)[1:])
+
+    assert copy.review("HEAD").links() == {"Tax": {colleague.id: "entire_checkpoint"}}
