@@ -149,6 +149,14 @@ class Problems(Struct):
             self.notes.append(message)
 
 
+class Checkout(Struct, gc=False):
+    """The folder and the branch that the agent worked on from a moment on."""
+
+    at: datetime | None
+    folder: str
+    branch: str
+
+
 class Run(Struct, kw_only=True):
     id: str = ""
     source: str = ""
@@ -156,6 +164,7 @@ class Run(Struct, kw_only=True):
     agent_title: str = ""
     branch: str = ""
     working_dir: str = ""
+    checkouts: list[Checkout] = []  # in order; empty if the log does not follow a change of branch
     parent_id: str = ""  # set when a subagent's log is read on its own
     started_at: datetime | None = None
     ended_at: datetime | None = None
@@ -175,6 +184,12 @@ class Run(Struct, kw_only=True):
         if id not in self.subagents:
             self.subagents[id] = Thread([id])
         return self.subagents[id]
+
+    def check_out(self, at: datetime | None, folder: str, branch: str | None) -> None:
+        """Note where the agent works. The run keeps its first folder and its last branch."""
+        self.working_dir, self.branch = self.working_dir or folder, branch or self.branch
+        if branch:
+            self.checkouts.append(Checkout(at, folder, branch))
 
     def saw(self, at: datetime | None) -> None:
         """Widen the run's span of time to include `at`."""

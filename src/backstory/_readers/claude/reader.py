@@ -83,7 +83,7 @@ class ClaudeReader(LineReader[Record]):
             if record.is_sidechain and not self._alone:
                 thread = self._subagents.inline(record)
             elif record.git_branch != (run := self.run).branch or not run.working_dir:
-                run.working_dir, run.branch = run.working_dir or record.cwd, record.git_branch or run.branch
+                run.check_out(record.timestamp, record.cwd, record.git_branch)
         if kind == "assistant":
             return self._response(thread, record, message, keep)
         return self._user(thread, record, message, keep)

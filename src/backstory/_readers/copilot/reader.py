@@ -94,7 +94,7 @@ class CopilotReader(LineReader[Event]):
             return
         run, place = self.run, data.context or data
         self._cwd = place.cwd or self._cwd
-        run.working_dir, run.branch = run.working_dir or place.cwd, place.branch or run.branch
+        run.check_out(event.timestamp, self._cwd, place.branch)
         self._model = data.chosen_model or data.new_model or data.selected_model or self._model
         self._title = data.title or self._title
 

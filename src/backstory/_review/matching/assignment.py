@@ -1,18 +1,18 @@
-"""Sharing a file's added lines among the edits that wrote such lines."""
+"""Share a file's added lines among the edits that wrote such lines."""
 
 from collections.abc import Callable, Hashable
 from itertools import chain
 
 from msgspec import Struct
 
-from backstory._review.matching.commit_fingerprints import FileFingerprints, neighbours
+from backstory._review.matching.commit_fingerprints import FileFingerprints
 from backstory._review.matching.edit_index import EditMatch
 from backstory._review.matching.fingerprints import unpacked
-from backstory._review.matching.lines import GAP
+from backstory._review.matching.lines import GAP, neighbours
 
 
 class _Writing(Struct, eq=False, gc=False):
-    """One line of one edit, which can explain one line of the commit."""
+    """Stands for one line of one edit, which can explain one line of the commit."""
 
     match: EditMatch
     fingerprint: int
@@ -30,8 +30,8 @@ _LIKENESSES: tuple[Callable[[int, int, int], Hashable], ...] = (
 
 
 def assign(file: FileFingerprints, matches: list[EditMatch]) -> dict[int, EditMatch]:
-    """By place. The later edit has a line; where the file gained several alike, each goes by its neighbours."""
-    matches = sorted(matches, key=lambda match: match.placed.rank)
+    """Give each added place to the later of its edits, or by its neighbours if the file gained several alike."""
+    matches = sorted(matches, key=lambda match: match.rank)
     writings = [writing for match in matches if not match.swaps for writing in _writings(match)]
     won = _single_lines(file, [writing for writing in writings if len(file.added[writing.fingerprint]) == 1])
     won |= _repeated_lines(file, [writing for writing in writings if len(file.added[writing.fingerprint]) > 1])

@@ -1,21 +1,21 @@
-"""Sessions as witnesses: where their files lie in this repository, and how sure it is that they worked on it."""
+"""Find where the candidate sessions' files lie in this repository, and how sure it is that they worked on it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from backstory._index.models import Row
 from backstory._review.git.repository import Repository
-from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint
+from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint, unpacked
 from backstory._shell.edits import ANY_FILE
 from backstory._sources.source import Copy
 
-UNPLACED = 0  # the mark of a path that is none of the repository's
+UNPLACED = 0  # stands for a path that is none of the repository's
 ANYWHERE = path_fingerprint(ANY_FILE)
 
 
@@ -25,7 +25,7 @@ class RepoMatch(IntEnum):
     SAME = 2
 
 
-_Places = list[list[tuple[int, RepoMatch]]]  # for each file of a ledger, the paths that it may have here
+_Places = list[list[tuple[int, int, RepoMatch]]]  # for each of a session's files, the paths and roots it may have
 
 
 class Candidate(Struct, eq=False):
@@ -36,20 +36,30 @@ class Candidate(Struct, eq=False):
     repo_match: RepoMatch = RepoMatch.UNSURE
 
 
-class PlacedEdit(Struct, eq=False):
-    """An edit, placed in the repository."""
+class PlacedEdit(Struct, eq=False, dict=True):
+    """Holds an edit together with the path that it has in this repository."""
 
     candidate: Candidate
     edit: Edit
     path: int
+    root: int  # the folder in which the session had the repository; 0 if that is unknown
     repo_match: RepoMatch
-    order: int  # among the acts of all witnesses
-    spent: set[int] = set()  # the marks that a commit has taken, which no other can
-    spent_weight: int = 0
+    order: int  # among the edits of all candidates
+    spent: set[int] = set()  # the fingerprints that a commit has taken
+
+    @cached_property
+    def written(self) -> dict[int, int]:
+        """Map the fingerprints of the lines that the edit wrote to their weights."""
+        lines = zip(unpacked(self.edit.lines), self.edit.weights, strict=True)
+        return {line: weight for line, weight in lines if weight}
 
     @property
-    def kind(self) -> int:
-        return self.candidate.fingerprints.files[self.edit.file].kind
+    def file(self) -> File:
+        return self.candidate.fingerprints.files[self.edit.file]
+
+    @property
+    def prompt(self) -> tuple[Candidate, int]:
+        return self.candidate, self.edit.ordinal
 
     @property
     def time(self) -> float:
@@ -57,24 +67,29 @@ class PlacedEdit(Struct, eq=False):
 
     @property
     def rank(self) -> tuple[int, float, int]:
-        """Of two that wrote a line, the higher has it."""
+        """Order the edits that wrote one line, so that the highest has it."""
         return self.repo_match, self.time, self.order
+
+    def may_share_a_checkout(self, other: "PlacedEdit") -> bool:
+        """Tell whether nothing shows the two edits to have been made in different folders, or on different branches."""
+        pairs = ((self.root, other.root), (self.edit.branch, other.edit.branch))
+        return all(ours == theirs or not ours or not theirs for ours, theirs in pairs)
 
 
 class RepoMatcher:
-    """What tells this repository from others: its files, its folders on this machine, and its names."""
+    """Tells this repository from others by its files, its folders on this machine, and its names."""
 
     def __init__(self, repository: Repository, paths: Iterable[str], home: str) -> None:
         self.paths = {path_fingerprint(path): path for path in paths}
         trees = {path for tree in repository.work_trees for path in (tree, tree.resolve())}
-        self._trees, self._home = {path_fingerprint(str(tree)) for tree in trees}, home
+        self._trees, self.home = {path_fingerprint(str(tree)) for tree in trees}, home
         self._names = _project_names([str(repository.work_trees[0]), *repository.remote_urls()])
         self._remote_urls = cache(repository.remote_urls)
         either = "|".join(map(re.escape, self._names)) or "(?!)"
         self._name = re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z])", re.IGNORECASE)
 
     def edits(self, candidates: Iterable[Candidate]) -> list[PlacedEdit]:
-        """Also gives each witness its standing. What a fork copied is left to the original."""
+        """Place the candidates' edits, and set each one's `repo_match`. What a fork copied is left to the original."""
         edits: list[PlacedEdit] = []
         owners: dict[int, Candidate] = {}
         located = {candidate: self._place(candidate) for candidate in originals_first(candidates)}
@@ -84,12 +99,12 @@ class RepoMatcher:
         for candidate, places in located.items():
             for edit in candidate.fingerprints.edits if _is_related(candidate, places) else ():
                 if owners.setdefault(edit.identity, candidate) is candidate:
-                    for path, repo_match in places[edit.file]:
-                        edits.append(PlacedEdit(candidate, edit, path, repo_match, len(edits)))
+                    for path, root, repo_match in places[edit.file]:
+                        edits.append(PlacedEdit(candidate, edit, path, root, repo_match, len(edits)))
         return edits
 
     def _place(self, candidate: Candidate) -> _Places:
-        """Each file's path here. The root under which most of a session's files exist here is taken for ours."""
+        """Find each file's path here. The root under which most of a session's files exist here is taken for ours."""
         fingerprints = candidate.fingerprints
         cuts = [self._cuts(file) for file in fingerprints.files]
         known = Counter(root for each in cuts for root, _ in each)
@@ -106,9 +121,11 @@ class RepoMatcher:
         for file, each in zip(fingerprints.files, cuts, strict=True):
             likeliest = max(((root in self._trees, known[root]) for root, _ in each), default=None)
             chosen = [
-                (path, repo_matches[root]) for root, path in each if (root in self._trees, known[root]) == likeliest
+                (path, root, repo_matches[root])
+                for root, path in each
+                if (root in self._trees, known[root]) == likeliest
             ]
-            places.append(chosen or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, candidate.repo_match)])
+            places.append(chosen or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, 0, candidate.repo_match)])
         return places
 
     def _cuts(self, file: File) -> list[tuple[int, int]]:
@@ -132,9 +149,9 @@ class RepoMatcher:
         return bool(self._name.search(candidate.row.session.working_dir))
 
     def _is_neighbour(self, candidate: Candidate) -> bool:
-        """Whether it ran in a repository that is still on this machine, and is no clone of this project."""
+        """Tell whether a session ran in a repository that is still on this machine, and is no clone of this one."""
         shown = candidate.row.session.working_dir
-        folder = Path(self._home + shown[1:] if shown.startswith("~") else shown)
+        folder = Path(self.home + shown[1:] if shown.startswith("~") else shown)
         # A share on the network is not looked at.
         if (
             not folder.is_absolute()
@@ -153,7 +170,7 @@ def _is_related(candidate: Candidate, places: _Places) -> bool:
 
 
 def _in_good_company(located: dict[Candidate, _Places]) -> list[Candidate]:
-    """Those that touched too little to be known, in a folder where most sessions plainly worked on this project."""
+    """Return the sessions that touched too little to be known, in folders where most plainly worked on this project."""
     votes: Counter[tuple[int, ...]] = Counter()
     for candidate, places in located.items():
         if candidate.repo_match is RepoMatch.SAME:
@@ -168,10 +185,10 @@ def _in_good_company(located: dict[Candidate, _Places]) -> list[Candidate]:
 
 
 def _project_names(places: Iterable[str]) -> set[str]:
-    """The last part of each path or address."""
+    """Return the last part of each path or address."""
     return {re.split(r"[/\\:]", place.rstrip("/.").removesuffix(".git").rstrip("/"))[-1] for place in places} - {""}
 
 
 def originals_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """A fork's log does not name its original, so that is taken to be the one that stopped, or went on, first."""
+    """Sort originals before their forks, which do not name them: the original stopped, or went on, first."""
     return sorted(candidates, key=lambda candidate: (candidate.fingerprints.prompt_times, candidate.row.active_at))

@@ -1,4 +1,4 @@
-"""The commits that a tool call made, as opposed to those that it merely printed."""
+"""Find the commits that a tool call made, as opposed to those that it merely printed, and match them to git's."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from backstory._graph.model import ToolCall
 from backstory._index.extractors import digest
 from backstory._review.git.commits import Commit
 from backstory._review.matching.candidates import Candidate, RepoMatch, originals_first
-from backstory._review.matching.edit_index import DAY, SLACK
+from backstory._review.matching.edit_index import DAY, DRIFT, SLACK, Maker
 from backstory._review.matching.fingerprints import CommitCall
 from backstory._shell.calls import Ran
 from backstory._shell.syntax import Command, git_call
@@ -63,7 +63,7 @@ def commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until:
 
 
 def _subject(arguments: list[str], command: Command) -> str:
-    """As git would print it: the message's first paragraph. Empty if the command does not spell it out."""
+    """Return the first paragraph of a commit's message, or nothing if the command does not spell it out."""
     message = command.input or ""
     for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
         if flag := _MESSAGE_FLAG.match(word):
@@ -73,11 +73,14 @@ def _subject(arguments: list[str], command: Command) -> str:
 
 
 class CommitRefs:
+    """Finds the session whose command made each commit: by its hash or, once that changes, by subject and time."""
+
     def __init__(self, commits: list[Commit], candidates: list[Candidate]) -> None:
         self._commits = [commit for commit in commits if commit.oid]
         self._subjects = {commit: subject_fingerprint(commit.subject) for commit in self._commits}
         self._unmatched: list[tuple[Candidate, CommitCall]] = []
         self.by_hash: dict[str, list[Candidate]] = {}
+        self.makers: dict[str, Maker] = {}
         by_abbreviation: dict[int, dict[int, Commit]] = {}
         for candidate, call in _calls(candidates):
             if call.digits not in by_abbreviation:
@@ -87,9 +90,10 @@ class CommitRefs:
                 self._unmatched.append((candidate, call))
             elif self._made(call, commit):
                 self.by_hash.setdefault(commit.oid, []).append(candidate)
+                self.makers.setdefault(commit.oid, Maker(candidate, max((call.at or 0) - commit.committed, 0)))
 
     def by_subject(self, wrote: Callable[[Candidate, Commit], bool]) -> dict[str, list[Candidate]]:
-        """Ask once the witnesses have their standing. A commit goes to the nearest call, and a call to one date."""
+        """Match commits to `git commit` calls by subject and nearest time. Each `repo_match` must be set by now."""
         alike: dict[int | None, list[Commit]] = {None: self._commits}
         for commit, subject in self._subjects.items():
             alike.setdefault(subject, []).append(commit)
@@ -137,7 +141,7 @@ def _during(call: CommitCall, moment: float, early: float = SLACK, wait: float =
 def _distance(
     candidate: Candidate, call: CommitCall, commit: Commit, wrote: Callable[[Candidate, Commit], bool]
 ) -> float | None:
-    """How far the commit is from the call in time; None unless the call could have made it."""
+    """Return how far the commit is from the call in time, or None unless the call could have made it."""
     gap = DAY if call.at is None else min(abs(moment - call.at) for moment in (commit.authored, commit.committed))
     dates = (commit.authored, commit.committed)
     if call.subject is None:
@@ -148,5 +152,5 @@ def _distance(
         is_credible = _ran_here(candidate, call) or (call.is_telling and candidate.repo_match > RepoMatch.OTHER)
         return gap if is_credible or wrote(candidate, commit) else None
     # Out of its time, a commit must hold the session's own lines, and git must not have been seen to fail.
-    could_be = call.at is None or (call.digits and call.at < commit.committed)
+    could_be = call.at is None or (call.digits and call.at < commit.committed) or 0 < call.at - commit.committed < DRIFT
     return gap if could_be and call.by_git and wrote(candidate, commit) else None

@@ -1,23 +1,36 @@
-"""A commit's changes as marks, and the lines that it merely moved or reformatted."""
+"""Fingerprint a commit's changes, and find the lines that it merely moved or reformatted."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, product
+
+from msgspec import Struct
 
 from backstory._review.git.changes import Change, rows
 from backstory._review.git.commits import Commit
 from backstory._review.matching.fingerprints import path_fingerprint
-from backstory._review.matching.lines import GAP, Block, Side, blocks, side_of, swap
+from backstory._review.matching.lines import FAIR, GAP, SLIGHT, Block, Side, blocks, side_of, swap
 
 Places = Sequence[int]  # in the lists of a `Side`
 
 _MOST_PAIRS = 100  # of old and new lines that are compared, in a block whose sides differ in length
+_MOST_SOURCES = 8  # of two neighbouring lines that are tried as the start of a move
+
+
+class Source(Struct, gc=False):
+    """Says where the parent had a line that a commit seems to have only moved or reformatted."""
+
+    path: str
+    number: int
+    is_certain: bool  # or else an edit that wrote the same line is its author
+    is_moved: bool = False
 
 
 class FileFingerprints:
     def __init__(self, change: Change, others: Sequence[Change]) -> None:
-        """`others` are a merge's changes to the file against its other parents. What one of those had is not new."""
+        """Fingerprint a change. Of a merge, only lines that are also new in `others`, its other parents, count."""
         self.change, self.new, self.old = change, side_of(change.diff, "+"), side_of(change.diff, "-")
         self.paths = {path_fingerprint(change.path), path_fingerprint(change.old_path)}
         for other in others:
@@ -34,13 +47,22 @@ class FileFingerprints:
         return _covers(self.old)
 
     @cached_property
+    def new_blocks(self) -> list[int]:
+        """Number the new side's places so that lines which were replaced together, on either side, share a number."""
+        return list(accumulate(not weight for weight in self.new.weights))
+
+    @cached_property
+    def old_blocks(self) -> list[int]:
+        return list(accumulate(not weight for weight in self.old.weights))
+
+    @cached_property
     def had(self) -> set[int]:
-        """The marks of the removed lines, and of those around the changes."""
+        """Return the fingerprints of the removed lines, and of those around the changes."""
         return set(self.old.fingerprints) - {GAP}
 
     @cached_property
     def swapped(self) -> dict[int, list[int]]:
-        """The places of the added lines that each exchange of words would explain."""
+        """Map each exchange of words to the places of the added lines that it would explain."""
         places = {self.new.numbers[place]: place for place, _ in self.new.changed()}
         found: dict[int, list[int]] = {}
         for block in blocks(self.change.diff):
@@ -51,7 +73,7 @@ class FileFingerprints:
 
     @cached_property
     def weight(self) -> int:
-        """Of its distinct added lines; or, if it has none, of those removed."""
+        """Return the weight of the distinct added lines or, if there are none, of the removed ones."""
         side = self.new if self.added else self.old
         return sum({fingerprint: side.weights[place] for place, fingerprint in side.changed()}.values())
 
@@ -67,47 +89,99 @@ class CommitFingerprints:
         ]
 
     @cached_property
-    def carried(self) -> dict[str, dict[int, tuple[str, int]]]:
-        """For each added line that says what a removed one said: where that one was in the parent."""
-        gone: dict[tuple[int, int], tuple[str, int]] = {}
+    def carried(self) -> dict[str, dict[int, Source]]:
+        """Map each added line that says what a removed one said, by path and number, to that one."""
+        starts: dict[tuple[int, int], list[tuple[FileFingerprints, int]]] = {}
         for file in self.files:
-            for place, _ in file.old.changed():
-                for pair in _with_neighbours(file.old, place):
-                    gone.setdefault(pair, (file.change.old_path, file.old.numbers[place]))
-        return {file.change.path: _carried(file, gone) for file in self.files} if gone else {}
+            for place, line in file.old.changed():
+                starts.setdefault((line, file.old.fingerprints[place + 1]), []).append((file, place))
+        return {file.change.path: self._carried(file, starts) for file in self.files} if starts else {}
 
+    def is_a_passage(self, file: FileFingerprints, run: Sequence[int]) -> bool:
+        """Tell whether consecutive added lines say too much to have gone and come again by chance.
 
-def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
-    return fingerprints[place - 1] if place else GAP, fingerprints[place + 1] if place + 1 < len(fingerprints) else GAP
+        Lines of which the commit makes more copies, such as imports and set-up, say nothing.
+        """
+        new = file.new
+        weight = sum(new.weights[place] for place in run if new.fingerprints[place] not in self._multiplied)
+        is_all_there_is = not new.weights[run[0] - 1] and not new.weights[run[-1] + 1]
+        return len(run) > 1 and (weight >= 2 * SLIGHT if is_all_there_is else weight >= FAIR and len(run) > 2)
+
+    @cached_property
+    def _multiplied(self) -> set[int]:
+        added = Counter(line for file in self.files for _, line in file.new.changed())
+        removed = Counter(line for file in self.files for _, line in file.old.changed())
+        return {line for line, count in added.items() if count > max(removed[line], 1)}
+
+    def _carried(
+        self, file: FileFingerprints, starts: dict[tuple[int, int], list[tuple[FileFingerprints, int]]]
+    ) -> dict[int, Source]:
+        found, place = dict(_reformatted(file)), 0
+        new = file.new
+        while place < len(new.weights) - 1:
+            sources = (
+                starts.get((new.fingerprints[place], new.fingerprints[place + 1]), []) if new.weights[place] else []
+            )
+            runs = [
+                (_run_length(new, place, other.old, start), other, start) for other, start in sources[:_MOST_SOURCES]
+            ]
+            length, other, start = max(runs, key=lambda run: (run[0], run[1] is file), default=(0, file, 0))
+            if length and self.is_a_passage(file, range(place, place + length)):
+                for step in range(length):
+                    is_moved = other is not file or file.new_blocks[place + step] != file.old_blocks[start + step]
+                    source = Source(other.change.old_path, other.old.numbers[start + step], True, is_moved)
+                    if not ((known := found.get(new.numbers[place + step])) and known.is_certain):
+                        found[new.numbers[place + step]] = source
+            place += max(length, 1)
+        return found
 
 
 def _counterparts(block: Block) -> Iterable[tuple[str, tuple[int, str]]]:
-    """Each removed line with the added lines that may have taken its place."""
+    """Pair each removed line with the added lines that may have taken its place."""
     if len(block.removed) == len(block.added):
         return zip(block.removed, block.added, strict=True)
     return product(block.removed, block.added) if len(block.removed) * len(block.added) <= _MOST_PAIRS else ()
 
 
-def _carried(file: FileFingerprints, gone: dict[tuple[int, int], tuple[str, int]]) -> dict[int, tuple[str, int]]:
-    found: dict[int, tuple[str, int]] = {}
-    for fingerprint in filter(file.removed.__contains__, file.added):
-        for come, went in zip(file.added[fingerprint], file.removed[fingerprint], strict=False):
-            for count, place in enumerate(come):
-                source = went[min(count, len(went) - 1)]
-                found.setdefault(file.new.numbers[place], (file.change.old_path, file.old.numbers[source]))
-    # From another file, a line must bring a neighbour along, or it could be there by chance.
-    for place, _ in file.new.changed():
-        for pair in filter(gone.__contains__, _with_neighbours(file.new, place)):
-            found.setdefault(file.new.numbers[place], gone[pair])
-    return found
+def _run_length(new: Side, come: int, old: Side, went: int) -> int:
+    """Count the lines from these places on that are alike, and that were added and removed."""
+    length = 0
+    while new.weights[come + length] and old.weights[went + length]:
+        if new.fingerprints[come + length] != old.fingerprints[went + length]:
+            break
+        length += 1
+    return length
 
 
-def _with_neighbours(side: Side, place: int) -> Iterator[tuple[int, int]]:
-    return ((side.fingerprints[place], other) for other in neighbours(side.fingerprints, place) if other != GAP)
+def _reformatted(file: FileFingerprints) -> Iterator[tuple[int, Source]]:
+    """Yield the added lines that have a removed twin in the same block, or just one twin in the file."""
+    new, old = file.new, file.old
+    removed = Counter(file.old_blocks[place] for place, _ in old.changed())
+    pairs: dict[int, int] = {}
+    for line in filter(file.removed.__contains__, file.added):
+        by_block: dict[int, list[Places]] = {}
+        for went in reversed(file.removed[line]):
+            by_block.setdefault(file.old_blocks[went[0]], []).append(went)
+        is_unique = len(file.added[line]) == len(file.removed[line]) == 1
+        for come in file.added[line]:
+            twins = by_block.get(file.new_blocks[come[0]]) or (file.removed[line][:1] if is_unique else [])
+            if twins:
+                went = twins.pop()
+                for count, place in enumerate(come):
+                    pairs.setdefault(place, went[min(count, len(went) - 1)])
+    kept = Counter(
+        file.new_blocks[come] for come, went in pairs.items() if file.new_blocks[come] == file.old_blocks[went]
+    )
+    for place, source in pairs.items():
+        block = file.new_blocks[place]
+        # A block that was mostly rewritten has a few old lines by chance. And more than spaces may matter.
+        is_laid_out_anew = block == file.old_blocks[source] and 2 * kept[block] >= removed[block]
+        is_same = "".join(new.texts[place].split()) == "".join(old.texts[source].split())
+        yield new.numbers[place], Source(file.change.old_path, old.numbers[source], is_laid_out_anew and is_same)
 
 
 def _covers(side: Side) -> dict[int, list[Places]]:
-    """The changed lines that each mark stands for, as often as it occurs. Single lines come before statements."""
+    """Map each fingerprint to the changed lines of each of its occurrences, single lines before statements."""
     covers: dict[int, list[Places]] = {}
     for place, fingerprint in side.changed():
         covers.setdefault(fingerprint, []).append((place,))

@@ -1,15 +1,14 @@
-"""How much a session's hits on one commit prove. A wrong link is worse than none."""
+"""Judge how much a session's matches with one commit prove. A wrong link is worse than none."""
+
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from backstory._review.matching.candidates import Candidate, RepoMatch
 from backstory._review.matching.commit_fingerprints import FileFingerprints
-from backstory._review.matching.edit_index import DAY, SLACK, EditMatch
+from backstory._review.matching.edit_index import Doubt, EditMatch
+from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
 from backstory._review.models import SURE
-
-# Weights, in characters that count: about a short line, two or three lines, and a dozen.
-SLIGHT, FAIR, AMPLE = 20, 60, 300
-RECENT = 3 * DAY
 
 _GUESS = 0.4
 _SPREAD = 0.2  # from the weakest guess to the strongest, and likewise among sure links
@@ -17,22 +16,37 @@ _SPREAD = 0.2  # from the weakest guess to the strongest, and likewise among sur
 _Line = tuple[FileFingerprints, bool, int]  # its file, whether it was removed, and its place
 
 
-class _Case(Struct):
-    """One session's hits on one commit, summed up."""
+class Case(Struct):
+    """Gathers a session's matches that stand or fall together."""
+
+    candidate: Candidate
+    matches: list[EditMatch]
+    work: list[EditMatch]  # all that the same prompts did to the commit's files, whether the commit has it or not
+    is_doubted: bool
+
+    @property
+    def fit(self) -> float:
+        """Return how much of the prompts' work the commit has. One edit may have ended up in several files."""
+        due = {match.placed: match.due for match in self.work}
+        return min(1, sum(match.weight for match in self.work) / max(sum(due.values()), 1))
+
+
+class _Summary(Struct):
+    """Sums up a case in the figures that decide it."""
 
     weight: int
     lines: int
-    share: float  # of the commit that its edits explain
-    coverage: float  # of its edits that the commit has
-    is_at_hand: bool  # an edit was made shortly before, and in the same place
+    share: float  # of the commit that the case explains
+    coverage: float  # the case's fit, or that of its best edit of some length
+    is_in_place: bool  # an edit was made among the same lines as the change
     is_anchored: bool  # an edit was made to this very file, and not just to one of the same name
 
     def convinces(self, repo_match: RepoMatch) -> bool:
-        """The less sure it is that the session worked on this project, the more it takes."""
+        """Tell whether this is enough. The less sure it is that the session worked here, the more it takes."""
         if repo_match is RepoMatch.SAME:
             return (
                 self.weight >= AMPLE
-                or (self.coverage >= 0.5 and (self.is_at_hand or self.weight >= FAIR))
+                or (self.coverage >= 0.5 and (self.is_in_place or self.weight >= FAIR))
                 or (self.coverage >= 0.2 and self.weight >= FAIR and self.lines >= 3)
                 or (self.share >= 0.5 and (self.coverage >= 0.2 or self.weight >= FAIR or self.is_anchored))
             )
@@ -45,43 +59,64 @@ class _Case(Struct):
         return self.weight >= (SLIGHT if self.share >= 0.9 else FAIR)  # any project may have created such a file
 
 
-def confidence(matches: list[EditMatch], total: int, authored: float) -> float:
-    """`total` is the weight of the whole commit."""
-    repo_match, weight = max(match.placed.repo_match for match in matches), sum(match.weight for match in matches)
-    case = _Case(
+def confidence(case: Case, files: list[FileFingerprints], logged: Callable[[FileFingerprints], int]) -> float:
+    """Score a case against a commit's `files`. `logged` gives the weight in a file that any session's edits match."""
+    found = [match for match in case.work if match.weight]
+    repo_match, weight = max(match.placed.repo_match for match in found), sum(match.weight for match in found)
+    summary = _Summary(
         weight=weight,
-        lines=len(_lines(matches)),
-        share=min(1, weight / max(total, 1)),
-        coverage=max([_coverage(matches), *(match.coverage for match in matches if match.weight >= FAIR)]),
-        is_at_hand=any(_is_recent(match, authored) and (match.swaps or not match.is_out_of_place) for match in matches),
-        is_anchored=any(match.is_anchored for match in matches),
+        lines=len(_lines(found)),
+        share=min(1, weight / max(sum(file.weight for file in files), 1)),
+        coverage=max([case.fit, *(match.coverage for match in found if match.weight >= FAIR)]),
+        is_in_place=any(match.swaps or not match.is_out_of_place for match in found),
+        is_anchored=any(match.is_anchored for match in found),
     )
-    strength = (max(case.share, min(1, weight / AMPLE)) + case.coverage) / (2 if repo_match is RepoMatch.SAME else 4)
-    return round((SURE if case.convinces(repo_match) else _GUESS) + _SPREAD * strength, 2)
+    is_sure = summary.convinces(repo_match) and (not case.is_doubted or _outweighs_doubt(case, summary, files, logged))
+    strength = (max(summary.share, min(1, weight / AMPLE)) + summary.coverage) / 2
+    is_plain = repo_match is RepoMatch.SAME and not case.is_doubted
+    return round((SURE if is_sure else _GUESS) + _SPREAD * strength * (1 if is_plain else 0.5), 2)
 
 
-def without_rivals(cases: dict[Candidate, list[EditMatch]]) -> list[EditMatch]:
+def _outweighs_doubt(
+    case: Case, summary: _Summary, files: list[FileFingerprints], logged: Callable[[FileFingerprints], int]
+) -> bool:
+    """Tell whether work from another time or place was brought here, as by a squash, a pick or a stash.
+
+    Such work comes whole. A few lines among others that no log explains were typed again by whoever wrote those.
+    """
+    if summary.weight >= AMPLE and case.fit >= 0.5:
+        return True
+    is_short = summary.weight < FAIR or summary.lines < 3
+    if case.fit < 0.8 or not summary.is_in_place or (is_short and all(match.removes for match in case.matches)):
+        return False
+    around = files if is_short else {match.file for match in case.matches}
+    return sum(map(logged, around)) >= 0.8 * sum(file.weight for file in around)
+
+
+def doubt_other_places(matches: list[EditMatch], maker: Candidate | None) -> None:
+    """Doubt the edits from another folder or branch than the session that made the commit, or wrote most of it."""
+    trusted = [match for match in matches if match.doubt < Doubt.STRONG]
+    weights: dict[Candidate, int] = {}
+    for match in sorted(trusted, key=lambda match: match.rank, reverse=True):
+        weights[match.placed.candidate] = weights.get(match.placed.candidate, 0) + match.weight
+    leader = max(weights, key=lambda each: (each is maker, each.repo_match, weights[each]), default=None)
+    homes = {(m.placed.root, m.placed.edit.branch): m.placed for m in trusted if m.placed.candidate is leader}
+    for match in trusted:
+        if not any(match.placed.may_share_a_checkout(home) for home in homes.values()):
+            match.doubt = Doubt.STRONG
+
+
+def without_rivals(cases: list[Case]) -> list[Case]:
     """Drop a session that only came close to what another wrote in full, like an attempt in another work tree."""
-    fits = {candidate: _coverage(matches) for candidate, matches in cases.items()}
-    kept: list[EditMatch] = []
+    kept: list[Case] = []
     best: dict[_Line, float] = {}
-    for candidate in sorted(cases, key=fits.__getitem__, reverse=True):
-        lines = _lines(cases[candidate])
-        bettered = sum(best.get(line, 0) > fits[candidate] + 0.1 for line in lines)
+    for case in sorted(cases, key=lambda case: case.fit, reverse=True):
+        lines, fit = _lines(case.matches), case.fit
+        bettered = sum(best.get(line, 0) > fit + 0.1 for line in lines)
         if not lines or bettered < 0.9 * len(lines):
-            kept += cases[candidate]
-            best |= dict.fromkeys(lines - best.keys(), fits[candidate])
+            kept.append(case)
+            best |= dict.fromkeys(lines - best.keys(), fit)
     return kept
-
-
-def _is_recent(match: EditMatch, authored: float) -> bool:
-    return -SLACK <= authored - (match.placed.edit.at or authored) < RECENT
-
-
-def _coverage(matches: list[EditMatch]) -> float:
-    """How much of these edits the commit has. One edit may have ended up in several files."""
-    due = {match.placed: match.due for match in matches}
-    return min(1, sum(match.weight for match in matches) / max(sum(due.values()), 1))
 
 
 def _lines(matches: list[EditMatch]) -> set[_Line]:

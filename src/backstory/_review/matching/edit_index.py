@@ -1,33 +1,45 @@
-"""Finding the edits whose lines a commit has. Whether that is more than chance is judged elsewhere."""
+"""Find the edits whose lines a commit has. Whether that is more than chance is judged elsewhere."""
 
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from pathlib import PurePosixPath
 
 from msgspec import Struct
 
 from backstory._review.git.commits import Commit
-from backstory._review.matching.candidates import ANYWHERE, PlacedEdit, RepoMatch
+from backstory._review.matching.candidates import ANYWHERE, Candidate, PlacedEdit, RepoMatch
 from backstory._review.matching.commit_fingerprints import FileFingerprints
 from backstory._review.matching.fingerprints import path_fingerprint, unpacked
 from backstory._review.matching.lines import GAP
+from backstory._review.matching.masked import AddedLines
 
 DAY = 86_400  # seconds
 SLACK = 2  # git keeps whole seconds
+DRIFT = 900  # seconds by which git's clock may be behind a log's, where nothing tells by how much
 
+_RECENT = 3 * DAY
 _COMMON = 25  # a line that more edits than this wrote says nothing once its file is ignored
 _WEIGHT_OF_A_FILE = 60  # for deleting or renaming one
-_MOSTLY_REMOVING = 4  # times as much as the edit wrote
+
+
+class Doubt(IntEnum):
+    """Says how much speaks against an edit's having been in the work tree, uncommitted, when a commit was made."""
+
+    NONE = 0
+    SOME = 1  # its file was committed since without these lines, or it was made to another file, or has no time
+    STRONG = 2  # it is days old or comes after the commit, was made elsewhere, or another commit has these lines
 
 
 class EditMatch(Struct, eq=False):
-    """What one edit has in common with one file's change."""
+    """Holds what one edit has in common with one file's change."""
 
     placed: PlacedEdit
     file: FileFingerprints
     fingerprints: set[int]
     places: set[int]  # of the added lines, or of the removed ones if it `removes`
-    weight: int
-    due: int  # the weight that it would have if all that is left of the edit were here
+    weight: int = 0  # of those that count as evidence
+    due: int = 0  # the weight that it would have if all that is left of the edit were here
+    doubt: Doubt = Doubt.NONE
     removes: bool = False
     swaps: bool = False
 
@@ -36,126 +48,143 @@ class EditMatch(Struct, eq=False):
         return self.weight / max(self.due, self.weight, 1)
 
     @property
+    def rank(self) -> tuple[bool, int, float, int]:
+        """Order the matches of one line, so that the highest has it."""
+        return self.doubt < Doubt.STRONG, *self.placed.rank
+
+    @property
     def is_anchored(self) -> bool:
-        """Whether the edit has or removed a line that the file had, and so was made to this very file."""
+        """Tell whether the edit has or removed a line that the file had, and so was made to this very file."""
         return not self.file.had.isdisjoint(unpacked(self.placed.edit.lines + self.placed.edit.removed))
 
     @property
     def is_out_of_place(self) -> bool:
-        """Whether the edit was made among other lines than those that the change is among."""
+        """Tell whether the edit was made among other lines than those that the change is among."""
         edit = self.placed.edit
-        around = set(unpacked(edit.lines + edit.removed)) - edit.written().keys() - {GAP}
+        around = set(unpacked(edit.lines + edit.removed)) - self.placed.written.keys() - {GAP}
+        around -= self.fingerprints if self.removes else set()
         return bool(around) and around.isdisjoint(self.file.had) and around.isdisjoint(self.file.new.fingerprints)
 
 
+class Maker(Struct):
+    """Names the session whose command announced a commit's hash."""
+
+    candidate: Candidate
+    lag: float  # seconds by which git's clock was behind the log's
+
+
 class Window(Struct):
-    """The times at which an edit may have been made. Those of unknown time belong to the one that is `late`."""
+    """Covers the times, by the logs' clock, at which an edit to a commit may have been made."""
 
     commit: Commit
-    late: bool  # between the author's date and the committer's, as in an amended commit
+    maker: Maker | None
+    late: bool = False  # after the author's date, as in an amended commit; edits without a time count as late
+
+    @property
+    def authored(self) -> float:
+        return self.commit.authored + (self.maker.lag if self.maker else 0) + SLACK
+
+    @property
+    def committed(self) -> float:
+        return self.authored + max(self.commit.committed - self.commit.authored, 0)
 
     def holds(self, placed: PlacedEdit) -> bool:
-        at, commit = placed.edit.at, self.commit
+        at = placed.edit.at
         if at is None:
             return self.late
-        return (at > commit.authored + SLACK) == self.late and at <= max(commit.committed, commit.authored) + SLACK
+        if not self.late:
+            return at <= self.authored
+        # An edit that succeeded shows that its lines were not there yet, unless it blindly overwrote the file.
+        may_drift = self.maker is None and not placed.edit.overwrites
+        return self.authored < at <= self.committed + DRIFT * may_drift
 
 
 class EditIndex:
-    def __init__(self, edits: Iterable[PlacedEdit], files: list[FileFingerprints]) -> None:
+    """Looks up the edits that bear on some changed files, by path and by line."""
+
+    def __init__(self, edits: Iterable[PlacedEdit], files: list[FileFingerprints], home: str) -> None:
         wanted = {fingerprint for file in files for fingerprint in file.added}
         paths = {ANYWHERE, *(path for file in files for path in (*file.paths, *_folders(file)))}
         self.by_path: dict[int, list[PlacedEdit]] = {}
-        self._writers: dict[tuple[int, int], list[PlacedEdit]] = {}  # by path and mark
+        self._writers: dict[tuple[int, int], list[PlacedEdit]] = {}  # by path and fingerprint
         self._anywhere: dict[int, list[PlacedEdit]] = {}
+        added: dict[int, AddedLines] = {}
         for placed in edits:
             if placed.path in paths:
                 self.by_path.setdefault(placed.path, []).append(placed)
+                if placed.edit.masked:
+                    if placed.path not in added:
+                        added[placed.path] = AddedLines([file.new for file in files if placed.path in file.paths], home)
+                    placed.edit = added[placed.path].unmasked(placed.edit)
             if not wanted.isdisjoint(unpacked(placed.edit.lines + placed.edit.statements)):
-                for fingerprint in wanted.intersection([*placed.edit.written(), *unpacked(placed.edit.statements)]):
+                for fingerprint in wanted.intersection([*placed.written, *unpacked(placed.edit.statements)]):
                     self._writers.setdefault((placed.path, fingerprint), []).append(placed)
                     self._anywhere.setdefault(fingerprint, []).append(placed)
 
-    def writers(self, file: FileFingerprints, window: Window) -> dict[PlacedEdit, set[int]]:
-        """The edits to this file that wrote some of its added lines, with the marks of those."""
-        return _unspent(self._postings(file, file.added), window)
+    def edits_to(self, *paths: int) -> Iterator[PlacedEdit]:
+        return (placed for path in paths for placed in self.by_path.get(path, ()))
 
-    def edits_elsewhere(
-        self, file: FileFingerprints, fingerprints: Iterable[int], window: Window
-    ) -> dict[PlacedEdit, set[int]]:
-        """The like for edits to other files, since code is moved and renamed before it is committed."""
+    def writers(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits to this file that wrote some of its added lines, but for the places that are `taken`."""
+        unspent = ((line, placed) for line, placed in self._postings(file, taken) if line not in placed.spent)
+        return _matches(unspent, file, window, taken)
+
+    def already_committed(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits to this file that wrote some of its lines, where another commit has had those."""
+        spent = ((line, placed) for line, placed in self._postings(file, taken) if line in placed.spent)
+        return _matches(spent, file, window, taken)
+
+    def edits_elsewhere(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits to other files that wrote these lines, since code is moved before it is committed."""
         rare = (
-            (fingerprint, placed)
-            for fingerprint in fingerprints
-            if len(edits := self._anywhere.get(fingerprint, ())) <= _COMMON
+            (line, placed)
+            for line in _lines_left(file, taken)
+            if len(edits := self._anywhere.get(line, ())) <= _COMMON
             for placed in edits
+            if placed.path not in file.paths and line not in placed.spent
         )
-        return _unspent(
-            ((fingerprint, placed) for fingerprint, placed in rare if placed.path not in file.paths), window
-        )
-
-    def already_committed(
-        self, file: FileFingerprints, fingerprints: Iterable[int], window: Window
-    ) -> dict[PlacedEdit, set[int]]:
-        """The like for the lines of edits to this file that another commit has taken."""
-        found: dict[PlacedEdit, set[int]] = {}
-        for fingerprint, placed in self._postings(file, fingerprints):
-            if fingerprint in placed.spent and window.holds(placed):
-                found.setdefault(placed, set()).add(fingerprint)
-        return found
+        return _matches(rare, file, window, taken)
 
     def word_replacements(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
-        """Such a match is loose, so the edit must be of that day, and no earlier commit's."""
+        """Yield the edits that exchanged the same words. That is loose, so they must be unused and of that day."""
         is_explained = taken.issuperset(place for place, _ in file.new.changed())
-        for placed in () if is_explained else self._edits(*file.paths, ANYWHERE):
+        for placed in () if is_explained else self.edits_to(*file.paths, ANYWHERE):
             edit = placed.edit
-            is_recent = edit.at is None or edit.at > window.commit.authored - DAY
+            is_recent = edit.at is None or edit.at > window.authored - DAY
             is_placed = placed.path != ANYWHERE or placed.repo_match is RepoMatch.SAME
             if edit.swaps and not placed.spent and is_recent and is_placed and window.holds(placed):
-                fingerprints = file.swapped.keys() & unpacked(edit.swaps)
-                if places := {place for fingerprint in fingerprints for place in file.swapped[fingerprint]} - taken:
-                    weight = sum(file.new.weights[place] for place in places)
-                    yield EditMatch(placed, file, fingerprints, places, weight, edit.lasting, swaps=True)
+                swaps = file.swapped.keys() & unpacked(edit.swaps)
+                if places := {place for swap in swaps for place in file.swapped[swap]} - taken:
+                    yield EditMatch(placed, file, swaps, places, swaps=True)
 
-    def deleters(self, file: FileFingerprints, window: Window, since: float) -> Iterator[EditMatch]:
-        """Those that deleted or renamed the file, which was there `since`, or a folder above it."""
+    def deleters(self, file: FileFingerprints, window: Window) -> Iterator[EditMatch]:
+        """Yield the edits that deleted or renamed the file, or a folder above it."""
         change, left = file.change, path_fingerprint(file.change.old_path)
-        for placed in self._edits(left, *_folders(file)) if change.leaves_its_path else ():
-            is_unused = left not in placed.spent and (placed.edit.at or since) >= since
-            if placed.edit.deletes and is_unused and placed.repo_match > RepoMatch.OTHER and window.holds(placed):
+        for placed in self.edits_to(left, *_folders(file)) if change.leaves_its_path else ():
+            is_unused = placed.edit.deletes and left not in placed.spent
+            if is_unused and placed.repo_match > RepoMatch.OTHER and window.holds(placed):
                 places = {place for place, _ in file.old.changed() if change.is_gone}
                 weight = max(file.weight if change.is_gone else 0, _WEIGHT_OF_A_FILE)
                 yield EditMatch(placed, file, {left}, places, weight, weight, removes=True)
 
-    def removers(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
-        """Edits that mostly took away. `taken` marks the lines that others replaced."""
-        for placed in self._edits(*file.paths) if file.removed else ():
-            if placed.edit.removed and not (placed.edit.lasting and file.added) and window.holds(placed):
-                due = set(unpacked(placed.edit.removed)) - placed.spent
-                if fingerprints := (due & file.removed.keys()) - taken:
-                    places = {place for fingerprint in fingerprints for place in file.removed[fingerprint][0]}
-                    weight = sum(file.old.weights[place] for place in places)
-                    if weight >= _MOSTLY_REMOVING * placed.edit.lasting:
-                        yield EditMatch(
-                            placed,
-                            file,
-                            fingerprints,
-                            places,
-                            weight,
-                            weight * len(due) // len(fingerprints),
-                            removes=True,
-                        )
+    def removers(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits that mostly took lines away, leaving out the lines that others `replaced`."""
+        for placed in self.edits_to(*file.paths) if file.removed else ():
+            due = set(unpacked(placed.edit.removed)) - placed.spent
+            if (lines := (due & file.removed.keys()) - replaced) and window.holds(placed):
+                places = {place for line in lines for place in file.removed[line][0]}
+                weight = sum(file.old.weights[place] for place in places)
+                yield EditMatch(placed, file, lines, places, weight, weight * len(due) // len(lines), removes=True)
 
-    def _postings(self, file: FileFingerprints, fingerprints: Iterable[int]) -> Iterator[tuple[int, PlacedEdit]]:
-        return (
-            (fingerprint, placed)
-            for fingerprint in fingerprints
-            for path in file.paths
-            for placed in self._writers.get((path, fingerprint), ())
-        )
+    def _postings(self, file: FileFingerprints, taken: set[int]) -> Iterator[tuple[int, PlacedEdit]]:
+        for line in _lines_left(file, taken):
+            for path in file.paths:
+                yield from ((line, placed) for placed in self._writers.get((path, line), ()))
 
-    def _edits(self, *paths: int) -> Iterator[PlacedEdit]:
-        return (placed for path in paths for placed in self.by_path.get(path, ()))
+
+def recent_since(commit: Commit) -> float:
+    """Return the time from which an edit may well have lain in the work tree, uncommitted, until this commit."""
+    return (commit.authored if commit.oid else commit.parent_committed) - _RECENT
 
 
 def folders_left(path: str) -> list[str]:
@@ -167,9 +196,16 @@ def _folders(file: FileFingerprints) -> list[int]:
     return list(map(path_fingerprint, folders_left(change.old_path))) if change.leaves_its_path else []
 
 
-def _unspent(postings: Iterable[tuple[int, PlacedEdit]], window: Window) -> dict[PlacedEdit, set[int]]:
+def _lines_left(file: FileFingerprints, taken: set[int]) -> Iterator[int]:
+    return (line for line, covers in file.added.items() if not taken.issuperset(covers[0]))
+
+
+def _matches(
+    postings: Iterable[tuple[int, PlacedEdit]], file: FileFingerprints, window: Window, taken: set[int]
+) -> Iterator[EditMatch]:
     found: dict[PlacedEdit, set[int]] = {}
-    for fingerprint, placed in postings:
-        if fingerprint not in placed.spent:
-            found.setdefault(placed, set()).add(fingerprint)
-    return {placed: fingerprints for placed, fingerprints in found.items() if window.holds(placed)}
+    for line, placed in postings:
+        found.setdefault(placed, set()).add(line)
+    for placed, lines in found.items():
+        if window.holds(placed):
+            yield EditMatch(placed, file, lines, {place for line in lines for place in file.added[line][0]} - taken)

@@ -1,4 +1,4 @@
-"""All that the logs say of some commits: the sessions linked to each, and the edit behind each line."""
+"""Gather all that the logs say of some commits: the sessions linked to each, and the edit behind each line."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -40,27 +40,26 @@ class Evidence:
         local: list[Candidate],
         commits: list[CommitFingerprints],
     ) -> None:
-        """`commits` has parents before their children."""
+        """Weigh the evidence on `commits`, in which parents come before their children."""
         plain = [hashed.commit for hashed in commits]
         self._scratch, self._oldest = scratch, oldest_log(local)
         self._checkpoints = Checkpoints(repository, scratch, plain)
         candidates = candidates_in(index.including(self._checkpoints)) if self._checkpoints.sessions else local
         self._by_id = {candidate.copy.ref.run_id: candidate for candidate in candidates}
-        latest = max((max(commit.authored, commit.committed) for commit in plain), default=0) + SLACK
         refs = CommitRefs(plain, candidates)
         for commit in plain:
             for candidate in (*self._saved(commit), *refs.by_hash.get(commit.oid, ())):
                 candidate.is_vouched_for = True
         repo_matcher = RepoMatcher(repository, _paths(scratch, plain), index.sealer.home)
-        edits = (placed for placed in repo_matcher.edits(candidates) if (placed.edit.at or 0) <= latest)
-        self._matcher = Matcher(scratch, commits, edits, repo_matcher.paths)
+        edits = repo_matcher.edits(candidates)
+        self._matcher = Matcher(repository, scratch, commits, repo_matcher, edits, refs.makers)
         self.reason = cache(self._reason)  # why a line that a commit brought may be unexplained
         self.attributions = self._matcher.attributions()
         self._by_hash = refs.by_hash
         self._by_subject = refs.by_subject(lambda w, commit: self.attributions[commit.oid].confidence.get(w, 0) >= SURE)
 
     def links(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
-        """Each session's strongest, the surest first. Guesses are given only where there is nothing better."""
+        """Return each session's strongest link, the surest first, and guesses only where there is nothing better."""
         links: dict[Candidate, Link] = {}
         for candidate, method, confidence, words in self._links(hashed):
             if candidate in links:
@@ -78,7 +77,7 @@ class Evidence:
         return "before_logs" if self._is_before_logs(commit) else "no_edit"
 
     def notes(self, commits: list[Commit]) -> Iterator[str]:
-        """What limits the answer."""
+        """Yield a note on each thing that limits the answer."""
         reasons = Counter(map(self.reason, commits))
         if self._oldest is None and not self._by_id:
             yield "no agent's log was found on this machine; `backstory doctor` says where it looked"
@@ -119,7 +118,7 @@ class Evidence:
     def _guesses(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
         shared: dict[Candidate, set[str]] = {}
         for file in hashed.files:
-            for placed in self._matcher.unused_since(file, hashed.commit.authored - _ABOUT_THEN):
+            for placed in self._matcher.unused_since(hashed, file, hashed.commit.authored - _ABOUT_THEN):
                 if placed.repo_match is RepoMatch.SAME and placed.time <= hashed.commit.authored:
                     shared.setdefault(placed.candidate, set()).add(file.change.path)
         return {
@@ -142,7 +141,7 @@ def _content_words(confidence: float, wrote: int, total: int) -> str:
 
 
 def _paths(scratch: ScratchRepo, commits: list[Commit]) -> Iterator[str]:
-    """Every path that a session could have touched, and the folders that one could have removed."""
+    """Yield every path that a session could have touched, and the folders that one could have removed."""
     yield from scratch.paths(commits[-1].tree) if commits else ()
     for change in (change for commit in commits for change in commit.changes):
         yield from (change.path, change.old_path)

@@ -1,22 +1,25 @@
-"""Drawing a session's ledger from its log."""
+"""Extract the fingerprints of a session's edits and commits from its log."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import PureWindowsPath
 
 from backstory._graph.body import Body, text_of
-from backstory._graph.model import FileEdit, FileRead, ToolCall
+from backstory._graph.model import FileEdit, FileRead, Run, ToolCall
 from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._review.matching.commit_calls import commits_of
 from backstory._review.matching.fingerprints import (
     Edit,
     EditFingerprints,
     PromptExcerpt,
+    branch_fingerprint,
     file_of,
     packed,
     path_fingerprint,
 )
 from backstory._review.matching.lines import Side, blocks, fingerprints_of, normalised, side_of, swap
+from backstory._review.matching.masked import masked_lines
 from backstory._shell.calls import ShellCalls, start_of_output
 from backstory._shell.edits import DELETION, is_whole_file
 from backstory._story.models import Excerpt
@@ -29,7 +32,7 @@ _MOST_LINES_SEARCHED = 2000
 
 def _extract(opened: OpenedSession) -> EditFingerprints:
     outline = opened.outline
-    collector, shaper = _Collector(outline.run.working_dir, outline.run.source), opened.sealer.shaper(outline)
+    collector, shaper = _Collector(outline.run), opened.sealer.shaper(outline)
     prompts = {}
     for work in outline.works:
         before = len(collector.edits)
@@ -48,13 +51,12 @@ FINGERPRINTS = Extractor("fingerprints", EditFingerprints, _extract)
 
 
 class _Collector:
-    def __init__(self, folder: str, source: str) -> None:
+    def __init__(self, run: Run) -> None:
         self.edits: list[Edit] = []
-        self._folder, self._shell_calls = folder, ShellCalls(folder, source)
+        self._run, self._shell_calls = run, ShellCalls(run.working_dir, run.source)
         self._fingerprints = EditFingerprints()
         self._files: dict[str, int] = {}
-        self._written: dict[str, dict[int, str]] = {}  # the lines that the session has put in each file, by mark
-        self._removed_at: dict[tuple[int, int], float | None] = {}  # by file and mark
+        self._written: dict[str, dict[int, str]] = {}  # the lines that the session has put in each file
         self._read: dict[str, Body] = {}  # what it last saw of each
         self._deleted: set[str] = set()
 
@@ -80,21 +82,21 @@ class _Collector:
                 self._add(entry, touch)
 
     def close(self) -> EditFingerprints:
-        paths = list(self._files)
-        for edit in self.edits:
-            lines = edit.written()
-            edit.lasting = sum(
-                lines[fingerprint] for fingerprint in lines.keys() & self._written[paths[edit.file]].keys()
-            )
-            if lines and not edit.lasting:
-                edit.undone = max(self._removed_at.get((edit.file, fingerprint)) or 0 for fingerprint in lines) or None
-        fingerprints = self._fingerprints
-        fingerprints.folders = (path_fingerprint(self._folder), *file_of(self._folder).roots) if self._folder else ()
-        fingerprints.files, fingerprints.edits = list(map(file_of, paths)), self.edits
+        fingerprints, folder = self._fingerprints, self._run.working_dir
+        fingerprints.folders = (path_fingerprint(folder), *file_of(folder).roots) if folder else ()
+        fingerprints.files, fingerprints.edits = list(map(file_of, self._files)), self.edits
         return fingerprints
 
     def _file(self, path: str) -> int:
         return self._files.setdefault(path, len(self._files))
+
+    def _branch(self, path: str, at: float | None) -> str:
+        """Return the branch that the log names at that time, if the file lay in the folder that it speaks of."""
+        folder, branch = self._run.working_dir, self._run.branch
+        for count, checkout in enumerate(self._run.checkouts):
+            if not count or (_seconds(checkout.at) or 0) <= (at or 0):
+                folder, branch = checkout.folder, checkout.branch
+        return branch if branch and PureWindowsPath(path).is_relative_to(folder) else ""
 
     def _touched(self, call: ToolCall) -> Iterator[FileEdit]:
         for touch in call.touches:
@@ -115,16 +117,17 @@ class _Collector:
         if is_whole_file(diff):
             removed = written.keys() - set(new.fingerprints)
             if edit.path not in self._deleted and not (call and _CREATED.match(start_of_output(call))):
+                entry.overwrites = True
                 had = fingerprints_of(_LINE_NUMBER.sub("", text_of(self._read.get(edit.path, ""))))
                 removed |= had - set(new.fingerprints)
                 _discount_restated(new, written.keys() | had)
         for fingerprint in removed & written.keys():
             del written[fingerprint]
-            self._removed_at[entry.file, fingerprint] = _seconds(call.at) if call else None
         written.update((fingerprint, new.texts[place]) for place, fingerprint in new.changed())
         entry.lines, entry.weights, entry.removed = packed(new.fingerprints), bytes(new.weights), packed(removed)
         entry.statements = packed(statement.fingerprint for statement in new.statements)
         entry.trivia = packed(map(digest, new.trivia))
+        entry.masked, entry.branch = list(masked_lines(new)), branch_fingerprint(self._branch(edit.path, entry.at))
         entry.deletes = diff in ("", DELETION) or " +0,0 @@" in diff[:40]
         if entry.deletes:
             self._deleted.add(edit.path)
@@ -135,7 +138,7 @@ class _Collector:
 
 
 def _discount_restated(new: Side, had: set[int]) -> None:
-    """To write a file anew is not to write the lines that it is known to have had."""
+    """Count as unwritten the lines that a file which is written anew is known to have had."""
     new.weights = [
         0 if fingerprint in had else weight for fingerprint, weight in zip(new.fingerprints, new.weights, strict=True)
     ]
@@ -144,13 +147,13 @@ def _discount_restated(new: Side, had: set[int]) -> None:
 
 
 def _swaps(diff: str) -> set[int]:
-    """Only the first and the last line of a quotation can be parts."""
+    """Fingerprint the words exchanged in each block's first and last line, since only those can be parts of lines."""
     ends = (swap(block.removed[end], block.added[end][1]) for block in blocks(diff) for end in (0, -1))
     return {fingerprint for fingerprint in ends if fingerprint is not None}
 
 
 def _whole_lines(diff: str, written: dict[int, str]) -> Iterator[str]:
-    """More hunks, for the parts that lie within lines that the session itself wrote."""
+    """Yield more hunks, for replaced parts that lie within lines that the session itself wrote."""
     for block in blocks(diff) if len(written) <= _MOST_LINES_SEARCHED else ():
         old, new = block.removed[0].strip(), block.added[0][1].strip()
         if len(block.removed) == len(block.added) == 1 and len(old) > 2 and digest(normalised(old)) not in written:

@@ -1,4 +1,4 @@
-"""What the cache keeps of a session for review: its edits and commits as hashes, and the masked prompts behind them."""
+"""Define what the cache keeps of a session for review: edits and commits as hashes, and the masked prompts."""
 
 import unicodedata
 from array import array
@@ -12,14 +12,25 @@ from backstory._index.summaries import path_parts
 from backstory._story.models import Excerpt
 
 _DEEPEST_PATH = 64
+# Work begun on one of these is often committed on a new branch, so their names tell nothing.
+_STARTING_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop")
 
 
 class File(Struct, array_like=True, gc=False, frozen=True):
-    """A path, cut in two at each slash, since it is not known where the repository began. Shortest ending first."""
+    """Holds a path cut in two at each slash, shortest ending first, as it is unknown where the repository began."""
 
     roots: tuple[int, ...]
     endings: tuple[int, ...]
     kind: int  # its extension
+
+
+class MaskedLine(Struct, array_like=True, gc=False):
+    """Says which characters of a written line look hidden by masking."""
+
+    place: int  # in `Edit.lines`
+    length: int
+    hidden: list[tuple[int, int]]  # the start and end of each run
+    is_telling: bool  # enough of it shows to know it by
 
 
 class Edit(Struct, array_like=True, gc=False, kw_only=True):
@@ -27,35 +38,28 @@ class Edit(Struct, array_like=True, gc=False, kw_only=True):
     ordinal: int
     step: int  # its place in `Work.steps`; -1 if no call accounts for it
     at: float | None
-    file: int  # its place in `Ledger.files`
-    lines: bytes = b""  # packed marks of its new side, context included
+    file: int  # its place in `EditFingerprints.files`
+    branch: int = 0  # the one that the log names at that time; see `branch_fingerprint`
+    lines: bytes = b""  # packed fingerprints of its new side, context included
     weights: bytes = b""  # a byte for each of those: 0 unless the edit wrote the line
-    statements: bytes = b""  # packed marks, like the next three
+    statements: bytes = b""  # packed fingerprints, like the next three
     swaps: bytes = b""
     removed: bytes = b""
     trivia: bytes = b""  # the kinds of trivial line that it wrote
-    lasting: int = 0  # the weight of the lines that the session did not take out again
-    undone: float | None = None  # when it took out the last of them
+    masked: list[MaskedLine] = []
     deletes: bool = False  # the file as a whole
-
-    def written(self) -> dict[int, int]:
-        """The marks of the lines that it wrote, with their weights."""
-        return {
-            fingerprint: weight
-            for fingerprint, weight in zip(unpacked(self.lines), self.weights, strict=True)
-            if weight
-        }
+    overwrites: bool = False  # it wrote the whole file, which may have been there before
 
 
 class CommitCall(Struct, array_like=True, gc=False, kw_only=True):
-    """A commit that a call may have made."""
+    """Describes a commit that a call may have made."""
 
     identity: int
     at: float | None
     until: float | None  # when the session's next step began
     subject: int | None
     is_telling: bool  # the subject is too long to be another project's by chance
-    abbreviation: int = 0  # the mark of the announced hash, and how many digits that had
+    abbreviation: int = 0  # the fingerprint of the announced hash, and how many digits that had
     digits: int = 0
     by_git: bool = True  # or else by some script or alias, which may only have printed the announcement
     is_away: bool = False  # it ran outside the session's folder, and so perhaps in another repository
@@ -84,8 +88,13 @@ def unpacked(data: bytes) -> list[int]:
 
 
 def path_fingerprint(path: str) -> int:
-    """The same however a system spells the path."""
+    """Return a fingerprint that is the same however a system spells the path."""
     return digest("/".join(_parts(path)))
+
+
+def branch_fingerprint(name: str) -> int:
+    """Return 0 for a name that does not tell where work will be committed."""
+    return 0 if name in _STARTING_BRANCHES else digest(name)
 
 
 @lru_cache(maxsize=16384)

@@ -1,14 +1,16 @@
-"""Lines as hashes that a formatter cannot change. A commit's diff and an agent's edit go through the same steps."""
+"""Turn lines into fingerprints that a formatter cannot change. A commit and an edit go through the same steps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from backstory._index.extractors import digest
 from backstory._review.git.changes import rows
 
-GAP = 0  # the mark between two hunks
+GAP = 0  # the fingerprint between two hunks
+# Weights, in characters that count: about a short line, two or three lines, and a dozen.
+SLIGHT, FAIR, AMPLE = 20, 60, 300
 
 # What formatters add, drop and exchange.
 _LAYOUT = str.maketrans("", "", " \t\r\f\v\xa0\ufeff'\"`,;()\\")
@@ -26,7 +28,7 @@ _LONGEST_SWAP = 500  # characters
 
 
 class Statement(Struct, gc=False):
-    """Several lines with the mark that they would have as one."""
+    """Covers several lines, with the fingerprint that they would have as one."""
 
     fingerprint: int
     first: int  # line numbers
@@ -34,14 +36,14 @@ class Statement(Struct, gc=False):
 
 
 class Side(Struct):
-    """The old or the new side of a diff, without its trivial lines. The first four lists run in step."""
+    """Holds the old or the new side of a diff, without its trivial lines. The first four lists run in step."""
 
     fingerprints: list[int] = []
     numbers: list[int] = []
     texts: list[str] = []
     weights: list[int] = []  # the characters that count in a changed line; 0 for context
     statements: list[Statement] = []  # those with a changed line
-    trivia: set[str] = set()  # the essence of each trivial line that changed
+    trivia: set[str] = set()  # each trivial line that changed, normalised
 
     def add(self, fingerprint: int, number: int, text: str, weight: int) -> None:
         self.fingerprints.append(fingerprint)
@@ -50,12 +52,12 @@ class Side(Struct):
         self.weights.append(weight)
 
     def changed(self) -> Iterator[tuple[int, int]]:
-        """Each changed line's place in the lists, and its mark."""
+        """Yield each changed line's place in the lists, and its fingerprint."""
         return ((place, fingerprint) for place, fingerprint in enumerate(self.fingerprints) if self.weights[place])
 
 
 class Block(Struct):
-    """Lines that were replaced together."""
+    """Holds lines that were replaced together."""
 
     removed: list[str] = []
     added: list[tuple[int, str]] = []  # with their numbers
@@ -73,8 +75,12 @@ def fingerprints_of(text: str) -> set[int]:
     return {digest(kept) for kept in set(normalised(text).split("\n")) if not _says_nothing(kept)}
 
 
+def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
+    return fingerprints[place - 1] if place else GAP, fingerprints[place + 1] if place + 1 < len(fingerprints) else GAP
+
+
 def side_of(diff: str, wanted: str) -> Side:
-    """`wanted` is `+` for the new side, and `-` for the old."""
+    """Return the new side of a diff if `wanted` is `+`, and the old side if it is `-`."""
     side = Side()
     hunk: list[tuple[int, str, str, bool]] = []
     for sign, old, new, text in rows(f"{diff}\n@@"):
@@ -87,7 +93,7 @@ def side_of(diff: str, wanted: str) -> Side:
 
 
 def blocks(diff: str) -> Iterator[Block]:
-    """Those that both remove and add."""
+    """Yield the blocks of a diff that both remove and add lines."""
     block = Block()
     for sign, _, new, text in rows(f"{diff}\n@@") if "\n-" in diff else ():
         if sign == "-":
@@ -101,7 +107,7 @@ def blocks(diff: str) -> Iterator[Block]:
 
 
 def swap(old: str, new: str) -> int | None:
-    """Marks the words that went and came, which is all that is known of an edit that quotes part of a line."""
+    """Fingerprint the words that went and came, which is all that an edit to part of a line tells."""
     if len(old) > _LONGEST_SWAP or len(new) > _LONGEST_SWAP:
         return None
     gone, come = _exchanged(_NAME_PART, old, new)
@@ -141,7 +147,7 @@ def _add_hunk(side: Side, lines: list[tuple[int, str, str, bool]]) -> None:
 
 
 def _wrapped(lines: list[str]) -> Iterator[tuple[int, int]]:
-    """The first and last line of each statement that spans several, judged by brackets and dangling operators."""
+    """Yield the first and last line of each statement that spans several, going by brackets and operators."""
     opened = [line.count("(") + line.count("[") - line.count(")") - line.count("]") for line in lines]
     braced = [line.count("{") - line.count("}") for line in lines]
     runs_on = [

@@ -1,51 +1,62 @@
-"""Judging, commit by commit, which edits wrote its lines."""
+"""Decide, commit by commit, which edits wrote its lines."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import reduce
+from functools import cache, partial, reduce
+from itertools import groupby
 from operator import or_
 
 from msgspec import Struct
 
-from backstory._review.git.commits import Commit
-from backstory._review.git.repository import ScratchRepo
+from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.assignment import assign
-from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, RepoMatch
+from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, RepoMatch, RepoMatcher
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
-from backstory._review.matching.confidence import AMPLE, FAIR, RECENT, SLIGHT, confidence, without_rivals
-from backstory._review.matching.earlier import Earlier
-from backstory._review.matching.edit_index import SLACK, EditIndex, EditMatch, Window
+from backstory._review.matching.confidence import Case, confidence, doubt_other_places, without_rivals
+from backstory._review.matching.edit_index import Doubt, EditIndex, EditMatch, Maker, Window, recent_since
 from backstory._review.matching.fingerprints import kind_of, unpacked
+from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
+from backstory._review.matching.overwrites import Overwrites
+from backstory._review.matching.surroundings import Surroundings
+from backstory._review.matching.weighing import Scales
 from backstory._review.models import SURE
 
 _REVERTS = "This reverts commit "
 _PROSE = {kind_of(".md"), kind_of(".txt")}
+_MOSTLY_REMOVING = 4  # times as much as the edit wrote
 
 
 class CommitAttribution(Struct):
-    """What the lines of one commit say."""
+    """Holds what the lines of one commit say about who made them."""
 
     authors: dict[str, dict[int, PlacedEdit]] = {}  # by path and line number
-    removers: dict[str, dict[int, PlacedEdit]] = {}  # the same for the parent's lines; 0 stands for the file itself
+    movers: dict[str, dict[int, PlacedEdit]] = {}  # the edits that moved such lines before they were committed
+    removers: dict[str, dict[int, PlacedEdit]] = {}  # by the parent's line numbers; 0 stands for the file itself
     confidence: dict[Candidate, float] = {}  # guesses included
 
 
 class Matcher:
+    """Matches some commits, given with parents before their children, against the candidates' edits."""
+
     def __init__(
         self,
+        repository: Repository,
         scratch: ScratchRepo,
         commits: list[CommitFingerprints],
-        edits: Iterable[PlacedEdit],
-        paths: Mapping[int, str],
+        repo_matcher: RepoMatcher,
+        edits: list[PlacedEdit],
+        makers: Mapping[str, Maker],
     ) -> None:
-        """`commits` has parents before their children."""
-        self._commits, files = commits, [file for hashed in commits for file in hashed.files]
-        self._index = EditIndex(edits, files)
-        self._floors, self._lineages = dict(_floors(commits)), _lineages(commits)
+        self._commits, self._makers, self._lineages = commits, makers, _lineages(commits)
+        self._index = EditIndex(edits, [file for hashed in commits for file in hashed.files], repo_matcher.home)
+        self._surroundings, self._overwrites = (
+            Surroundings(repository, scratch, commits, self._index),
+            Overwrites(edits),
+        )
+        self._scales = Scales(self._surroundings, self._overwrites, repo_matcher.paths)
         self._takers: dict[PlacedEdit, int] = {}  # the lineage of the first commit to have some of an edit
-        self._earlier = Earlier(scratch, files, set(self._index.by_path), paths)
 
     def attributions(self) -> dict[str, CommitAttribution]:
-        """Every commit first takes the edits before its author's date, so that a rebase gives none the next's."""
+        """Attribute every commit. All first take the edits before their dates, so a rebase gives none the next's."""
         attributions, twins = dict[str, CommitAttribution](), dict[object, CommitFingerprints]()
         for hashed in self._commits:  # a commit that was picked twice has its lines twice
             commit = hashed.commit
@@ -53,138 +64,185 @@ class Matcher:
             first = twins.setdefault((commit.authored, commit.subject, changes), hashed)
             attributions[commit.oid] = CommitAttribution() if first is hashed else attributions[first.commit.oid]
         for late in (False, True):
-            self._earlier.rewind()
             for hashed in twins.values():
-                self._weigh(hashed, Window(hashed.commit, late), attributions[hashed.commit.oid])
+                commit = hashed.commit
+                self._attribute(hashed, Window(commit, self._makers.get(commit.oid), late), attributions[commit.oid])
         return attributions
 
-    def unused_since(self, file: FileFingerprints, since: float) -> Iterator[PlacedEdit]:
-        """The edits to a file, since it was last committed too, that no commit is known to have."""
-        for placed in (placed for path in file.paths for placed in self._index.by_path.get(path, ())):
-            if (
-                not placed.spent
-                and placed.time >= max(since, self._floors[file])
-                and not self._earlier.committed(placed)
-            ):
+    def unused_since(self, hashed: CommitFingerprints, file: FileFingerprints, since: float) -> Iterator[PlacedEdit]:
+        """Yield the edits to a file after `since` that no commit is known to have had, or to have passed over."""
+        window = Window(hashed.commit, None)
+        for placed in self._index.edits_to(*file.paths):
+            if not placed.spent and placed.time >= since and not self._surroundings.changes_since(placed, file, window):
                 yield placed
 
-    def _weigh(self, hashed: CommitFingerprints, window: Window, attribution: CommitAttribution) -> None:
-        cases: dict[Candidate, list[EditMatch]] = {}
-        for file in hashed.files:
-            for match in self._find(hashed, file, window, attribution):
-                cases.setdefault(match.placed.candidate, []).append(match)
-        total = sum(file.weight for file in hashed.files)
-        verdicts = {
-            candidate: confidence(matches, total, hashed.commit.authored) for candidate, matches in cases.items()
-        }
-        sure = {
-            w: matches for w, matches in cases.items() if max(verdicts[w], attribution.confidence.get(w, 0)) >= SURE
-        }
-        winners = _award(without_rivals(sure), attribution)
-        for match in (match for candidate in winners for match in cases.get(candidate, ())):
-            self._takers.setdefault(match.placed, self._lineages[hashed.commit.oid])
-        for candidate, verdict in verdicts.items():
-            if candidate in winners or candidate not in sure:
-                attribution.confidence[candidate] = max(verdict, attribution.confidence.get(candidate, 0))
+    def _attribute(self, hashed: CommitFingerprints, window: Window, attribution: CommitAttribution) -> None:
+        matches = [match for file in hashed.files for match in self._find(hashed, file, window, attribution)]
+        logged = cache(partial(_logged_weight, hashed, matches, attribution))
+        sure, verdicts = [], dict[Candidate, float]()
+        for case in self._cases(hashed, matches, window):
+            verdict = confidence(case, hashed.files, logged) if any(match.weight for match in case.work) else 0
+            verdicts[case.candidate] = max(verdict, verdicts.get(case.candidate, 0))
+            if verdict >= SURE or (not case.is_doubted and attribution.confidence.get(case.candidate, 0) >= SURE):
+                sure.append(case)
+        kept = [match for case in without_rivals(sure) for match in case.matches]
+        winners = _award_removals(kept, attribution) | self._award_lines(hashed, kept, attribution)
+        for match in kept:
+            if match.placed.candidate in winners or match.doubt < Doubt.STRONG:
+                match.placed.spent |= match.fingerprints
+                self._takers.setdefault(match.placed, self._lineages[hashed.commit.oid])
+        guesses = {candidate: verdict for candidate, verdict in verdicts.items() if 0 < verdict < SURE}
+        for candidate, verdict in (guesses | {each: max(verdicts.get(each, 0), SURE) for each in winners}).items():
+            attribution.confidence[candidate] = max(verdict, attribution.confidence.get(candidate, 0))
+
+    def _cases(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> list[Case]:
+        """Divide each session's matches into those in strong doubt and the rest, and add what the commit lacks."""
+        self._scales.doubt_other_branches(matches, window)
+        doubt_other_places(matches, window.maker.candidate if window.maker else None)
+        work = [*matches, *self._left_out(hashed, matches, window)]
+        self._scales.discount_old_lines(work, window)
+        groups: dict[tuple[Candidate, bool], list[EditMatch]] = {}
+        for match in matches:
+            groups.setdefault((match.placed.candidate, match.doubt is Doubt.STRONG), []).append(match)
+        cases = []
+        for (candidate, is_doubted), group in groups.items():
+            prompts = {match.placed.prompt for match in group}
+            # Work that was brought here should be here whole; of work at hand, only what was still waiting.
+            expected = (each for each in work if is_doubted or each.places or each.doubt is Doubt.NONE)
+            cases.append(Case(candidate, group, [m for m in expected if m.placed.prompt in prompts], is_doubted))
+        return cases
+
+    def _left_out(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> Iterator[EditMatch]:
+        """Yield an empty match for each other edit that the matching prompts made to the commit's files."""
+        matched, prompts = {match.placed for match in matches}, {match.placed.prompt for match in matches}
+        for file in hashed.files if matches else ():
+            for placed in self._index.edits_to(*file.paths):
+                if placed.prompt in prompts and placed not in matched and window.holds(placed):
+                    yield self._scales.weigh(EditMatch(placed, file, set(), set()), window)
 
     def _find(
         self, hashed: CommitFingerprints, file: FileFingerprints, window: Window, attribution: CommitAttribution
     ) -> list[EditMatch]:
-        """The closest kind of match comes first, and each later one is tried on the lines that are left."""
+        """Find a file's matches. The closest kind comes first, and each later one is tried on the lines left."""
         path, index = file.change.path, self._index
-        self._earlier.reach(file, hashed.commit)
         explained = attribution.authors.get(path, {})
         taken = _places(file, explained)
-        matches = self._plausible(self._to_matches(file, index.writers(file, window), taken, window), window)
-        taken.update(*(match.places for match in matches))
+        matches = self._plausible(index.writers(file, window, taken), window)
+        taken.update(*(match.places for match in matches if match.doubt < Doubt.STRONG))
         matches += self._plausible(index.word_replacements(file, window, taken), window)
         if window.late:
-            carried = hashed.carried.get(path, {})
-            taken.update(_places(file, carried), *(match.places for match in matches))
-            matches += self._committed_again(hashed.commit, file, taken)
-            matches += self._from_elsewhere(
-                hashed.commit, file, taken.union(*(match.places for match in matches)), attribution
-            )
+            taken.update(_places(file, hashed.carried.get(path, {})), *(match.places for match in matches))
+            matches += self._committed_again(file, window, taken)
+            matches += self._from_elsewhere(file, window, taken.union(*(m.places for m in matches)), attribution)
         if path not in attribution.removers:
             writers = {*explained.values(), *(match.placed for match in matches)}
-            replaced = {fingerprint for placed in writers for fingerprint in unpacked(placed.edit.removed)}
-            matches += index.deleters(file, window, self._floors[file])
-            matches += self._plausible(index.removers(file, window, replaced), window)
+            replaced = {line for placed in writers for line in unpacked(placed.edit.removed)}
+            matches += self._deletions(file, window)
+            matches += self._plausible(self._removals(file, window, replaced), window)
         return matches
 
-    def _committed_again(self, commit: Commit, file: FileFingerprints, taken: set[int]) -> Iterator[EditMatch]:
-        """Edits that are committed once more: picked or squashed onto another branch, or reverted back in."""
-        window, lineage = Window(commit, late=False), self._lineages[commit.oid]
-        for placed, fingerprints in self._index.already_committed(
-            file, _fingerprints_left(file, taken), window
-        ).items():
-            is_descendant = not self._takers.get(placed, 0) & ~lineage
-            if is_descendant and _REVERTS not in commit.message:
-                continue  # whoever brought the lines back wrote them
-            written = placed.edit.written()
-            match = _edit_match(
-                placed,
-                file,
-                fingerprints,
-                taken,
-                due=sum(written[fingerprint] for fingerprint in placed.spent & written.keys()),
-            )
-            if match.coverage >= 0.8 and match.weight >= FAIR and not self._earlier.is_in_parent(placed, commit):
+    def _plausible(self, matches: Iterable[EditMatch], window: Window) -> list[EditMatch]:
+        """Keep the edits that are the obvious source of a change, and others that are here mostly or at length."""
+        weighed = (self._scales.weigh(match, window) for match in matches)
+        return [
+            match
+            for match in weighed
+            if match.coverage >= 0.5
+            or (not window.late and (match.weight >= AMPLE or (match.weight and match.doubt is Doubt.NONE)))
+        ]
+
+    def _committed_again(self, file: FileFingerprints, late: Window, taken: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits that are committed once more: picked or squashed onto another branch, or reverted back in."""
+        commit, window = late.commit, Window(late.commit, late.maker)
+        for match in self._index.already_committed(file, window, taken):
+            # After the commit that had them, whoever brings the lines back writes them.
+            is_descendant = not self._takers[match.placed] & ~self._lineages[commit.oid]
+            if (not is_descendant or _REVERTS in commit.message) and self._scales.weigh(match, window).coverage >= 0.8:
                 yield match
 
     def _from_elsewhere(
-        self, commit: Commit, file: FileFingerprints, taken: set[int], attribution: CommitAttribution
+        self, file: FileFingerprints, late: Window, taken: set[int], attribution: CommitAttribution
     ) -> Iterator[EditMatch]:
-        """Edits made to another file, which must be here nearly whole, and be neither moved nor copied from history."""
-        left = _fingerprints_left(file, taken)
-        for window in (Window(commit, late=False), Window(commit, late=True)):
-            for match in self._to_matches(file, self._index.edits_elsewhere(file, left, window), taken, window):
+        """Yield the edits to other files that are here nearly whole."""
+        for window in (Window(late.commit, late.maker), late):
+            for match in self._index.edits_elsewhere(file, window, taken):
                 candidate = match.placed.candidate
-                is_ours = candidate.repo_match is RepoMatch.SAME or attribution.confidence.get(candidate, 0) >= SURE
-                if (
-                    is_ours
-                    and (_is_moved(match) or _is_renamed(match))
-                    and not self._earlier.is_in_parent(match.placed, commit)
-                ):
-                    yield match
+                if candidate.repo_match is RepoMatch.SAME or attribution.confidence.get(candidate, 0) >= SURE:
+                    self._scales.weigh(match, window)
+                    if _is_moved(match) or _is_renamed(match):
+                        yield match
 
-    def _to_matches(
-        self, file: FileFingerprints, writers: dict[PlacedEdit, set[int]], taken: set[int], window: Window
-    ) -> Iterator[EditMatch]:
-        for placed, fingerprints in writers.items():
-            if placed.edit.undone is not None and placed.edit.undone < window.commit.authored - SLACK:
-                continue
-            due = placed.edit.lasting - placed.spent_weight
-            if settled := self._earlier.committed(placed):
-                fingerprints, due = (
-                    (fingerprints & placed.edit.written().keys()) - settled.keys(),
-                    due - sum(settled.values()),
-                )
-            if (match := _edit_match(placed, file, fingerprints, taken, due)).places:
+    def _deletions(self, file: FileFingerprints, window: Window) -> Iterator[EditMatch]:
+        """Yield the recent deletions of a file, unless a commit has changed it since."""
+        for match in self._index.deleters(file, window):
+            placed = match.placed
+            is_recent = placed.edit.at is None or recent_since(window.commit) < placed.edit.at <= window.committed
+            since = self._surroundings.changes_since(placed, file, window)
+            if is_recent and all(other.change.leaves_its_path for other in since):
                 yield match
 
-    def _plausible(self, matches: Iterable[EditMatch], window: Window) -> list[EditMatch]:
-        """An edit that is not the obvious source of a change must be here for the most part, or at length."""
+    def _removals(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
+        """Yield the edits that did little but take lines away. A few lines must have gone from the same place."""
+        for match in self._index.removers(file, window, replaced):
+            wrote = self._scales.still_written(match, window)
+            is_removal = not (wrote and file.added) and match.weight >= _MOSTLY_REMOVING * wrote
+            if is_removal and (match.weight >= FAIR or not match.is_out_of_place):
+                yield match
 
-        def is_obvious(match: EditMatch) -> bool:
-            return not match.placed.spent and match.placed.time >= self._floors[match.file]
+    def _award_lines(
+        self, hashed: CommitFingerprints, matches: list[EditMatch], attribution: CommitAttribution
+    ) -> dict[Candidate, None]:
+        """Give each added line to one edit, and return the sessions that got any."""
+        by_file: dict[FileFingerprints, list[EditMatch]] = {}
+        for match in matches:
+            if not match.removes:
+                by_file.setdefault(match.file, []).append(match)
+        winners: dict[Candidate, None] = {}
+        for file, writers in by_file.items():
+            path, numbers = file.change.path, file.new.numbers
+            authors = attribution.authors.setdefault(path, {})
+            won = {
+                place: m.placed for place, m in sorted(assign(file, writers).items()) if numbers[place] not in authors
+            }
+            first_writers = self._first_writers(hashed, file, won)
+            for place, placed in won.items():
+                authors[numbers[place]] = placed
+                # What the commit itself moved is followed through git, which knows better.
+                if place in first_writers and numbers[place] not in hashed.carried.get(path, {}):
+                    authors[numbers[place]] = first_writers[place]
+                    attribution.movers.setdefault(path, {})[numbers[place]] = placed
+                winners[placed.candidate] = winners[authors[numbers[place]].candidate] = None
+        return winners
 
-        return [h for h in matches if h.coverage >= 0.5 or (not window.late and (h.weight >= AMPLE or is_obvious(h)))]
+    def _first_writers(
+        self, hashed: CommitFingerprints, file: FileFingerprints, won: dict[int, PlacedEdit]
+    ) -> dict[int, PlacedEdit]:
+        """Find the passages that their edits only moved, and return the edit that first wrote each of their lines."""
+        writers = {
+            place: writer
+            for place, placed in won.items()
+            if (writer := self._overwrites.first_writer(placed, file.new.fingerprints[place]))
+        }
+        found: dict[int, PlacedEdit] = {}
+        for _, together in groupby(enumerate(writers), lambda item: item[1] - item[0]):
+            run = [place for _, place in together]
+            if hashed.is_a_passage(file, run):
+                found |= {place: writers[place] for place in run}
+        return found
 
 
 def _places(file: FileFingerprints, numbers: Container[int]) -> set[int]:
     return {place for place, _ in file.new.changed() if file.new.numbers[place] in numbers}
 
 
-def _fingerprints_left(file: FileFingerprints, taken: set[int]) -> list[int]:
-    return [fingerprint for fingerprint, covers in file.added.items() if covers[0][0] not in taken]
-
-
-def _edit_match(
-    placed: PlacedEdit, file: FileFingerprints, fingerprints: set[int], taken: set[int], due: int
-) -> EditMatch:
-    places = {place for fingerprint in fingerprints for place in file.added[fingerprint][0]} - taken
-    return EditMatch(placed, file, fingerprints, places, sum(file.new.weights[place] for place in places), due)
+def _logged_weight(
+    hashed: CommitFingerprints, matches: list[EditMatch], attribution: CommitAttribution, file: FileFingerprints
+) -> int:
+    """Return the part of a file's weight that some edit matches, or that the commit only moved."""
+    path, side = file.change.path, file.new if file.added else file.old
+    places = _places(file, {*attribution.authors.get(path, {}), *hashed.carried.get(path, {})})
+    places.update(*(match.places for match in matches if match.file is file and match.removes != bool(file.added)))
+    return sum({side.fingerprints[place]: side.weights[place] for place in places}.values())
 
 
 def _is_moved(match: EditMatch) -> bool:
@@ -192,29 +250,18 @@ def _is_moved(match: EditMatch) -> bool:
 
 
 def _is_renamed(match: EditMatch) -> bool:
-    """All that was written to a file that is nowhere here is all that a new file holds."""
+    """Tell whether all that was written to a file that is nowhere here is all that a new file holds."""
     is_whole = match.coverage == 1 and match.weight >= max(match.file.weight, SLIGHT)
-    is_fit = _is_alike(match) or match.placed.kind not in _PROSE  # code in a plan is not the code
+    is_fit = _is_alike(match) or match.placed.file.kind not in _PROSE  # code in a plan is not the code
     return is_whole and is_fit and match.file.change.is_new and match.placed.path == UNPLACED
 
 
 def _is_alike(match: EditMatch) -> bool:
-    return match.placed.kind == kind_of(match.file.change.path)
-
-
-def _floors(commits: list[CommitFingerprints]) -> Iterator[tuple[FileFingerprints, float]]:
-    """When each changed file was last committed before, as far as can be told."""
-    latest: dict[int, float] = {}
-    for hashed in commits:
-        commit = hashed.commit
-        for file in hashed.files:
-            before = [latest[path] for path in file.paths if latest.get(path, commit.authored + 1) <= commit.authored]
-            yield file, max(before, default=commit.authored - RECENT)
-            latest |= dict.fromkeys(file.paths, commit.authored)
+    return match.placed.file.kind == kind_of(match.file.change.path)
 
 
 def _lineages(commits: list[CommitFingerprints]) -> dict[str, int]:
-    """For each commit, a bit for itself and one for each of its ancestors among these."""
+    """Give each commit a bit for itself, and one for each of its ancestors among these."""
     lineages: dict[str, int] = {}
     for place, hashed in enumerate(commits):
         inherited = (lineages.get(parent, 0) for parent in hashed.commit.parents)
@@ -222,22 +269,13 @@ def _lineages(commits: list[CommitFingerprints]) -> dict[str, int]:
     return lineages
 
 
-def _award(matches: list[EditMatch], attribution: CommitAttribution) -> set[Candidate]:
-    """Give each line to one edit, and say whose sessions got any."""
-    by_file: dict[FileFingerprints, list[EditMatch]] = {}
-    winners = set()
+def _award_removals(matches: list[EditMatch], attribution: CommitAttribution) -> dict[Candidate, None]:
+    """Give each removed line to one edit, and return the sessions that got any."""
+    winners: dict[Candidate, None] = {}
     # What an earlier edit removed must have come back since, so the latest has a removal wherever it ran.
     for match in sorted(matches, key=lambda match: (match.placed.time, match.placed.order), reverse=True):
-        match.placed.spent |= match.fingerprints
-        match.placed.spent_weight += 0 if match.removes else match.weight
-        if not match.removes:
-            by_file.setdefault(match.file, []).append(match)
-            continue
-        removers = attribution.removers.setdefault(match.file.change.path, {})
-        for number in [match.file.old.numbers[place] for place in match.places] or [0]:
-            winners.add(removers.setdefault(number, match.placed).candidate)
-    for file, writers in by_file.items():
-        authors = attribution.authors.setdefault(file.change.path, {})
-        for place, match in assign(file, writers).items():
-            winners.add(authors.setdefault(file.new.numbers[place], match.placed).candidate)
+        if match.removes:
+            removers = attribution.removers.setdefault(match.file.change.path, {})
+            for number in [match.file.old.numbers[place] for place in match.places] or [0]:
+                winners[removers.setdefault(number, match.placed).candidate] = None
     return winners

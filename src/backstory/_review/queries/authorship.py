@@ -34,6 +34,7 @@ class Line(Struct, gc=False):
     is_trivial: bool
     author: PlacedEdit | None = None
     reason: Reason | None = None
+    mover: PlacedEdit | None = None  # the latest edit that only moved or re-indented it
 
 
 def attributed(number: int, text: str, company: Hashable, history: list[LineOrigin], evidence: Evidence) -> Line:
@@ -41,9 +42,13 @@ def attributed(number: int, text: str, company: Hashable, history: list[LineOrig
     for origin in history:
         attribution = evidence.attributions.get(origin.commit.oid)
         if attribution and (placed := attribution.authors.get(origin.path, {}).get(origin.number)):
-            line.author = placed
+            if origin.source and origin.source.is_certain:
+                line.mover = line.mover or placed
+                continue
+            line.author, mover = placed, line.mover or attribution.movers.get(origin.path, {}).get(origin.number)
+            line.mover = mover if mover and mover.prompt != placed.prompt else None
             return line
-    is_older = not history or history[-1].is_carried
+    is_older = not history or history[-1].source is not None
     line.reason = "moved" if is_older else evidence.reason(history[-1].commit)
     return line
 
@@ -107,7 +112,7 @@ def _opens(text: str) -> bool:
 
 def _adopt(lines: list[Line], neighbour: Line) -> None:
     for line in lines:
-        line.author, line.reason = neighbour.author, neighbour.reason
+        line.author, line.reason, line.mover = neighbour.author, neighbour.reason, neighbour.mover
 
 
 class Credits:

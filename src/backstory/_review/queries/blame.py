@@ -15,7 +15,7 @@ from backstory._review.git.ranges import MOST_COMMITS
 from backstory._review.git.repository import ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import Candidate
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
-from backstory._review.matching.edit_index import DAY, SLACK
+from backstory._review.matching.edit_index import DAY
 from backstory._review.matching.evidence import Evidence, candidates_in, oldest_log
 from backstory._review.models import Blame, BlamedLine
 from backstory._review.queries.authorship import (
@@ -66,7 +66,7 @@ def _reach(candidates: list[Candidate]) -> float:
     """Return the time of the earliest commit that a log could explain. A log without times is dated by its end."""
     oldest = oldest_log(candidates)
     is_undated = any(edit.at is None for candidate in candidates for edit in candidate.fingerprints.edits[:1])
-    return oldest.timestamp() - (30 * DAY if is_undated else SLACK) if oldest else float("inf")
+    return oldest.timestamp() - (30 * DAY if is_undated else DAY) if oldest else float("inf")
 
 
 def _answer(

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from backstory._review.git.changes import Change, rows
 from backstory._review.git.commits import Commit
-from backstory._review.matching.commit_fingerprints import CommitFingerprints
+from backstory._review.matching.commit_fingerprints import CommitFingerprints, Source
 
 _END = 2**62
 
@@ -18,7 +18,7 @@ class LineOrigin(Struct, gc=False):
     commit: Commit
     path: str
     number: int
-    is_carried: bool  # the commit only moved or reformatted it
+    source: Source | None  # set if the commit seems only to have moved or reformatted it
 
 
 LineHistories = dict[int, list[LineOrigin]]  # for each line of one file, the latest origin first
@@ -72,12 +72,10 @@ def record_origin(hashed: CommitFingerprints, lines: Followed) -> Followed:
         for line_range in each:
             for key, number in enumerate(range(line_range.start, line_range.end), line_range.first):
                 source = carried.get(number)
-                line_range.histories.setdefault(key, []).append(
-                    LineOrigin(hashed.commit, path, number, source is not None)
-                )
+                line_range.histories.setdefault(key, []).append(LineOrigin(hashed.commit, path, number, source))
                 if source:
-                    onward.setdefault(source[0], []).append(
-                        LineRange(source[1], source[1] + 1, line_range.histories, key)
+                    onward.setdefault(source.path, []).append(
+                        LineRange(source.number, source.number + 1, line_range.histories, key)
                     )
     return onward
 

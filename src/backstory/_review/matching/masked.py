@@ -1,0 +1,65 @@
+"""Match the lines of a masked session, such as a pack's, by what still shows of them.
+
+Masking turns each hidden character into `x` and a home directory into `~`. Only the places of those are noted, and a
+commit's line is hidden at the same places before it is compared. So nothing depends on the rules that masked the
+session, and no hash of a hidden text is needed.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from backstory._index.extractors import digest
+from backstory._review.matching.fingerprints import Edit, MaskedLine, packed, unpacked
+from backstory._review.matching.lines import GAP, Side, neighbours, normalised
+
+_SIGNS = re.compile(r"xxx|x@x|~[/\\\"'-]|~$")
+_HIDDEN = re.compile(r"x+")
+_SHOWN = re.compile(r"[^\Wx]")
+_USUAL_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)[^\s/\\\"':]+|/root\b")
+_LEAST_SHOWN = 4  # letters and digits by which a line can be known without its neighbour
+_LONGEST = 10_000  # characters
+
+
+def masked_lines(side: Side) -> Iterator[MaskedLine]:
+    """Yield a note on each written line that looks masked."""
+    for place, _ in side.changed():
+        if len(text := side.texts[place]) <= _LONGEST and _SIGNS.search(text):
+            hidden = [run.span() for run in _HIDDEN.finditer(text)]
+            yield MaskedLine(place, len(text), hidden, len(_SHOWN.findall(text)) >= _LEAST_SHOWN)
+
+
+class AddedLines:
+    """Holds the lines that some commits added to one file, to be tried against masked lines."""
+
+    def __init__(self, sides: list[Side], home: str) -> None:
+        self._by_length: dict[int, list[tuple[str, int, int]]] = {}  # text, fingerprint, and that of the line above
+        for side in sides:
+            for place, fingerprint in side.changed():
+                text, (above, _) = side.texts[place], neighbours(side.fingerprints, place)
+                for form in dict.fromkeys((text, text.replace(home, "~"), _USUAL_HOME.sub("~", text))):
+                    self._by_length.setdefault(len(form), []).append((form, fingerprint, above))
+
+    def unmasked(self, edit: Edit) -> Edit:
+        """Return the edit with the fingerprints of the added lines that its masked lines stand for."""
+        lines, used = unpacked(edit.lines), set[int]()
+        for masked in edit.masked:
+            shown, (above, _) = lines[masked.place], neighbours(lines, masked.place)
+            fitting = [
+                (fingerprint == shown, its_above == above != GAP, fingerprint not in used, -count, fingerprint)
+                for count, (text, fingerprint, its_above) in enumerate(self._by_length.get(masked.length, ()))
+                if masked.is_telling or its_above == above != GAP
+                if digest(normalised(_hide(text, masked))) == shown
+            ]
+            if fitting:
+                lines[masked.place] = max(fitting)[-1]
+                used.add(lines[masked.place])
+        return replace(edit, lines=packed(lines))
+
+
+def _hide(text: str, masked: MaskedLine) -> str:
+    characters = list(text)
+    for start, end in masked.hidden:
+        characters[start:end] = "x" * (end - start)
+    return "".join(characters)
