@@ -46,10 +46,16 @@ class Share(Struct):
     file: int  # its place in `Review.files`
     ranges: list[tuple[int, int]] = []  # of added lines, inclusive
     removed: int = 0  # counted only for edits that did nothing else
+    moved: list[tuple[int, int]] = []  # added lines that it only moved or re-indented, which others wrote
 
     @property
     def added(self) -> int:
         return sum(end - start + 1 for start, end in self.ranges)
+
+
+def add_range(ranges: list[tuple[int, int]], start: int, end: int) -> None:
+    """Append a range of lines, and join it to the last one if they touch."""
+    ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] + 1 == start else start, end))
 
 
 class Cause(Struct):
@@ -74,6 +80,7 @@ class Span(Struct, gc=False):
     end: int  # inclusive
     prompt: int | None
     reason: Reason | None
+    mover: int | None = None  # the prompt that moved them here
 
 
 class ReviewedFile(Struct, kw_only=True):
@@ -133,6 +140,7 @@ class BlamedLine(Struct, gc=False):
     commit: int | None  # the last to change it, by its place in `commits`; None if it is not committed
     prompt: int | None
     reason: Reason | None
+    mover: int | None = None  # the prompt that moved it here
 
 
 class Blame(Struct, kw_only=True):

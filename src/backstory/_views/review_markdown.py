@@ -84,6 +84,12 @@ def _file(review: Review, share: Share) -> str:
     return " ".join(
         filter(
             None,
-            (markdown_escape.code(file.path), added, removed, markdown_escape.text(review_wording.file_note(file))),
+            (
+                markdown_escape.code(file.path),
+                added,
+                removed,
+                review_wording.move(share),
+                markdown_escape.text(review_wording.file_note(file)),
+            ),
         )
     )

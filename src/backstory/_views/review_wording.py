@@ -49,8 +49,18 @@ def asked(prompt: Cause) -> str:
 
 
 def ranges(share: Share) -> str:
-    said = [f"{start}–{end}" if end > start else str(start) for start, end in share.ranges[:_MOST_RANGES]]
-    more = len(share.ranges) - len(said)
+    return _listed(share.ranges)
+
+
+def move(share: Share) -> str:
+    """Name the lines that a prompt only moved, or say nothing if there are none."""
+    is_one = [end - start for start, end in share.moved] == [0]
+    return f"moved {'line' if is_one else 'lines'} {_listed(share.moved)}" if share.moved else ""
+
+
+def _listed(lines: list[tuple[int, int]]) -> str:
+    said = [f"{start}–{end}" if end > start else str(start) for start, end in lines[:_MOST_RANGES]]
+    more = len(lines) - len(said)
     return ", ".join(said) + (f" and {more:,} more" if more else "")
 
 

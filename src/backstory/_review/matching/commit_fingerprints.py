@@ -129,7 +129,8 @@ class CommitFingerprints:
             if length and self.is_a_passage(file, range(place, place + length)):
                 for step in range(length):
                     is_moved = other is not file or file.new_blocks[place + step] != file.old_blocks[start + step]
-                    source = Source(other.change.old_path, other.old.numbers[start + step], True, is_moved)
+                    is_same = _is_verbatim(new.texts[place + step], other.old.texts[start + step])
+                    source = Source(other.change.old_path, other.old.numbers[start + step], is_same, is_moved)
                     if not ((known := found.get(new.numbers[place + step])) and known.is_certain):
                         found[new.numbers[place + step]] = source
             place += max(length, 1)
@@ -141,6 +142,11 @@ def _counterparts(block: Block) -> Iterable[tuple[str, tuple[int, str]]]:
     if len(block.removed) == len(block.added):
         return zip(block.removed, block.added, strict=True)
     return product(block.removed, block.added) if len(block.removed) * len(block.added) <= _MOST_PAIRS else ()
+
+
+def _is_verbatim(new: str, old: str) -> bool:
+    """Tell whether only spaces differ, since an edit that changes a bracket or a quote may well mean it."""
+    return "".join(new.split()) == "".join(old.split())
 
 
 def _run_length(new: Side, come: int, old: Side, went: int) -> int:
@@ -174,9 +180,9 @@ def _reformatted(file: FileFingerprints) -> Iterator[tuple[int, Source]]:
     )
     for place, source in pairs.items():
         block = file.new_blocks[place]
-        # A block that was mostly rewritten has a few old lines by chance. And more than spaces may matter.
+        # A block that was mostly rewritten has a few old lines by chance.
         is_laid_out_anew = block == file.old_blocks[source] and 2 * kept[block] >= removed[block]
-        is_same = "".join(new.texts[place].split()) == "".join(old.texts[source].split())
+        is_same = _is_verbatim(new.texts[place], old.texts[source])
         yield new.numbers[place], Source(file.change.old_path, old.numbers[source], is_laid_out_anew and is_same)
 
 

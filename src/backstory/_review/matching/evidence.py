@@ -110,10 +110,23 @@ class Evidence:
         for candidate in dict.fromkeys([*announced, *self._by_subject.get(commit.oid, ())]):
             words = "made the commit" if candidate in announced else "made the commit, going by its subject and time"
             yield candidate, "commit_ref", _BY_COMMAND, words
-        wrote = Counter(placed.candidate for lines in attribution.authors.values() for placed in lines.values())
+        wrote, moved = Counter[Candidate](), set[Candidate]()
+        for path, authors in attribution.authors.items():
+            moved.update(placed.candidate for placed in attribution.movers.get(path, {}).values())
+            for number, placed in authors.items():
+                source = hashed.carried.get(path, {}).get(number)
+                if source and source.is_certain:
+                    moved.add(placed.candidate)
+                else:
+                    wrote[placed.candidate] += 1
         total = sum(bool(weight) for file in hashed.files for weight in file.new.weights)
         for candidate, confidence in attribution.confidence.items():
-            yield candidate, "content", confidence, _content_words(confidence, wrote[candidate], total)
+            yield (
+                candidate,
+                "content",
+                confidence,
+                _content_words(confidence, wrote[candidate], total, candidate in moved),
+            )
 
     def _guesses(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
         shared: dict[Candidate, set[str]] = {}
@@ -132,11 +145,11 @@ class Evidence:
         }
 
 
-def _content_words(confidence: float, wrote: int, total: int) -> str:
+def _content_words(confidence: float, wrote: int, total: int, has_moved: bool) -> str:
     if confidence < SURE:
         return "wrote some of the same text"
     if not wrote:
-        return "removed what it removes"
+        return "moved its lines" if has_moved else "removed what it removes"
     return "wrote its lines" if wrote == total else f"wrote {max(100 * wrote // total, 1)}% of its lines"
 
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from backstory._review.git.commits import Commit, add_changes, list_commits
-from backstory._review.git.repository import GitError, Repository, ScratchRepo, text_of_blob
+from backstory._review.git.program import GitError
+from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
 from backstory._review.matching.edit_index import DAY, SLACK, EditIndex, Window, recent_since

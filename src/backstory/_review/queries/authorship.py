@@ -36,6 +36,10 @@ class Line(Struct, gc=False):
     reason: Reason | None = None
     mover: PlacedEdit | None = None  # the latest edit that only moved or re-indented it
 
+    @property
+    def edits(self) -> list[PlacedEdit]:
+        return [placed for placed in (self.author, self.mover) if placed]
+
 
 def attributed(number: int, text: str, company: Hashable, history: list[LineOrigin], evidence: Evidence) -> Line:
     line = Line(number, text, company, history[0].commit if history else None, is_trivial(text))
@@ -139,11 +143,11 @@ class Credits:
     def spans(self, lines: list[Line]) -> list[Span]:
         spans: list[Span] = []
         for line in lines:
-            prompt = self.place(line.author)
-            if spans and (spans[-1].end + 1, spans[-1].prompt, spans[-1].reason) == (line.number, prompt, line.reason):
+            span = Span(line.number, line.number, self.place(line.author), line.reason, self.place(line.mover))
+            if spans and replace(spans[-1], start=spans[-1].end + 1, end=span.end) == span:
                 spans[-1].end = line.number
             else:
-                spans.append(Span(line.number, line.number, prompt, line.reason))
+                spans.append(span)
         return spans
 
 

@@ -64,6 +64,19 @@ def follow(commits: list[CommitFingerprints], followed: Followed) -> dict[str, F
     return pending
 
 
+def only_moved(older: dict[str, Followed]) -> dict[str, Followed]:
+    """Keep the lines that a commit moved word for word, as opposed to those that it reformatted where they stood."""
+
+    def was_moved(lines: LineRange) -> bool:
+        sources = (origin.source for origin in lines.histories.get(lines.first, ()))
+        return any(source and source.is_moved and source.is_certain for source in sources)
+
+    return {
+        oid: {path: moved for path, each in followed.items() if (moved := list(filter(was_moved, each)))}
+        for oid, followed in older.items()
+    }
+
+
 def record_origin(hashed: CommitFingerprints, lines: Followed) -> Followed:
     """Note that the commit added these lines, and return those that it took from its parent."""
     onward: Followed = {}

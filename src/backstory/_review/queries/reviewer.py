@@ -11,14 +11,24 @@ from backstory._errors import NotFound
 from backstory._index.index import Index
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
-from backstory._review.git.commits import add_changes, tree_of
+from backstory._review.git.commits import Commit, add_changes, tree_of
 from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
 from backstory._review.matching.candidates import PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.evidence import Evidence, candidates_in
-from backstory._review.models import Cause, DiffLine, FileDiff, Reason, Review, ReviewedFile, Share, Unexplained
+from backstory._review.models import (
+    Cause,
+    DiffLine,
+    FileDiff,
+    Reason,
+    Review,
+    ReviewedFile,
+    Share,
+    Unexplained,
+    add_range,
+)
 from backstory._review.queries.authorship import (
     Credits,
     Line,
@@ -28,7 +38,8 @@ from backstory._review.queries.authorship import (
     reviewed,
     shown_lines,
 )
-from backstory._review.queries.line_history import LineHistories, follow, line_ranges
+from backstory._review.queries.history import History
+from backstory._review.queries.line_history import LineHistories, follow, line_ranges, only_moved
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 
@@ -102,18 +113,23 @@ class Reviewer:
         add_changes(scratch, chosen.commits)
         wanted = PathFilter(repository, scratch, chosen)
         commits = [CommitFingerprints(commit) for commit in chosen.commits]
-        evidence = Evidence(repository, scratch, index, candidates_in(index) if commits else [], commits)
+        candidates = candidates_in(index) if commits else []
         self._changes = list(filter(wanted.keeps, _overall_changes(scratch, chosen)))
-        self._lines = _added_lines(self._changes, commits, evidence)
-        removals = _removals(self._changes, evidence)
-        edits = [line.author for lines in self._lines for line in lines if line.author]
+        history = History(scratch, candidates)
+        added = _added_lines(self._changes, commits, history)
+        examined, in_range = [*history.examined(), *commits], set(chosen.commits)
+        evidence = Evidence(repository, scratch, index, candidates, examined)
+        self._lines = [_attributed_lines(*each, in_range, evidence) for each in added]
+        removals = _removals(self._changes, chosen.commits, evidence)
+        edits = [placed for lines in self._lines for line in lines for placed in line.edits]
         edits += [placed for _, placed in removals]
         self._credits = Credits(edits)
-        links = {hashed.commit: evidence.links(hashed) for hashed in commits}
-        shown = {commit: each for commit, each in links.items() if wanted.touches(commit)}
-        # A line that was moved here from a file that is left out still needs its session.
+        links = {hashed.commit: evidence.links(hashed) for hashed in examined}
+        shown = {commit: each for commit, each in links.items() if commit in in_range and wanted.touches(commit)}
+        # A line that was moved here from an older commit, or from a file that is left out, still needs its session.
         unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
-        sessions = linked_sessions(shown | {commit: each for commit, each in links.items() if unlinked & each.keys()})
+        others = {commit: {c: each[c] for c in each if c in unlinked} for commit, each in links.items()}
+        sessions = linked_sessions(shown | {commit: older for commit, older in others.items() if older})
         self._copies = [candidate.copy for candidate in sessions]
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
@@ -150,7 +166,9 @@ class Reviewer:
 
         for place, file in enumerate(files):
             for span in file.spans:
-                share(span.reason or span.prompt, place).ranges.append((span.start, span.end))
+                add_range(share(span.reason or span.prompt, place).ranges, span.start, span.end)
+                if span.mover is not None:
+                    add_range(share(span.mover, place).moved, span.start, span.end)
         for (place, placed), count in removals.items():
             share(self._credits.place(placed), place).removed += count
         prompts = self._credits.causes()
@@ -205,20 +223,29 @@ def _overall_changes(scratch: ScratchRepo, chosen: Range) -> list[Change]:
     return changes
 
 
-def _added_lines(changes: list[Change], commits: list[CommitFingerprints], evidence: Evidence) -> list[list[Line]]:
+def _added_lines(
+    changes: list[Change], commits: list[CommitFingerprints], history: History
+) -> list[tuple[dict[int, str], LineHistories]]:
+    """Return each file's added lines and their histories, which go on past the range for lines that it moved."""
     texts = [{new: text for sign, _, new, text in rows(change.diff) if sign == "+"} for change in changes]
     histories: list[LineHistories] = [{} for _ in changes]
-    follow(commits, {change.path: line_ranges(texts[n], histories[n]) for n, change in enumerate(changes) if texts[n]})
-    files = [
-        [attributed(number, text, None, found.get(number, []), evidence) for number, text in added.items()]
-        for added, found in zip(texts, histories, strict=True)
-    ]
-    for lines in files:
-        fill_trivial(lines)
-    return files
+    followed = {change.path: line_ranges(texts[n], histories[n]) for n, change in enumerate(changes) if texts[n]}
+    history.follow(only_moved(follow(commits, followed)))
+    return list(zip(texts, histories, strict=True))
 
 
-def _removals(changes: list[Change], evidence: Evidence) -> Counter[tuple[int, PlacedEdit]]:
+def _attributed_lines(
+    texts: dict[int, str], histories: LineHistories, in_range: set[Commit], evidence: Evidence
+) -> list[Line]:
+    lines = [attributed(number, text, None, histories.get(number, []), evidence) for number, text in texts.items()]
+    for line in lines:
+        if line.reason and any(origin.commit not in in_range for origin in histories.get(line.number, [])):
+            line.reason = "moved"
+    fill_trivial(lines)
+    return lines
+
+
+def _removals(changes: list[Change], commits: list[Commit], evidence: Evidence) -> Counter[tuple[int, PlacedEdit]]:
     """Count the lines that each removing edit took from each file whose diff still shows a removal."""
     places = {
         path: place
@@ -227,13 +254,14 @@ def _removals(changes: list[Change], evidence: Evidence) -> Counter[tuple[int, P
         for path in (change.old_path, change.path)
     }
     counts: Counter[tuple[int, PlacedEdit]] = Counter()
-    for path, number, placed in _removed_lines(evidence):
+    for path, number, placed in _removed_lines(commits, evidence):
         if path in places:
             counts[places[path], placed] += bool(number)
     return counts
 
 
-def _removed_lines(evidence: Evidence) -> Iterator[tuple[str, int, PlacedEdit]]:
-    for attribution in {id(attribution): attribution for attribution in evidence.attributions.values()}.values():
+def _removed_lines(commits: list[Commit], evidence: Evidence) -> Iterator[tuple[str, int, PlacedEdit]]:
+    attributions = (evidence.attributions[commit.oid] for commit in commits)
+    for attribution in {id(each): each for each in attributions}.values():  # a commit's twin shares its own
         for path, lines in attribution.removers.items():
             yield from ((path, number, placed) for number, placed in lines.items())

@@ -8,7 +8,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from backstory._review.models import Blame
+from backstory._review.models import Blame, Share, add_range
 from backstory._sealed import Sealed
 from backstory._views import review_wording, wording
 from backstory._views.terminal.parts import Indented
@@ -24,10 +24,18 @@ def draw_blame(console: Console, sealed: Sealed[Blame]) -> None:
     console.print(Segments(_lines(blame, min(max(console.width // 4, _NARROWEST), _WIDEST))), crop=False, end="")
     for number, prompt in enumerate(blame.prompts, 1):
         console.print()
-        console.print(Indented(Text("\n").join([opening(prompt), sources.prompt(prompt)]), GUTTER, str(number)))
+        about = [opening(prompt), sources.prompt(prompt), *_moves(blame, number - 1)]
+        console.print(Indented(Text("\n").join(about), GUTTER, str(number)))
     if hint := sources.hint(blame.prompts):
         console.print()
         console.print(hint, soft_wrap=True)
+
+
+def _moves(blame: Blame, prompt: int) -> list[Text]:
+    share = Share(0)
+    for number in (line.number for line in blame.lines if line.mover == prompt):
+        add_range(share.moved, number, number)
+    return [Text(review_wording.move(share), "dim")] if share.moved else []
 
 
 def _lines(blame: Blame, room: int) -> Iterator[Segment]:

@@ -91,7 +91,7 @@ def _files(review: Review, shares: list[Share]) -> Iterator[Text]:
         path.pad_right(max(path_width - path.cell_len, 0))
         counts.pad_left(count_width - len(counts))
         lines = ranges and f"{'line' if share.added == 1 else 'lines'} {ranges}"
-        details = " · ".join(filter(None, (lines, review_wording.file_note(file))))
+        details = " · ".join(filter(None, (lines, review_wording.move(share), review_wording.file_note(file))))
         yield Text("  ").join([path, counts, text(details, "dim")])
     if len(shares) > _MOST_FILES:
         yield text(f"… {plural(len(shares) - _MOST_FILES, 'more file')}: --json has all", "cut")
