@@ -8,7 +8,6 @@ import pytest
 from backstory._graph.model import Problems
 from backstory._readers.loose import sessions_in_folder
 from backstory._readers.probe import first_record
-from backstory._readers.registry import open_log
 from backstory._readers.tail import Tail
 from support.claude import ClaudeLog
 from support.command import transcript_of
@@ -73,6 +72,7 @@ def test_a_gzip_file_that_is_cut_short_shows_its_start(log):
         ("a.JSONL.bak", b'{"kind": "new"}\n', "not the log of an agent"),
         ("logs.tar.gz", b"any", "unpack it"),
         ("opencode.db", b"SQLite format 3\0 and no more", "cannot read the database"),
+        ("store.db", b"no database", "not the log of an agent"),
     ],
 )
 def test_what_cannot_be_read_is_named_with_the_cause(home, log, name, content, cause):
@@ -120,12 +120,3 @@ def test_a_log_that_is_truncated_while_it_is_read(tmp_path):
     assert problems.notes == ["a.jsonl was cut short while it was being read, so a part may be missing"]
     assert tail.is_behind()
     assert tail.was_replaced()
-
-
-def test_a_log_of_mostly_unknown_records_is_foreign(log):
-    log.raw({"type": "from_the_future"})
-    followed = open_log(log.path)
-    assert not followed.run.problems.is_foreign
-    log.raw({"type": "from_the_future"})
-    followed.refresh()
-    assert followed.run.problems.is_foreign

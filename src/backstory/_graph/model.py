@@ -139,11 +139,6 @@ class Problems(Struct):
     repaired: int = 0
     notes: list[str] = []
 
-    @property
-    def is_foreign(self) -> bool:
-        """Return whether most records were of no use, as when the agent has changed its format."""
-        return self.records > 0 and 2 * (self.unknown + self.skipped) > self.records + self.skipped
-
     def note(self, message: str) -> None:
         if message not in self.notes:
             self.notes.append(message)

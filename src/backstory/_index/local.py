@@ -119,9 +119,20 @@ class LocalIndex(Struct, frozen=True):
             sync.fill([(SUMMARIES, contested)])
             chosen = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
             sync.fill([(extractor, chosen) for extractor in (SUMMARIES, *extractors)])
+            self._warn_of_unknown_formats(connection, chosen)
             return answer(_Selection(connection, chosen, extractors, filter, self.sealer))
 
         return self.cache.use(work)
+
+    def _warn_of_unknown_formats(self, connection: sqlite3.Connection, copies: dict[int, Copy]) -> None:
+        """Name the logs that were hardly understood, since such a one may have nothing to show in a list."""
+        for (key,) in connection.execute("SELECT copy FROM summaries WHERE is_mostly_unknown").fetchall():
+            if copy := copies.get(key):
+                ref, agent = copy.ref, agent_for(copy.ref.source).name
+                self.warn(
+                    f"most records of {agent}'s session {ref.run_id} in {ref.path or copy.source.name} are damaged or"
+                    " of a kind that this release of backstory does not know"
+                )
 
     def _run(self, jobs: list[Job]) -> Iterator[tuple[Job, list[bytes]]]:
         """Read sessions, and warn of those that cannot be."""

@@ -1,14 +1,17 @@
 """Reading another program's SQLite database without disturbing it."""
 
 import os
+import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from backstory._errors import UnreadableLog
+from backstory._readers.agent import Warn
 from backstory._readers.files import opened, stamp
 
+_CONVERSATION_TABLE = re.compile(r"(?i)\w*(?:session|message|part|conversation|chat|thread|composer|bubble|diskkv)\w*")
 _LOCK_WAIT_SECONDS = 2
 _WRITE_AHEAD = b"\2\2"  # the file format's versions, at offset 18
 
@@ -67,6 +70,13 @@ def session_version(path: Path, ask: Callable[[sqlite3.Connection], str]) -> Cal
 
 def tables_of(connection: sqlite3.Connection) -> frozenset[str]:
     return frozenset(name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'"))
+
+
+def report_unknown_tables(path: Path, connection: sqlite3.Connection, known: Iterable[str], warn: Warn) -> None:
+    """Warn of the tables that have rows and are named as if they held conversations. No column is read."""
+    for name in sorted(tables_of(connection).difference(known)):
+        if _CONVERSATION_TABLE.fullmatch(name) and connection.execute(f'SELECT 1 FROM "{name}" LIMIT 1').fetchone():
+            warn(f"{path} has a table {name} that this release of backstory does not read, so sessions may be missing")
 
 
 def table_names(path: Path) -> frozenset[str]:

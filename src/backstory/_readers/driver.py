@@ -104,6 +104,7 @@ class Snapshot:
 
     def __init__(self, load: Callable[[], Run], version: Callable[[], str]) -> None:
         self._load, self._version = load, version
+        self.paths: list[Path] = []  # its files of JSON, where those are known, for an audit to scan whole
         self._loaded = version()
         self.run = load()
 

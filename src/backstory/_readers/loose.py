@@ -1,5 +1,6 @@
 """Finds the sessions in a folder whose layout is unknown: an agent's home, a backup, a heap of logs."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ _COMPRESSED = (".zst", ".gz")
 _LINES = (".jsonl", ".ndjson")
 _MAY_BE_LOG = (*_LINES, *_COMPRESSED, ".json", ".txt", ".log", ".db", ".vscdb", ".sqlite")
 _PACKED = (".zip", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.xz", ".tar.bz2", ".jsonl.xz", ".jsonl.bz2")
+_AGENTS_DATABASE = re.compile(r"opencode(?:-\w+)?\.db|store\.db")
 # Agents keep files of JSON lines that are no sessions: what was typed, titles, journals.
 _OWN_FILES = ("history.jsonl", "session_index.jsonl", "journal.jsonl")
 _HOMES = frozenset(f".{agent.source.partition('_')[0]}" for agent in BUILT_IN)
@@ -83,7 +85,7 @@ def _owner(path: Path, warn: Warn) -> Agent | None:
         try:
             return recognise(path, warn)
         except NotALog as error:
-            if is_lines and not _is_no_loss(path):
+            if (is_lines or _AGENTS_DATABASE.fullmatch(name)) and not _is_no_loss(path):
                 warn(str(error))
         except UnreadableLog as error:
             warn(str(error))

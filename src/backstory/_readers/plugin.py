@@ -99,7 +99,9 @@ class PluggedIn(Agent):
             known = run.id  # or following a file of many sessions would jump to each new one
             return run
 
-        return Snapshot(load, lambda: stamp(*self._files(path, known)))
+        log = Snapshot(load, lambda: stamp(*self._files(path, known)))
+        log.paths = [file for file in self._files(path, known) if ".json" in file.name and file.is_file()]
+        return log
 
     def _ref(self, id: object, path: Path) -> Ref:
         if not (isinstance(id, str) and id):

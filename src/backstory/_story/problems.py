@@ -16,6 +16,16 @@ def warnings(outline: Outline) -> list[str]:
     return found
 
 
+def is_mostly_unknown(outline: Outline) -> bool:
+    """Return whether most of a log was of no use, as when its agent has changed the format."""
+    problems = outline.run.problems
+    if problems.records:
+        known = problems.records - problems.unknown
+    else:  # the reader does not count them, but each has left a step
+        known = outline.turn_count + sum(len(work.steps) for work in outline.works)
+    return problems.unknown + problems.skipped > known
+
+
 def _problems(problems: Problems) -> list[str]:
     counts = {
         "skipped {} that could not be read": problems.skipped + problems.unfinished,

@@ -47,6 +47,8 @@ def _read_session(graph: Graph, path: Path, data: bytes) -> None:
         return conversation.steps
 
     document = _decoded(path, data, Document, run.problems)
+    if document.messages is None:
+        raise UnreadableLog(f"{path} is in a format that this release of backstory does not know")
     steps = steps_of(_each(document.messages, Message, run.problems))
     manifest = _side_file(layout.manifest_of(path), Manifest)
     title = manifest.metadata.title
@@ -61,7 +63,7 @@ def _read_session(graph: Graph, path: Path, data: bytes) -> None:
     subagents = []
     for log in layout.subagent_logs(path):
         try:
-            raw = _decoded(log, read_document(log), Document, run.problems).messages
+            raw = _decoded(log, read_document(log), Document, run.problems).messages or []
             subagents.append(_each(raw, Message, run.problems))
         except UnreadableLog as error:
             note_unreadable(run, error)

@@ -60,7 +60,7 @@ class Document(_Shape):
     session_id: str = ""
     agent: str = "lead"
     origin: Origin = field(default_factory=Origin)
-    messages: list[Raw] = []
+    messages: list[Raw] | None = None
 
 
 class Git(Struct):

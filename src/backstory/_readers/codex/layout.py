@@ -15,6 +15,7 @@ from backstory._readers.agent import Ref, Warn, ref_to_files
 from backstory._readers.codex.folders import Folder, Rollout, look_into
 from backstory._readers.decoding import parse
 from backstory._readers.files import read_document, stamp
+from backstory._readers.probe import probe
 
 SOURCE = "codex"
 _ROOTS = ("archived_sessions", "sessions")  # of two files with one id, the later is the one in use
@@ -30,6 +31,7 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     for name in dict.fromkeys([*_ROOTS, root.name]):
         for folder in _folders(str(root.parent / name), _ALWAYS, warn if name == root.name else None):
             rollouts |= folder.by_key
+            _report_unknown(folder.undecided if name == root.name else (), warn)
     everywhere = Folder()
     for rollout in rollouts.values():
         everywhere.by_parent.setdefault(rollout.parent, []).append(rollout)
@@ -41,6 +43,14 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
         parts.sort(key=lambda rollout: rollout.part, reverse=True)  # the name of the last shows that there are others
         if parts[0].path.startswith(inside):
             yield _ref([*parts, *_descendants(id, [everywhere])], titles.get(id, ""))
+
+
+def _report_unknown(paths: Iterable[str], warn: Warn) -> None:
+    """Warn of the files that are named as rollouts and have records, though none of a known kind."""
+    for path in map(Path, paths):
+        with suppress(UnreadableLog):
+            if path.name.startswith("rollout-") and probe(path, 8).records:
+                warn(f"{path} is in a format that this release of backstory does not know")
 
 
 def _ref(family: list[Rollout], title: str) -> Ref:

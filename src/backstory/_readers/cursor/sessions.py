@@ -14,7 +14,7 @@ from backstory._readers.cursor.conversation import SOURCE
 from backstory._readers.cursor.editor import EditorReader
 from backstory._readers.cursor.merge import merge
 from backstory._readers.cursor.transcript import PLAIN_OPENING, open_transcript
-from backstory._readers.database import database, session_version, tables_of
+from backstory._readers.database import database, report_unknown_tables, session_version, tables_of
 from backstory._readers.driver import Log, Snapshot
 from backstory._readers.files import stamp
 from backstory._readers.probe import Probe, probe
@@ -98,6 +98,8 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
     def in_editor(path: Path) -> Iterator[Ref]:
         with database(path) as connection:
+            # Newer releases also index their conversations in a table of its own.
+            report_unknown_tables(path, connection, (TABLE, "composerHeaders"), warn)
             listed = Composers(connection).top_level() if TABLE in tables_of(connection) else []
         for each in listed:
             yield Ref(SOURCE, each.id, path, each.modified, f"{each.stamp} {stamp(*transcript_files(path, each.id))}")

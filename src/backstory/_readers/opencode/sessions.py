@@ -32,5 +32,5 @@ def open_session(path: Path, session: str | None) -> Log:
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # Each release channel has a database of its own, such as `opencode-beta.db`.
     databases = [root] if root.is_file() else [*matching(root, "opencode.db"), *matching(root, "opencode-*.db")]
-    yield from refs_in_each(databases, tables.discover, warn)
+    yield from refs_in_each(databases, lambda path: tables.discover(path, warn), warn)
     yield from files.discover(root / "storage", warn)

@@ -12,13 +12,16 @@ from sqlite3 import Connection
 
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
-from backstory._readers.agent import Ref, pick_session
-from backstory._readers.database import database, session_version, tables_of
+from backstory._readers.agent import Ref, Warn, pick_session
+from backstory._readers.database import database, report_unknown_tables, session_version, tables_of
 from backstory._readers.driver import Snapshot
 from backstory._readers.opencode.reader import SOURCE, family_of, read_session
 from backstory._readers.opencode.records import Session, StoredMessage, Times
 
 _SESSION_TABLES = ("session_v2", "session")  # a session's row in the first is the current one
+_CONTENT_TABLES = ("message", "part", "session_message", "session_part")
+_BOOKKEEPING_TABLES = ("session_context_epoch", "session_inbox", "session_input", "session_share")
+_KNOWN_TABLES = (*_SESSION_TABLES, *_CONTENT_TABLES, *_BOOKKEEPING_TABLES)
 _COLUMNS = "id, parent_id, title, directory, time_created, time_updated"
 _TOP_LEVEL = """
     SELECT CAST(id AS TEXT), CAST(ifnull(max(time_updated), 0) AS REAL) AS updated FROM ({sessions})
@@ -43,9 +46,10 @@ def are_opencodes(tables: frozenset[str]) -> bool:
     return has_messages and not tables.isdisjoint(_SESSION_TABLES)
 
 
-def discover(path: Path) -> Iterator[Ref]:
+def discover(path: Path, warn: Warn) -> Iterator[Ref]:
     with database(path) as connection:
         tables = _Tables(connection, path)
+        report_unknown_tables(path, connection, _KNOWN_TABLES, warn)
         refs = [Ref(SOURCE, id, path, updated / 1000, tables.stamp(id)) for id, updated in tables.top_level()]
     return iter(refs)
 
@@ -79,7 +83,7 @@ class _Tables:
         if not are_opencodes(self._names):
             raise UnreadableLog(f"{path} does not have OpenCode's tables")
         session_tables = self._existing(*_SESSION_TABLES)
-        content_tables = self._existing("message", "part", "session_message", "session_part")
+        content_tables = self._existing(*_CONTENT_TABLES)
         self._sessions = " UNION ALL ".join(f"SELECT {_COLUMNS} FROM {table}" for table in session_tables)
         stamps = [_ROW_STAMP.format(table=table) for table in session_tables]
         stamps += [_CONTENT_STAMP.format(table=table) for table in content_tables]

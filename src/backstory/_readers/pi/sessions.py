@@ -25,5 +25,5 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 
 def _session_in(path: Path) -> Iterator[Ref]:
     header = first_record(path)
-    if is_header(header) or (not header and path.parent.name.startswith("--")):
+    if is_header(header) or path.parent.name.startswith("--"):
         yield ref_to_files(SOURCE, session_id(path, header), path, *subagents.logs_of(path))
