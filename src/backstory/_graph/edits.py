@@ -28,7 +28,9 @@ def from_unified(path: str, diff: str) -> FileEdit:
 
 def creation(path: str, content: str) -> FileEdit:
     lines = split_lines(content)
-    return from_hunks(path, [f"@@ -0,0 +1,{len(lines)} @@", *_marked("+", lines)] if lines else [])
+    if not lines:
+        return from_hunks(path, ())
+    return FileEdit(path, "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines]), 1, len(lines), 0)
 
 
 def deletion(path: str, content: str = "") -> FileEdit:

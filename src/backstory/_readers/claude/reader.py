@@ -108,7 +108,7 @@ class ClaudeReader(LineReader[Record]):
 
     def _tool_use(self, turn: Turn, record: Record, block: Block, keep: Keep) -> None:
         arguments = parse(block.input)
-        input = keep(block.input, arguments_text) if keep is discard or len(block.input) > INLINE else None
+        input = "" if keep is discard else keep(block.input, arguments_text) if len(block.input) > INLINE else None
         call = self._calls.begin(turn, block.id, block.name, arguments, record.timestamp, input, record.cwd)
         if call.at is not record.timestamp and self._is_renumbered(block.id):
             id = self._calls.distinct(block.id)

@@ -1,10 +1,15 @@
 """Claude Code writes a line for each block of a response. This finds the lines of one, and counts it once."""
 
-from backstory._graph.model import ModelCall, Thread, Turn
+import re
+
+from backstory._graph.model import ModelCall, Problems, Thread, Turn
 from backstory._readers.claude.queue import Queue
 from backstory._readers.claude.records import Content, Record, Usage
+from backstory._readers.decoding import NO_JSON, Decoder
 
 _SHORTEST_UNIQUE_ID = 20  # vendors' ids are random and longer; a relay's constant is a word
+_ADVICE = re.compile(b"advisor_message")
+_decode_iterations = Decoder(list[Usage], Problems())
 
 Response = tuple[Thread, Turn, ModelCall]
 
@@ -27,17 +32,17 @@ class Responses:
 
     def turn_of(self, thread: Thread, record: Record, message: Content) -> Turn | None:
         """Count a line, and return the turn in which its response began, or None for a copy from another thread."""
-        usage, latest = message.usage, self.latest
-        self.latest = message
+        latest, self.latest = self.latest, message
         if (response := self._by_id.get(message.id)) is None:
             return self._begin(thread, record, message)
+        usage = message.usage
         if self._reused and message.id in self._reused:
             response = self._by_thread.get(id(thread), response)
         owner, turn, call = response
-        follows_on = owner is thread and latest is not None and latest.id == message.id
-        if follows_on and latest is not None and usage == latest.usage:
-            return turn
-        if not follows_on and self._is_another(thread, message, response):
+        if owner is thread and latest is not None and latest.id == message.id:
+            if usage == latest.usage:
+                return turn
+        elif self._is_another(thread, message, response):
             self._note_reuse(message.id, response)
             return self._begin(thread, record, message)
         if owner is not thread:
@@ -71,7 +76,7 @@ class Responses:
     def _begin(self, thread: Thread, record: Record, message: Content) -> Turn:
         if self._queue.awaits_answer and thread is self._top:
             self._queue.answered()
-        name, turn = message.id, thread.turn
+        name, turn = message.id, thread.turns[-1] if thread.turns else thread.turn  # the property is slower
         call = ModelCall(model=message.model, started_at=record.timestamp, id=name)
         turn.usage.append(call)
         if name:
@@ -95,8 +100,8 @@ class Responses:
             call.service_tier = usage.service_tier
         if usage.server_tool_use:
             call.web_searches = usage.server_tool_use.web_search_requests
-        if usage.iterations:
-            self._count_advice(turn, call, usage.iterations)
+        if usage.iterations is not NO_JSON and _ADVICE.search(usage.iterations):
+            self._count_advice(turn, call, _decode_iterations(usage.iterations) or [])
 
     def _count_advice(self, turn: Turn, call: ModelCall, iterations: list[Usage]) -> None:
         for number, usage in enumerate(usage for usage in iterations if usage.type == "advisor_message"):

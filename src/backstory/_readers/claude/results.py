@@ -25,10 +25,10 @@ def read_result(record: Record, block: Block, detail: Detail, keep: Keep, saved:
     elif detail.staged is True:  # held for someone's review, and the file is as it was
         result.touches = ()
     elif patch is not NO_JSON and isinstance(detail.file_path, str) and (hunks := _decode_hunks(patch)):
-        signs = [line[:1] for hunk in hunks for line in hunk.lines]
+        lines = "".join(["\n" + "\n".join(hunk.lines) for hunk in hunks])
         # It follows a copy of the whole file, so finding its place costs more than holding a small one.
         diff = keep(patch, _diff_text) if len(patch) > 2048 else Held(bytes(patch), _diff_text)
-        result.touches = [FileEdit(detail.file_path, diff, len(hunks), signs.count("+"), signs.count("-"))]
+        result.touches = [FileEdit(detail.file_path, diff, len(hunks), lines.count("\n+"), lines.count("\n-"))]
     if result.output and _PREVIEW.search(content, 0, 64):
         path = detail.persisted_output_path or text_of(result.output).partition("saved to: ")[2].partition("\n")[0]
         result.whole_output = SavedOutput(saved, PureWindowsPath(str(path)).name, result.output)
