@@ -5,7 +5,8 @@ from genai_prices import Usage, calc_price
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory import ModelCall, list_price
+from backstory import Graph, ModelCall, list_price
+from backstory._graph.builder import unwrap
 from support.claude import ClaudeLog
 from support.command import json_of
 
@@ -82,6 +83,12 @@ def test_a_surcharge_is_priced_or_makes_a_floor(home, model, facts, dollars, is_
 @pytest.mark.parametrize("model", ["anthropic/claude-sonnet-4.5", "global.anthropic.claude-sonnet-4-5-20250929-v1:0"])
 def test_a_gateways_name_and_a_sum_of_many_requests(model):
     assert list_price(ModelCall(model=model, input_tokens=10**6, bulk=True, started_at=AT)) == 3
+
+
+def test_a_program_can_state_what_decides_a_price():
+    facts = {"provider": "anthropic", "speed": "fast", "service_tier": "standard", "web_searches": 5}
+    (graph := Graph()).add_session().add_model_call("claude-opus-5", input_tokens=10**5, at=LATER, **facts)
+    assert list_price(unwrap(graph).root.turn.usage[0]) == 1.05
 
 
 def test_what_has_no_price():

@@ -507,3 +507,11 @@ def test_a_subagents_first_turn_is_its_bare_task(log, first):
         child.prompt(first)
     child.say("Checked.")
     assert open_log(log.path).run.subagents[child.agent].turns[0].text == "Check the rate"
+
+
+def test_on_a_relay_less_output_after_a_result_is_another_request(log):
+    for tokens, text in enumerate(["One", "Two"], 1):
+        log.prompt(text)
+        log.result(log.use("Bash", {"command": "ls"}, id="relay", usage=use_of(tokens)), "ok")
+    log.say("Done.", id="relay", usage={"input_tokens": 2, "output_tokens": 5})
+    assert prompts(log) == [("One", 11), ("Two", 19)]

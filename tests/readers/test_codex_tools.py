@@ -251,3 +251,11 @@ def test_a_request_keeps_what_decides_its_price(home):
         log.say("Again.")
     facts = [(call.provider, call.service_tier, call.web_searches) for call in graph_of(log).root.turn.usage]
     assert facts == [("azure", "", 1), ("openai", "priority", 0), ("openai", "", 0)]
+
+
+def test_a_relay_may_give_every_response_one_id(home):
+    log = CodexLog(home)
+    log.prompt("Go")
+    for tokens in (100, 100, 200):
+        log.add("token_usage_record", turn_id=log.turn, response_id="relay", usage={"input_tokens": tokens})
+    assert [call.tokens for call in graph_of(log).root.turn.usage] == [100, 200]

@@ -72,3 +72,11 @@ def test_a_large_output_stays_on_disk(log):
 def test_the_environment_moves_the_folder(log, home, tmp_path):
     assert discovered(tmp_path, PI_CODING_AGENT_DIR=home / ".pi/agent")[0].run_id == run_of(log.path).id == log.id
     assert discovered(tmp_path, PI_CODING_AGENT_SESSION_DIR=log.path.parent)[0].path == log.path
+
+
+def test_responses_to_which_a_relay_gave_one_id_are_told_apart(home):
+    log = PiLog(home)
+    log.prompt("Go")
+    log.say("One.", responseId="relay")
+    log.say("Two.", responseId="relay")
+    assert len({call.id for call in run_of(log.path).root.turn.usage}) == 2

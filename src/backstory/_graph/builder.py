@@ -83,6 +83,10 @@ class SessionBuilder:
         cache_read_tokens: int = 0,
         cache_write_tokens: int = 0,
         unclassified_tokens: int = 0,
+        web_searches: int = 0,
+        provider: str = "",
+        speed: str = "",
+        service_tier: str = "",
         estimated: bool = False,
         bulk: str | None = None,
         id: str = "",
@@ -95,6 +99,8 @@ class SessionBuilder:
         _check_choice("bulk", bulk, (None, "prompt", "session"))
         if min(input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, unclassified_tokens) < 0:
             raise BackstoryError("a count of tokens cannot be negative")
+        if web_searches < 0:
+            raise BackstoryError("a count of web searches cannot be negative")
         call = ModelCall(
             id=_text(id),
             model=_text(model),
@@ -103,6 +109,10 @@ class SessionBuilder:
             cache_read_tokens=int(cache_read_tokens),
             cache_write_tokens=int(cache_write_tokens),
             unclassified_tokens=int(unclassified_tokens),
+            web_searches=int(web_searches),
+            provider=_text(provider),
+            speed=_text(speed),
+            service_tier=_text(service_tier),
             estimated=estimated,
             bulk=bulk is not None,
             started_at=self._time(at),

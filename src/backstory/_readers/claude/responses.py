@@ -62,8 +62,9 @@ class Responses:
             return False
         if owner is not thread:
             return message.id in self._reused
-        has_grown = message.usage is not None and message.usage.output_tokens > call.output_tokens
-        return not before or (thread.turn is self._prompted and turn is not self._prompted and not has_grown)
+        growth = message.usage.output_tokens - call.output_tokens if message.usage else 0
+        is_after_prompt = thread.turn is self._prompted and turn is not self._prompted
+        return not before or (growth <= 0 and is_after_prompt) or (growth < 0 and message.id in self._reused)
 
     def _note_reuse(self, message_id: str, first: Response) -> None:
         if message_id not in self._reused:

@@ -13,15 +13,18 @@ class Meter:
         self.provider = self.service_tier = ""
         self.web_searches = 0  # since the last request was counted, which is after its response
         self._total: Usage | None = None
-        self._responses: set[str | None] = set()
+        self._responses: set[str] = set()
 
     def record(self, payload: Payload, model: str, at: datetime | None) -> ModelCall | None:
         """Return the request in a `token_usage_record`, unless it is already counted."""
-        id = payload.response_id
-        if payload.usage is None or (id and id in self._responses):
+        if (usage := payload.usage) is None:
+            return None
+        # The response's id alone will not do, since a relay may give the same one to all.
+        id = f"{payload.turn_id}:{payload.response_id}:{usage.input_tokens}" if payload.response_id else ""
+        if id and id in self._responses:
             return None
         self._responses.add(id)
-        return self._model_call(payload.usage, id or "", payload.model or model, at)
+        return self._model_call(usage, id, payload.model or model, at)
 
     def count(self, totals: Totals, turn_id: str, model: str, at: datetime | None) -> ModelCall | None:
         """Return the request in a `token_count`, unless it is a repeat or the rollout has usage records."""

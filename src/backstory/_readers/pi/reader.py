@@ -136,7 +136,8 @@ class PiReader(LineReader[Record]):
     def _response(self, chat: _Chat, message: Content, at: datetime | None, keep: Keep) -> None:
         turn = chat.thread.turn
         if call := _count(chat.thread, message.usage, message.model, at):
-            call.id, call.provider = message.response_id or call.id, message.provider or ""
+            call.id += message.response_id  # which is not enough alone: a relay may give the same one to all
+            call.provider = message.provider or ""
         for block in self._blocks(message):
             if block.type == "text":
                 turn.events.append(Message(block.text, at, message.model))
