@@ -49,6 +49,13 @@ def test_only_what_a_person_typed_is_a_prompt(log):
     assert replies_of(log.path) == ["Going on."]
 
 
+def test_a_requests_input_is_split_and_keeps_its_provider(log):
+    log.say("Done.")
+    (call,) = run_of(log.save()).root.turn.usage
+    assert (call.input_tokens, call.cache_read_tokens, call.cache_write_tokens) == (10, 60, 30)
+    assert call.provider == "openrouter"
+
+
 def test_one_call_reads_several_files(log):
     reports = [
         {"query": name, "result": "1 | a", "success": name != "gone.py"} for name in ("a.py:1-9", "gone.py", "b")

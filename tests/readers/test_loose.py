@@ -46,8 +46,9 @@ def test_a_gzipped_home_reads_as_the_plain_one(home, name):
     assert run_of(found.path).id == found.run_id
 
 
-def test_a_compressed_copy_beside_its_original_counts_once(home):
-    path = TELLERS["claude"](home, Story())
+@pytest.mark.parametrize("name", ["claude", "codex", "qwen"])
+def test_a_compressed_copy_beside_its_original_counts_once(home, name):
+    path = TELLERS[name](home, Story())
     before = transcript_of(path)
     for each in list(home.rglob("*.jsonl")):
         each.with_name(f"{each.name}.gz").write_bytes(gzip.compress(each.read_bytes()))

@@ -46,6 +46,13 @@ def test_reasoning_and_the_cache_count_once(log, usage, split):
     assert (call.input_tokens, call.cache_read_tokens, call.output_tokens, call.unclassified_tokens) == split
 
 
+def test_a_change_of_branch_is_noted(log):
+    log.branch = "fix"
+    log.say("One.")
+    log.say("Two.")
+    assert [checkout.branch for checkout in run_of(log.path).checkouts] == ["main", "fix"]
+
+
 def test_a_commands_output_and_ending(log):
     log.run("make", "Command: make\nDirectory: (root)\nOutput: No rule\nError: (none)\nExit Code: 2\nSignal: (none)")
     log.call("run_shell_command", {"command": "rm -r a"}, "[Operation Cancelled]", status="cancelled")

@@ -29,7 +29,7 @@ class ClineLog(Writer):
 
     def respond(self, *blocks):
         metrics = {"inputTokens": 100, "outputTokens": 10, "cacheReadTokens": 60, "cacheWriteTokens": 30}
-        self.add("assistant", *blocks, modelInfo={"id": self.model}, metrics=metrics)
+        self.add("assistant", *blocks, modelInfo={"id": self.model, "provider": "openrouter"}, metrics=metrics)
 
     def say(self, text):
         self.respond({"type": "thinking", "thinking": "Let me think."}, text_block(text))

@@ -1,1 +1,1 @@
-"""From agents' logs to the graph. `registry` is the way in."""
+"""This package reads agents' logs into graphs. `registry` is the way in."""

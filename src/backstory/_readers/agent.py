@@ -1,4 +1,4 @@
-"""What backstory needs to know about one coding agent."""
+"""Defines what backstory needs to know about one coding agent."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Ref(Struct, frozen=True, cache_hash=True):
-    """A top-level session, known without reading it whole."""
+    """A ref names a top-level session, known without reading it whole."""
 
     source: str
     run_id: str  # the `Run.id` that reading it gives
@@ -137,7 +137,7 @@ def ref_to_files(source: str, run_id: str, path: Path, *companions: Path) -> Ref
 
 
 def matching(folder: Path, pattern: str, warn: Warn | None = None) -> Iterator[Path]:
-    """Like `Path.glob`, but in order of name, and a folder that cannot be listed is complained of."""
+    """Yield what `Path.glob` would, in order of name, and warn of a folder that cannot be listed."""
     step, _, rest = pattern.partition("/")
     if "*" in step:
         names = [entry.name for entry in entries(folder, warn) if fnmatchcase(entry.name, step)]
@@ -148,7 +148,7 @@ def matching(folder: Path, pattern: str, warn: Warn | None = None) -> Iterator[P
 
 
 def refs_in_each(paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[T]], warn: Warn) -> Iterator[T]:
-    """The sessions in each file. One that cannot be read costs only its own."""
+    """Yield the sessions in each file. One that cannot be read costs only its own."""
     for path in paths:
         try:
             yield from sessions_in(path)
@@ -157,7 +157,7 @@ def refs_in_each(paths: Iterable[Path], sessions_in: Callable[[Path], Iterable[T
 
 
 def pick_session(path: Path, ids: Iterable[str], wanted: str) -> str:
-    """The one of a file's sessions whose id is `wanted`, or starts with it."""
+    """Return the one id among a file's sessions that is `wanted`, or starts with it."""
     matches = [id for id in ids if id.lower().startswith(wanted.lower())]
     if wanted in matches:
         return wanted
@@ -169,5 +169,5 @@ def pick_session(path: Path, ids: Iterable[str], wanted: str) -> str:
 
 
 def is_plain_name(id: str) -> bool:
-    """Whether an id from a log can name a file without leading out of its folder."""
+    """Return whether an id from a log can name a file without leading out of its folder."""
     return len(id) < 200 and id.replace("-", "").replace("_", "").isalnum()

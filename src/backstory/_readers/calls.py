@@ -1,4 +1,4 @@
-"""Pairing tool calls with their results, which may come late, early or never."""
+"""Pairs tool calls with their results, which may come late, early or never."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ def output_text(content: bytes) -> str:
 
 
 def kept_result(content: Raw, keep: Keep, status: Status = "ok", to_text: ToText = output_text) -> Result:
-    """A result whose output is decoded only when it is wanted."""
+    """Return a result whose output is decoded only when it is wanted."""
     return Result(keep(content, to_text), status, None, None, content)
 
 
@@ -56,7 +56,7 @@ def may_announce_commit(output: Raw) -> bool:
 
 
 class Calls:
-    """The tool calls of one session."""
+    """This keeps the tool calls of one session."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -66,13 +66,13 @@ class Calls:
         self._renamed: dict[str, str] = {}
 
     def distinct(self, id: str) -> str:
-        """An id for a call that is known to be new: some providers number calls afresh in each response."""
+        """Return an id for a call that is known to be new: some providers number calls afresh in each response."""
         if id in self._calls:
             self._renamed[id] = f"{id}-{len(self._calls) + 1}"
         return self._renamed.get(id, id)
 
     def waiting(self, id: str) -> ToolCall | None:
-        """The call with this id, if it has no result yet."""
+        """Return the call with this id, if it has no result yet."""
         id = self._renamed.get(id, id)
         return self._calls[id] if id in self._waiting else None
 
@@ -127,7 +127,7 @@ class Calls:
 
 
 def _worth_searching(result: Result) -> str:
-    """A command's output, even one that was discarded; empty if it is known to announce no commit."""
+    """Return a command's output, even one that was discarded, unless it is known to announce no commit."""
     if result.source is None:
         return text_of(result.output or "")
     if not may_announce_commit(result.source):
@@ -136,7 +136,7 @@ def _worth_searching(result: Result) -> str:
 
 
 def interrupt(turn: Turn) -> None:
-    """The person stopped this turn, and with it the calls still under way."""
+    """Record that the person stopped this turn, and with it the calls still under way."""
     turn.interrupted = True
     for event in reversed(turn.events):
         if not isinstance(event, ToolCall) or event.status == "interrupted":

@@ -1,4 +1,4 @@
-"""Reading another program's SQLite database without disturbing it."""
+"""Reads another program's SQLite database without disturbing it."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _WRITE_AHEAD = b"\2\2"  # the file format's versions, at offset 18
 
 @contextmanager
 def database(path: Path) -> Iterator[sqlite3.Connection]:
-    """One consistent, read-only view, with what is still in the write-ahead log."""
+    """Give one consistent, read-only view, with what is still in the write-ahead log."""
     try:
         with _address(path) as uri, closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
@@ -30,7 +30,7 @@ def database(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _address(path: Path) -> Iterator[str]:
-    """With `mode=ro` alone SQLite creates `-wal` and `-shm` files and leaves them, or fails in a read-only folder."""
+    """Give a URI that writes nothing: with `mode=ro` alone SQLite leaves `-wal` and `-shm` files, or fails to."""
     with opened(path) as file:
         write_ahead = file.read(20)[18:] == _WRITE_AHEAD
     path = path.resolve()
@@ -55,7 +55,7 @@ def database_files(path: Path) -> tuple[Path, Path]:
 
 
 def session_version(path: Path, ask: Callable[[sqlite3.Connection], str]) -> Callable[[], str]:
-    """For following one session among many: `ask` gives its stamp, and is asked only when the files have changed."""
+    """Return a function that gives one session's version. It calls `ask` only when the files have changed."""
     files_seen = answer = ""
 
     def version() -> str:

@@ -1,4 +1,4 @@
-"""JSON into Structs, with one shared repair step for records that the fast decoder refuses."""
+"""Decodes JSON into Structs, with one shared repair step for records that the fast decoder refuses."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _PATH_STEP = r"\.([^.\[`]+)|\[(\d+)\]"
 
 
 class Decoder(Generic[T]):
-    """Decodes a Struct whose fields all have defaults. A field of the wrong type falls back to its default."""
+    """A decoder fills a Struct whose fields all have defaults. A field of the wrong type falls back to its default."""
 
     def __init__(self, shape: type[T], problems: Problems) -> None:
         decoder = msgspec.json.Decoder(shape)
@@ -33,7 +33,7 @@ class Decoder(Generic[T]):
         self._problems = problems
 
     def __call__(self, data: Json) -> T | None:
-        """None if `data` is past repair; the caller decides whether that counts as skipped."""
+        """Return the record, or None if it is past repair; the caller decides whether that counts as skipped."""
         try:
             record: T = self._decode(data)
         except _REFUSALS:
@@ -41,7 +41,7 @@ class Decoder(Generic[T]):
         return record
 
     def lines(self, data: bytes | memoryview) -> list[T] | None:
-        """Many records in one call, or None unless all are sound."""
+        """Decode many records in one call, or return None unless all are sound."""
         try:
             return self._decode_lines(data)
         except _REFUSALS:
@@ -67,7 +67,7 @@ class Decoder(Generic[T]):
 
 
 def parse(data: Json) -> Any:
-    """Any JSON value, or None if it is not JSON. Lone surrogates and broken UTF-8 become U+FFFD."""
+    """Return any JSON value, or None if it is not JSON. Lone surrogates and broken UTF-8 become U+FFFD."""
     try:
         return _decode_any(data)
     except _REFUSALS:
@@ -80,12 +80,12 @@ def parse(data: Json) -> Any:
 
 
 def compact(value: object) -> str:
-    """A tool's arguments as the transcript shows them: compact JSON, or the text itself."""
+    """Return a tool's arguments as the transcript shows them: compact JSON, or the text itself."""
     return value if isinstance(value, str) else "" if value is None else _encode(value).decode()
 
 
 def moment(value: object) -> datetime | None:
-    """A time from ISO text, or from seconds or milliseconds since 1970. Without a zone it is UTC."""
+    """Return a time from ISO text, or from seconds or milliseconds since 1970. Without a zone it is UTC."""
     try:
         if isinstance(value, str):
             at = datetime.fromisoformat(value.strip().upper())
@@ -98,7 +98,7 @@ def moment(value: object) -> datetime | None:
 
 
 def content_text(content: object) -> str:
-    """The text of a message's or a result's content: a string, or a list of blocks."""
+    """Return the text of a message's or a result's content, which is a string or a list of blocks."""
     if not isinstance(content, list):
         return compact(content)
     return "\n".join(map(_block_text, content))

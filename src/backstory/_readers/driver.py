@@ -20,7 +20,7 @@ _HELD = 4 * MIB
 
 
 class Log(Protocol):
-    """An open session. Not for use by two threads at once."""
+    """A log is an open session. Two threads must not use it at once."""
 
     run: Run
 
@@ -29,7 +29,7 @@ class Log(Protocol):
 
 
 class LineReader(ABC, Generic[T]):
-    """Fills a graph from records. It never opens the files that hold them, and its graph is usable after each."""
+    """A reader fills a graph from records, without opening their files. The graph is usable after each record."""
 
     shape: type[T]
 
@@ -38,18 +38,18 @@ class LineReader(ABC, Generic[T]):
 
     @abstractmethod
     def feed_for(self, path: Path) -> Feed[T]:
-        """What consumes the records of the session's own log, or of one of its companions."""
+        """Return the function that consumes the records of the session's own log, or of one of its companions."""
 
     def companions(self) -> Iterable[Path]:
-        """The subagents' logs that exist by now. Asked again until no new one turns up."""
+        """Return the subagents' logs that exist by now. It is asked again until no new one turns up."""
         return ()
 
     def settle(self) -> None:
-        """Called whenever all files have been read to their ends, though they may yet grow."""
+        """Finish the graph for now: all files have been read to their ends, though they may yet grow."""
 
 
 class LineLog:
-    """A session in files of JSON lines, of which only the new bytes are read."""
+    """This follows a session in files of JSON lines, reading only the new bytes."""
 
     def __init__(self, path: Path, reader: Callable[[Path, Run], LineReader[Any]], keep: Keep | None = None) -> None:
         self._path, self._new_reader, self._keep = path.absolute(), reader, keep
@@ -100,7 +100,7 @@ class LineLog:
 
 
 class Snapshot:
-    """A session in a database or in whole documents, loaded again whenever `version` answers differently."""
+    """This loads a session from a database or whole documents, and again whenever `version` answers differently."""
 
     def __init__(self, load: Callable[[], Run], version: Callable[[], str]) -> None:
         self._load, self._version = load, version

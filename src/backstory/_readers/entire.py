@@ -1,4 +1,4 @@
-"""Entire's compact transcript: the form in which it saves any agent's session, with each result beside its call."""
+"""Reads the compact transcript in which Entire saves any agent's session, with each result beside its call."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Opening logs, and noticing that they have changed."""
+"""Opens logs, and notices that they have changed."""
 
 import os
 import stat
@@ -20,7 +20,7 @@ _LINE_LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
-    """The bytes of a log, decompressed if need be. Any failure to read them is an `UnreadableLog`."""
+    """Give the bytes of a log, decompressed if need be. Any failure to read them is an `UnreadableLog`."""
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
@@ -63,7 +63,7 @@ def _from_gzip(path: Path, file: BinaryIO) -> Iterator[BinaryIO]:
 
 
 class DamagedArchive(UnreadableLog):
-    """What came before the damage could be read."""
+    """A compressed log is damaged, though what came before the damage could be read."""
 
 
 def log_stem(name: str) -> str:
@@ -77,7 +77,7 @@ def is_current_log(name: str, beside: Container[str]) -> bool:
 
 
 def read_document(path: Path) -> bytes:
-    """The whole of a file that is one record."""
+    """Return the whole of a file that is one record."""
     with opened(path) as file:
         data = b"".join(file.read(MIB) for _ in range(RECORD_LIMIT // MIB))  # one read would reserve it all
         if file.read(1):
@@ -86,7 +86,7 @@ def read_document(path: Path) -> bytes:
 
 
 def stamp(*paths: Path) -> str:
-    """Changes whenever one of the files does."""
+    """Return a text that changes whenever one of the files does."""
     return stamp_of(statuses(*paths))
 
 
@@ -95,17 +95,17 @@ def stamp_of(found: list[os.stat_result]) -> str:
 
 
 def modified_at(path: Path) -> float:
-    """0 if there is no such file."""
+    """Return when a file was last changed, or 0 if there is no such file."""
     return next((status.st_mtime for status in statuses(path)), 0)
 
 
 def has_settled(modified: float) -> bool:
-    """Whether a folder's next change is sure to show in its time, which may be as coarse as two seconds."""
+    """Return whether a folder's next change is sure to show in its time, which may be as coarse as two seconds."""
     return abs(time.time() - modified) > 2
 
 
 def statuses(*paths: Path) -> list[os.stat_result]:
-    """Of those that exist."""
+    """Return the status of each file that exists."""
     found = []
     for path in paths:
         try:  # noqa: SIM105 (`suppress` would take as long as the call)

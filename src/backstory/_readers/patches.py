@@ -1,4 +1,4 @@
-"""The `*** Begin Patch` format, which Codex introduced and other agents accept."""
+"""Reads the `*** Begin Patch` format, which Codex introduced and other agents accept."""
 
 import re
 
@@ -14,14 +14,14 @@ _FURTHER_HEADERS = re.compile(r"\n@@(.*+)(?:\n@@.*+)++")  # several in a row nar
 
 
 def read_patch(text: str) -> list[FileEdit]:
-    """An edit for each file of each patch in `text`, which may be a command that holds one."""
+    """Return an edit for each file of each patch in `text`, which may be a command that holds one."""
     parts = _HEADING.split(text.partition(BEGIN)[2].replace("\r\n", "\n"))
     sections = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
     return [_edit((moved or path).strip(), body) for path, moved, body in sections]
 
 
 def patched_paths(text: str) -> list[str]:
-    """The paths of `read_patch`, for less work."""
+    """Return the paths that patches change, for less work than `read_patch` takes."""
     return [(moved or path).strip() for path, moved in _HEADING.findall(text)]
 
 

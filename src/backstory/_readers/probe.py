@@ -1,4 +1,4 @@
-"""A look at the start of a file, from which an agent recognises its own."""
+"""Looks at the start of a file, from which an agent recognises its own."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def probe(path: Path, lines: int) -> Probe:
 
 
 def _first_lines(path: Path, count: int) -> Iterator[bytes]:
-    """Blank ones are not counted."""
+    """Yield a file's first lines, not counting the blank ones."""
     wanted = count
     try:
         with opened(path) as file:
@@ -51,7 +51,7 @@ def _first_lines(path: Path, count: int) -> Iterator[bytes]:
 
 
 def first_record(path: Path) -> dict[str, Any]:
-    """A log's header. It is empty if the first line is not a JSON object."""
+    """Return a log's header, which is empty if the first line is not a JSON object."""
     return next(iter(probe(path, 1).records), {})
 
 

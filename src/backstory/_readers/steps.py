@@ -96,6 +96,7 @@ def _add_usage(builder: SessionBuilder, usage: ModelCall) -> None:
         unclassified_tokens=usage.unclassified_tokens,
         bulk="prompt" if usage.bulk else None,
         id=usage.id,
+        provider=usage.provider,
         at=usage.started_at,
     )
 

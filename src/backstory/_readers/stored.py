@@ -1,4 +1,4 @@
-"""References to large texts, so that the graph need not hold them."""
+"""Refers to large texts, so that the graph need not hold them."""
 
 import zlib
 from collections.abc import Callable
@@ -19,7 +19,7 @@ Keep = Callable[[Raw, ToText], Body]
 
 
 class Held(Struct, gc=False):
-    """In memory, but not yet decoded."""
+    """This text is in memory, but not yet decoded."""
 
     data: bytes
     to_text: ToText
@@ -46,12 +46,12 @@ class FileSpan(Struct, gc=False):
 
 
 def fingerprint(data: bytes) -> int:
-    """Of both ends only: other text differs there too, and summing all of it would slow reading by a tenth."""
+    """Sum both ends only: other text differs there too, and summing all of it would slow reading by a tenth."""
     return zlib.crc32(data[:128] + data[-128:])
 
 
 class Packed(Struct, gc=False):
-    """For sources that cannot be read at an offset."""
+    """This text is held compressed, because its source cannot be read at an offset."""
 
     data: bytes
     to_text: ToText
@@ -63,7 +63,7 @@ class Packed(Struct, gc=False):
 
 
 class SavedOutput(Struct, gc=False):
-    """A tool's whole output, which the agent saved to a file in `folder`."""
+    """This is a tool's whole output, which the agent saved to a file in `folder`."""
 
     folder: Path
     name: str
@@ -81,7 +81,7 @@ class SavedOutput(Struct, gc=False):
 
 
 def pack(value: Raw | bytes, to_text: ToText) -> Body:
-    """A `Keep` that holds the value in memory, compressed if it is large."""
+    """Keep a value in memory, compressed if it is large."""
     if len(value) <= 2048:
         return to_text(bytes(value))
     from backstory._readers.zstandard import zstd
@@ -90,5 +90,5 @@ def pack(value: Raw | bytes, to_text: ToText) -> Body:
 
 
 def discard(value: Raw, to_text: ToText) -> Body:
-    """A `Keep` for when only totals, prompts and replies are wanted."""
+    """Keep nothing of a value, for when only totals, prompts and replies are wanted."""
     return ""

@@ -1,4 +1,4 @@
-"""Ties between a subagent and its parent, where a log gives no id for them or the subagent's log is gone."""
+"""Ties a subagent to its parent, where a log gives no id for them or the subagent's log is gone."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ _MISSING = "no log was found for "
 
 
 class Tasks:
-    """Links by text: the nth subagent that was given a task is taken for the nth call that asked for it."""
+    """Tasks link by text: the nth subagent that was given a task is taken for the nth call that asked for it."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -1,4 +1,4 @@
-"""Going through a file of JSON lines that may still be growing."""
+"""Goes through a file of JSON lines that may still be growing."""
 
 import os
 from codecs import BOM_UTF8
@@ -28,7 +28,7 @@ _EDGE = 256
 
 
 class Tail(Generic[T]):
-    """A place in one file. Each `advance` feeds the records that were written since the last."""
+    """A tail keeps a place in one file. Each `advance` feeds the records that were written since the last."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class Tail(Generic[T]):
         return stamp(self.path) != self._stamp
 
     def was_replaced(self) -> bool:
-        """Whether a file that has changed did anything but grow."""
+        """Return whether a file that has changed did anything but grow."""
         try:
             with opened(self.path) as file:
                 inode = f"{os.fstat(file.fileno()).st_ino}:"
@@ -133,7 +133,7 @@ class Tail(Generic[T]):
         self._offset += done
 
     def _salvage(self, line: bytes, keep: Keep) -> None:
-        """After a crash, the next record is appended to the last, whole or torn, on the same line."""
+        """Feed what a damaged line holds: after a crash, the next record is appended to the last, whole or torn."""
         records, start = self._decode.lines(line) if b"{" in line else None, 0
         self._problems.skipped += records is None
         for _ in range(min(64, _LONG_LINE // len(line))):
@@ -157,7 +157,7 @@ class Tail(Generic[T]):
         return FileSpan(self.path, self._offset + at, size, fingerprint(data), to_text)
 
     def _read_edges(self, file: BinaryIO) -> bytes:
-        """The first and the last bytes read so far."""
+        """Return the first and the last bytes read so far."""
         size = min(_EDGE, self._offset)
         file.seek(0)
         head = file.read(size)
@@ -166,7 +166,7 @@ class Tail(Generic[T]):
 
 
 def _whole_lines(file: BinaryIO) -> Batch:
-    """Going back to the last line's start is quicker than joining its rest on, which copies the batch."""
+    """Read a batch and go back to its last line's start, since joining that line's rest on would copy the batch."""
     data = file.read(_BATCH)
     if size := data.rfind(b"\n") + 1:
         file.seek(size - len(data), os.SEEK_CUR)
@@ -179,7 +179,7 @@ def _decompressed_lines(stream: BufferedIOBase) -> Batch:
 
 
 def _to_end_of_line(file: BinaryIO | BufferedIOBase, data: bytes) -> Batch:
-    """Of a long line, only the start is read, and it is not to be fed."""
+    """Complete a batch's last line. Of a long line only the start is read, and it is not to be fed."""
     rest = file.readline(_LONG_LINE) if data and not data.endswith(b"\n") else b""
     is_long = len(rest) == _LONG_LINE and not rest.endswith(b"\n")
     return data + rest, data.rfind(b"\n") + 1 if is_long else len(data) + len(rest)

@@ -1,4 +1,4 @@
-"""What a tool call means. Agents name the same few tools and arguments in slightly different ways."""
+"""Says what a tool call means. Agents name the same few tools and arguments in slightly different ways."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -39,7 +39,7 @@ def verb_of(name: str) -> Verb:
 
 
 def touches_of(verb: Verb, arguments: object) -> list[Touch]:
-    """What a call does to files if it succeeds, as far as its arguments tell."""
+    """Return what a call does to files if it succeeds, as far as its arguments tell."""
     if verb == "edit":
         return [*_edits(arguments)]
     if verb == "read" and isinstance(arguments, dict) and (path := argument(arguments, PATH_NAMES)):
@@ -62,7 +62,7 @@ def _edits(arguments: object) -> list[FileEdit]:
 
 
 def argument(arguments: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
-    """The first of these arguments that is text."""
+    """Return the first of these arguments that is text."""
     for name in names:
         if isinstance(value := arguments.get(name), str):
             return value
@@ -70,7 +70,7 @@ def argument(arguments: Mapping[str, Any], names: tuple[str, ...]) -> str | None
 
 
 def exit_code(report: str) -> int | None:
-    """The exit code that a harness states on a line of its own. Pass its header or footer, not a program's output."""
+    """Return the exit code that a harness states on a line of its own. Pass its header or footer, not the output."""
     stated = _EXIT_CODE.search(report)
     return int(stated[1]) if stated else None
 
@@ -82,11 +82,11 @@ def path_in_url(url: str) -> str:
 
 
 def folder_above(path: str, is_it: Callable[[str], bool]) -> str:
-    """For agents that keep only a digest of their directory: the start of `path` that has that digest, if any."""
+    """Return the folder above `path` that passes a test, for agents that keep only a digest of their directory."""
     ends = [separator.start() for separator in re.finditer(r"[/\\]", path[:1024] + "/")]
     return next((path[:end] for end in ends if end and is_it(path[:end])), "")
 
 
 def file_argument(arguments: object) -> str:
-    """The path that a call names, if any."""
+    """Return the path that a call names, if any."""
     return argument(arguments, PATH_NAMES) or "" if isinstance(arguments, dict) else ""

@@ -1,4 +1,4 @@
-"""Separating what a person typed from what the harness wrapped around it."""
+"""Separates what a person typed from what the harness wrapped around it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,13 @@ _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(?:\s|$)")
 
 
 class Wrappers:
-    """A harness's tags. Unknown and unclosed tags are left alone, because people paste HTML."""
+    """These are a harness's tags. Unknown and unclosed tags are left alone, because people paste HTML."""
 
     def __init__(self, *names: str) -> None:
         self._opening = re.compile(rf"<({'|'.join(map(re.escape, names))})(?: [^<>\n]{{0,1000}})?>")
 
     def strip(self, text: str) -> str:
-        """The text without these tags and their contents, trimmed."""
+        """Return the text without these tags and their contents, trimmed."""
         kept, position = [], 0
         for _, start, end, _ in self._elements(text):
             kept.append(text[position:start])
@@ -23,7 +23,7 @@ class Wrappers:
         return "".join([*kept, text[position:]]).strip()
 
     def contents(self, text: str) -> dict[str, str]:
-        """What the first of each tag holds, trimmed."""
+        """Return what the first of each tag holds, trimmed."""
         return {name: inner.strip() for name, _, _, inner in reversed(list(self._elements(text)))}
 
     def _elements(self, text: str) -> Iterator[tuple[str, int, int, str]]:
@@ -40,7 +40,7 @@ class Wrappers:
 
 
 def inside(tag: str, text: str) -> str | None:
-    """What lies between the first opening of `tag` and its last closing, trimmed."""
+    """Return what lies between the first opening of `tag` and its last closing, trimmed."""
     _, _, rest = text.partition(f"<{tag}>")
     inner, closed, _ = rest.rpartition(f"</{tag}>")
     return inner.strip() if closed else None
@@ -55,5 +55,5 @@ def slash_command(name: str, arguments: str = "") -> str:
 
 
 def typed_kind(typed: str) -> Input:
-    """For agents that log a slash command as it was typed. A path such as `/etc/hosts` is not one."""
+    """Tell a slash command, logged as it was typed, from a prompt. A path such as `/etc/hosts` is not one."""
     return Input.COMMAND if _SLASH_COMMAND.match(typed) else Input.PROMPT

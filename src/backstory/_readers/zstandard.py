@@ -1,4 +1,4 @@
-"""The zstd module, from the standard library or its backport. Import it late: most sessions never need it."""
+"""Provides zstd, from the standard library or its backport. Import it late: most sessions never need it."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Declares the agent Claude Code."""
 
 from collections.abc import Iterable
 from pathlib import Path

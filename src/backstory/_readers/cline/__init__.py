@@ -1,4 +1,4 @@
-"""Cline: its sessions, and the tasks that its editor extension wrote before those."""
+"""Declares the agent Cline, with its sessions and the tasks that its editor extension wrote before those."""
 
 import os
 from collections.abc import Iterable, Mapping

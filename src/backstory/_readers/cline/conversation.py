@@ -87,7 +87,7 @@ class Conversation:
         cached = counts.cache_read_tokens + counts.cache_write_tokens
         # An input that is smaller than its cached part never held that part.
         usage.input_tokens = counts.input_tokens - cached if counts.input_tokens >= cached else counts.input_tokens
-        usage.output_tokens = counts.output_tokens
+        usage.output_tokens, usage.provider = counts.output_tokens, message.model_info.provider
         if usage.tokens:
             self.steps.append(usage)
 

@@ -118,6 +118,7 @@ def _requests(task: Path, problems: Problems) -> dict[int, list[ModelCall]]:
             earlier = [change for change in changes if change.ts <= event.ts] or changes[:1]
             usage = ModelCall(
                 model=event.model_info.model_id or (earlier[-1].model_id if earlier else ""),
+                provider=event.model_info.provider_id,
                 input_tokens=counts.tokens_in,
                 output_tokens=counts.tokens_out,
                 cache_read_tokens=counts.cache_reads,

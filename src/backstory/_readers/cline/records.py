@@ -24,7 +24,9 @@ class Block(Struct):
 
 class Model(_Shape):
     id: str = ""
-    model_id: str = ""  # a task's name for it
+    provider: str = ""
+    model_id: str = ""  # these are a task's names for the two
+    provider_id: str = ""
 
 
 class Metrics(_Shape):

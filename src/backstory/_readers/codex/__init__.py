@@ -1,4 +1,4 @@
-"""Codex."""
+"""Declares the agent Codex."""
 
 from collections.abc import Iterable
 from pathlib import Path

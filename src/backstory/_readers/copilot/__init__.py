@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI."""
+"""Declares the agent GitHub Copilot CLI."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Declares the agent Gemini CLI."""
 
 from collections.abc import Iterable
 from pathlib import Path

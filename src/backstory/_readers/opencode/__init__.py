@@ -1,4 +1,4 @@
-"""OpenCode."""
+"""Declares the agent OpenCode."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""pi."""
+"""Declares the agent pi."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Qwen Code."""
+"""Declares the agent Qwen Code."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

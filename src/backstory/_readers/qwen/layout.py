@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
-from backstory._readers.agent import Warn, is_plain_name, matching, refs_in_each
-from backstory._readers.files import log_stem
+from backstory._readers.agent import Warn, entries, is_plain_name, matching, refs_in_each
+from backstory._readers.files import is_current_log, log_stem
 from backstory._readers.probe import probe
 
 _SESSION_NAME = re.compile(r"[0-9a-fA-F-]{32,36}")
@@ -18,13 +17,14 @@ def is_log(head: bytes) -> bool:
 
 
 def sessions(root: Path, warn: Warn) -> Iterator[tuple[str, Path]]:
-    logs = chain(matching(root, "*/chats/*.jsonl*", warn), matching(root, "*/chats/archive/*.jsonl*"))
-    return refs_in_each(logs, _session_in, warn)
+    for chats in matching(root, "*/chats", warn):
+        for folder in (chats, chats / "archive"):
+            names = dict.fromkeys(entry.name for entry in entries(folder, warn))
+            yield from refs_in_each((folder / name for name in names if is_current_log(name, names)), _session_in, warn)
 
 
 def _session_in(path: Path) -> Iterator[tuple[str, Path]]:
-    stem = log_stem(path.name)
-    if stem and (_SESSION_NAME.fullmatch(stem) or is_log(probe(path, 1).head)):
+    if _SESSION_NAME.fullmatch(log_stem(path.name)) or is_log(probe(path, 1).head):
         yield session_id(path), path
 
 

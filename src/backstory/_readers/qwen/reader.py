@@ -8,10 +8,10 @@ from msgspec import Raw
 from backstory._errors import UnreadableLog
 from backstory._graph import edits
 from backstory._graph.builder import Graph, unwrap
-from backstory._graph.model import ModelCall, Problems
+from backstory._graph.model import ModelCall, Problems, Run
 from backstory._readers.calls import is_object
 from backstory._readers.decoding import NO_JSON, Decoder
-from backstory._readers.files import log_stem
+from backstory._readers.files import is_current_log, log_stem
 from backstory._readers.gemini.results import ENDINGS, command_text, response_text, split_footer
 from backstory._readers.probe import json_object
 from backstory._readers.qwen.layout import session_id, subagent_files
@@ -31,19 +31,21 @@ _APPROVED = re.compile(r"User (?:has )?approved")
 
 def read_session(path: Path) -> Graph:
     graph, id, ids = Graph(), session_id(path), CallIds()
-    run = unwrap(graph)  # to count damaged and unknown records as the other readers do
+    run = unwrap(graph)  # for what the builder does not take: counts of damaged records, and changes of branch
     top = _Log(path, ids, run.problems)
     session = graph.add_session(
         top.agent_id or id,
         title=top.title,
-        branch=top.branch,
-        working_dir=top.working_dir,
+        branch=top.where.branch,
+        working_dir=top.where.working_dir,
         parent_id=id if top.agent_id else "",
     )
-    subagents = []
-    for file in subagent_files(path, id):
+    run.checkouts = top.where.checkouts
+    subagents, files = [], subagent_files(path, id)
+    names = {file.name for file in files}
+    for file in files:
         try:
-            subagents += [_Log(file, ids, run.problems)] if log_stem(file.name) else []
+            subagents += [_Log(file, ids, run.problems)] if is_current_log(file.name, names) else []
         except UnreadableLog as error:
             note_unreadable(run, error)
     unclaimed = [call for log in (top, *subagents) for call in spawning_calls(log.steps)]
@@ -53,10 +55,10 @@ def read_session(path: Path) -> Graph:
         subagent.assume_model(top.subagent_models.get(subagent.agent_id, ""))
         add_steps(graph.add_subagent(call.id if call else None), subagent.steps)
     # Qwen Code deletes subagents' logs after a month, and older releases wrote none. Their totals are left.
-    lost = [call for call in unclaimed if call.id in top.totals]
-    for call in lost:
-        add_steps(graph.add_subagent(call.id), [top.totals[call.id]])
-    note_missing(run, len(lost))
+    for call in unclaimed:
+        if call.id in top.totals:
+            add_steps(graph.add_subagent(call.id), [top.totals[call.id]])
+    note_missing(run, sum(call.status == "ok" for call in unclaimed))
     add_steps(session, top.steps)
     return graph
 
@@ -77,7 +79,8 @@ class _Log:
     def __init__(self, path: Path, ids: CallIds, problems: Problems) -> None:
         self.path, self._ids, self._problems = path, ids, problems
         self.steps: list[Step] = []
-        self.title = self.branch = self.working_dir = self.agent_id = self._model = ""
+        self.title = self.agent_id = self._model = ""
+        self.where = Run()  # only for its folder, its branch and their changes
         self.started = 0.0
         self.subagent_models: dict[str, str] = {}  # by the subagent's id; its own log names none
         self.totals: dict[str, ModelCall] = {}  # each subagent's, by the id of its call
@@ -92,7 +95,8 @@ class _Log:
                 step.model = step.model or model
 
     def _feed(self, record: Record, keep: Keep) -> None:
-        self.working_dir, self.branch = self.working_dir or record.cwd, record.git_branch or self.branch
+        if record.git_branch != self.where.branch or not self.where.working_dir:
+            self.where.check_out(record.timestamp, record.cwd, record.git_branch)
         if not self.started and record.timestamp:
             self.started, self.agent_id = record.timestamp.timestamp(), record.agent_id if record.is_sidechain else ""
         parts = [(raw, part) for raw in record.message.parts if (part := self._decode_part(raw))]
