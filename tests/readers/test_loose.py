@@ -11,6 +11,7 @@ from backstory._readers.probe import first_record
 from backstory._readers.tail import Tail
 from support.claude import ClaudeLog
 from support.command import transcript_of
+from support.pi import PiLog
 from support.reading import discovered, run_of
 from support.story import TELLERS, Story
 from support.writer import put
@@ -112,6 +113,13 @@ def test_a_log_beside_an_agents_folders_is_found(home, tmp_path):
     shutil.copy(stray, home / ".gemini/tmp/kept.jsonl")
     ids, warnings = found_in(home)
     assert (len(ids), ids[1], warnings) == (2, first_record(stray)["sessionId"], [])
+
+
+def test_a_subagent_in_a_folder_of_its_own_is_no_session(home):
+    parent, child = PiLog(home), PiLog(home)
+    put(parent.path.with_suffix("") / "a1/run-0/session.jsonl", child.path.read_text())
+    child.path.unlink()
+    assert found_in(home) == ([parent.id], [])
 
 
 def test_a_log_that_is_truncated_while_it_is_read(tmp_path):

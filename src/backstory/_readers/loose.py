@@ -35,15 +35,21 @@ def sessions_in_folder(folder: Path, warn: Warn) -> Iterator[Ref]:
         if parent.is_relative_to(folder)
     }
     claimed: set[tuple[str, Path]] = set()
-    counted: set[str] = set()  # the stamps of the files that make up the sessions found
+    logs: set[str] = set()  # the stamps of the sessions' own logs
+    part_of: dict[str, str] = {}  # a session's id by the stamp of each of its other files, which its version lists
     for (source, root), agent in sorted(roots.items(), key=lambda item: item[0]):
         for found in sessions_under(agent, root, warn):
-            if found.path and sources.get(found.path) == source:
-                claimed.add((source, root))
-                counted.update(found.version.split(), [stamp(found.path)])
+            if not found.path or sources.get(found.path) != source:
+                continue
+            claimed.add((source, root))
+            # Seen from its own folder, a subagent's log can pass for a session. Its parent's folder comes first.
+            if part_of.get(own := stamp(found.path), found.run_id) == found.run_id:
+                logs.add(own)
+                part_of |= {other: found.run_id for other in found.version.split() if other != own}
                 yield found
+    logs.update(part_of)
     for path, agent in owners.items():
-        if stamp(path) not in counted and _is_outside_layout(path, agent.source, claimed):
+        if stamp(path) not in logs and _is_outside_layout(path, agent.source, claimed):
             yield from _loose_session(agent, path, warn)
 
 
