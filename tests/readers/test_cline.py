@@ -149,6 +149,22 @@ def test_a_tasks_edits_may_hold_its_own_marks(task):
     assert calls_of(task.path)[0].subject == "/home/dev/shop/a.xml"
 
 
+def test_a_task_whose_model_calls_tools_natively(task):
+    def exchange(name, arguments, *result):
+        task.respond("")
+        task.messages[-1]["content"] = [{"type": "tool_use", "id": name, "name": name, "input": arguments}]
+        return {"type": "tool_result", "tool_use_id": name, "content": [*map(text_block, result)]}
+
+    ran = exchange("execute_command", {"command": "a\nb"}, "[execute_command for 'a\nb'] Result:\nCommand executed.")
+    feedback = "The user has provided feedback on the results.\n<feedback>\nMore\n</feedback>"
+    done = exchange("attempt_completion", {"result": "Built."}, "[attempt_completion] Result: Done", feedback)
+    task.respond("")
+    task.messages[2]["content"].insert(0, ran)
+    task.messages[4]["content"].insert(0, done)
+    assert (each_prompt(task.save()), replies_of(task.path)) == (["Go", "More"], ["Built."])
+    assert statuses_of(task.path) == ["unknown"]
+
+
 def test_a_task_without_its_events_says_so(task):
     task.say("Done.")
     task.save().with_name("ui_messages.json").unlink()

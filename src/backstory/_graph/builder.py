@@ -90,13 +90,11 @@ class SessionBuilder:
         estimated: bool = False,
         bulk: str | None = None,
         id: str = "",
-        provider: str = "",
         at: datetime | None = None,
     ) -> None:
         """Add one request's tokens or, with `bulk` as "prompt" or "session", a total for the whole of that.
 
-        The `id` is unique to the request, and tells it from its copy in a forked session. The `provider`, such as
-        "openrouter", decides the price.
+        The `id` is unique to the request, and tells it from its copy in a forked session.
         """
         _check_choice("bulk", bulk, (None, "prompt", "session"))
         if min(input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, unclassified_tokens) < 0:
@@ -106,7 +104,6 @@ class SessionBuilder:
         call = ModelCall(
             id=_text(id),
             model=_text(model),
-            provider=_text(provider),
             input_tokens=int(input_tokens),
             output_tokens=int(output_tokens),
             cache_read_tokens=int(cache_read_tokens),

@@ -28,9 +28,7 @@ _WRITTEN_ARGUMENTS = Wrappers(
     question options response result context query skill_name task_progress""".split()
 )
 _ADDED = Wrappers("environment_details", "mode_notice", "hook_context", "file_content", "explicit_instructions")
-_RESULT_HEADING = re.compile(
-    r"\[(\w+)[^\n]{0,2000}?\] Result:\n?|\[(execute_command) for '.*?'\] Result:\n?", re.DOTALL
-)
+_RESULT_HEADING = re.compile(r"\[(\w++).*?\] Result:(?: Done)?\n?", re.DOTALL)
 _COMMAND = re.compile(r'<user_command slash="([^"]+)"[^>]*>(.*)</user_command>', re.DOTALL)
 _INPUT = re.compile(r"<user_input\b[^>]*>(.*)</user_input>", re.DOTALL)
 _FEEDBACK = "The user provided the following feedback:"
@@ -43,6 +41,8 @@ _QUOTES_PERSON = (
 
 
 class Conversation:
+    """A conversation gathers the steps of one agent or subagent."""
+
     def __init__(self, ids: CallIds, *, is_task: bool = False) -> None:
         self.steps: list[Step] = []
         self._ids, self._is_task = ids, is_task
@@ -52,7 +52,7 @@ class Conversation:
         if message.metadata.display_role:  # an error that was only shown
             return
         self._add_usage(message, at, model)
-        self._waiting = []
+        self._waiting = [(id, call) for id, call in self._waiting if id]  # a name would now mean a later call
         for block in _blocks(message):
             if block.type == "tool_use":
                 self._add_call(block.id, block.name, block.input, at, model)
@@ -66,18 +66,20 @@ class Conversation:
 
     def add_input(self, message: Message, at: datetime | None) -> None:
         """Add a message in the user's role, which holds results as well as whatever a person typed."""
-        asked, others = [call for _, call in self._waiting], self._take_results(_blocks(message))
+        waiting = [call for _, call in self._waiting]
+        others = self._take_results(_blocks(message))
+        ended = [call for call in waiting if call.status != "no_result"]
         marks, typed = message.metadata, []
         for text in others:
-            if text.startswith(_FEEDBACK) and asked:
-                refused = [call for call in asked if call.status == "interrupted"]
-                (refused or asked)[0].correction = inside("feedback", text) or ""
+            if text.startswith(_FEEDBACK) and ended:
+                refused = [call for call in ended if call.status == "interrupted"]
+                (refused or ended)[0].correction = inside("feedback", text) or ""
             else:
                 typed.append(self._typed(text))
         is_generated = marks.kind or marks.display_role or not marks.user_run_span
         if not is_generated and (text := "\n".join(filter(None, typed))):
             self.steps.append(Prompt(text, at))
-        elif others and not asked:
+        elif others and not ended:
             self.steps.append(Notice(at))
 
     def _add_usage(self, message: Message, at: datetime | None, model: str) -> None:
@@ -104,14 +106,13 @@ class Conversation:
         while queue:
             block = queue.pop()
             content = block.content if block.type == "tool_result" else block.text
-            text = content_text(content) if self._is_task else content
-            if heading := _RESULT_HEADING.match(text) if isinstance(text, str) else None:
-                content = text[heading.end() :]
+            if heading := _RESULT_HEADING.match(content_text(content)) if self._is_task else None:
+                content = heading.string[heading.end() :]
                 while not content and queue and queue[-1].type == "text":  # older releases begin a new block here
                     content = queue.pop().text
-            call = self._claim(block.tool_use_id, (heading[1] or heading[2]) if heading else "")
+            call = self._claim(block.tool_use_id, heading[1] if heading else "")
             if call and call.name not in _SPEECH:
-                tools.finish(call, content, None if heading or self._is_task else block.is_error)
+                tools.finish(call, content, None if self._is_task else block.is_error)
             elif call or block.type == "text":
                 others.append(content_text(content).strip())
         return others
