@@ -19,3 +19,7 @@ class NotFound(BackstoryError):
 
 class Cancelled(BackstoryError):
     """The caller's `cancel` event was set."""
+
+
+class OnlySlower(str):
+    """A warning of this type says that an answer takes longer. Any other says that something is missing from it."""

@@ -114,6 +114,10 @@ class Sealer:
         """Return the text with `~` for the home directory, and with its secrets as they are."""
         return self._home.abbreviate(text)
 
+    def abbreviate_query(self, query: str) -> str:
+        """Return a search with `~` for any machine's home, since that is what the index holds for a session's own."""
+        return self._home.including(map(home_of, query.replace('"', " ").split())).abbreviate(query)
+
     def _mask(self, text: str) -> str:
         return self._home.abbreviate(self._redactor.mask(wellformed(text)))
 
@@ -150,7 +154,7 @@ class LearningSealer(Sealer):
             self._learned[id(run)] = run
             self.for_sessions(run)
             for call in run_calls(run):
-                self._learn_from_paths(call)
+                self.find_by_path(call)
             self.learn(run_texts(run))
 
     def learn_file(self, path: str, text: str) -> None:
@@ -181,8 +185,8 @@ class LearningSealer(Sealer):
             # Only an earlier look at the file can tell that a few lines of YAML belong to a Kubernetes Secret.
             for other in self._take_calls_of(path) if is_manifest(path) else ():
                 if any("Secret" in text for text in file_texts(other, path)) or self._memory.known.secret_entries:
-                    self._learn_from_paths(other)
-        self._learn_from_paths(call)
+                    self.find_by_path(other)
+        self.find_by_path(call)
 
     def shaper(self, outline: Outline, limits: Limits = DEFAULT_LIMITS, price: Price | None = None) -> Shaper:
         """Return a maker of records for `seal`. It masks a text before cutting it, while the rest can be seen."""
@@ -217,17 +221,21 @@ class LearningSealer(Sealer):
         """Return the secrets that each text gives away, by the text's index, and learn them."""
         return self._redactor.find_many(texts, self._memory)
 
+    def find_by_path(self, call: ToolCall) -> list[tuple[str, list[Finding]]]:
+        """Return the texts of a call in which a file's path gives secrets away, each with these, and learn them."""
+        return [
+            (text, findings)
+            for path in filter(is_telling, quoted_paths(call))
+            for text in file_texts(call, path)
+            if (findings := self._redactor.learn_file(path, text, self._memory))
+        ]
+
     def mask_start(self, text: str, length: int) -> str:
         """Return at most `length` characters of a text for `seal`, masked in the light of those that follow."""
         kept = self._redactor.mask_start(text, self._home.safe_cut(text, length), self._memory)
         # A value that lies across the cut may be given away only by a later text.
         self._originals.setdefault(kept, set()).add(text[: len(kept) + _ACROSS_CUT])
         return kept
-
-    def _learn_from_paths(self, call: ToolCall) -> None:
-        for path in filter(is_telling, quoted_paths(call)):
-            for text in file_texts(call, path):
-                self._redactor.learn_file(path, text, self._memory)
 
     def _take_calls_of(self, manifest: str) -> list[ToolCall]:
         """Return the first calls that read or changed a manifest, and nothing when asked for it again."""

@@ -9,3 +9,5 @@ Format = Literal["html", "md"]  # of an export
 SteeringKind = Literal["answer", "correction", "plan"]
 
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
+# The audit's secrets, the most urgent first, are known by its own form, by its context, or look made up.
+Category = Literal["token", "other", "fixture"]

@@ -10,7 +10,7 @@ from backstory._render import Sealer
 from support.claude import ClaudeLog
 from support.command import json_of, output_of
 from support.repository import Repo
-from support.secrets import expand, private_key
+from support.secrets import expand, github_token, private_key
 
 VALUE, OTHER = expand("{a22}7q"), expand("{a22}7q", 1)
 ENCODED = base64.b64encode(b"plum tree 41").decode()
@@ -19,6 +19,7 @@ HIDDEN = [
     (".env", f"STRIPE={VALUE}", VALUE),
     ("deploy/.env.production", f'export MAILER="{VALUE}" # rotated', VALUE),
     (r"C:\shop\.npmrc", f"//registry.example.com/:_x={VALUE}", VALUE),
+    (".env", f"GH={github_token()}", github_token()[4:]),
     (".pgpass", "db:543:shop:admin:letmein", "letmein"),
     (".netrc", "  password letmein", "letmein"),
     ("certs/server.key", KEY_LINE, KEY_LINE),

@@ -136,7 +136,7 @@ def test_another_machines_home_is_a_tilde_in_all_that_shows_its_session(home, tm
     log.prompt("Open /Users/robin/shop/a.py")
     log.run("pwd", "/Users/robin/shop")
     output_of("show", log.id, "-o", tmp_path / "out.html")
-    commands = [["list"], ["search", "open"], ["search", "--deep", "shop"], ["show", log.id]]
+    commands = [["list"], ["search", "/Users/robin/shop/a.py"], ["search", "--deep", "shop"], ["show", log.id]]
     for text in [(tmp_path / "out.html").read_text(), *(output_of(*command, "--json") for command in commands)]:
         assert "~/shop" in text
         assert "robin" not in text

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from backstory._errors import BackstoryError
+from backstory._errors import BackstoryError, OnlySlower
 from backstory._library.full import FullLibrary
 from backstory._library.library import Setup
 from backstory._render import Sealer
@@ -24,6 +24,7 @@ _MOST_WARNINGS = 10
 class App:
     def __init__(self) -> None:
         self._warned: set[str] = set()
+        self.has_missed = False  # whether a warning has said that something could not be read
 
     @cached_property
     def setup(self) -> Setup:
@@ -58,6 +59,7 @@ class App:
         print(f"backstory: {printable(sealer.mask(message))}", file=sys.stderr, flush=True)
 
     def warn(self, message: str) -> None:
+        self.has_missed |= not isinstance(message, OnlySlower)
         if message not in self._warned and len(self._warned) <= _MOST_WARNINGS:
             self._warned.add(message)
             more = "there are more warnings; `backstory doctor` lists them"

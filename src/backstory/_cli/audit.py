@@ -8,7 +8,7 @@ from backstory._index.filters import Filter
 
 @click.command("audit")
 @filters
-@click.option("--check", is_flag=True, help="Exit 1 if there is a finding.")
+@click.option("--check", is_flag=True, help="Exit 1 if there is a finding, or a log cannot be read.")
 @json_option
 @click.pass_obj
 def command(app: App, filter: Filter, check: bool, as_data: bool) -> int:
@@ -18,12 +18,16 @@ def command(app: App, filter: Filter, check: bool, as_data: bool) -> int:
     """
     if as_data:
         app.print_json(findings := app.library.audit(filter))
-        return int(check and bool(findings))
-    audit = app.library.exposures(filter)
-    if audit.value or app.library.list(filter, limit=1):
-        from backstory._views.terminal.library import draw_audit
-
-        draw_audit(app.terminal, audit)
+        has_findings = bool(findings)
     else:
-        app.say_none_found("no session matches")
-    return int(check and bool(audit.value))
+        audit = app.library.exposures(filter)
+        has_findings = bool(audit.value)
+        if has_findings or app.library.list(filter, limit=1):
+            from backstory._views.terminal.library import draw_audit
+
+            draw_audit(app.terminal, audit)
+        else:
+            app.say_none_found("no session matches")
+    if app.has_missed:
+        app.say("the audit is incomplete, since not everything could be read; see the warnings")
+    return int(check and (has_findings or app.has_missed))

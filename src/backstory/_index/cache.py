@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from backstory._errors import OnlySlower
 from backstory._render import Sealer
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Cache:
                     return work(connection)
             except (sqlite3.DatabaseError, _Unusable) as error:
                 if not (may_replace and _is_damage(error)):
-                    self._warn(f"working without the cache {self.path}, so more slowly: {error}")
+                    self._warn(OnlySlower(f"working without the cache {self.path}, so more slowly: {error}"))
                     break
                 self._remove(lambda _: True)
         with closing(_connect(":memory:")) as connection:

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, msgpack
 
-from backstory._errors import BackstoryError
+from backstory._errors import BackstoryError, OnlySlower
 from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
 from backstory._readers.files import statuses
@@ -80,7 +80,8 @@ def run_jobs(jobs: Sequence[Job], sealer: Sealer, warn: Warn) -> Iterator[tuple[
         try:
             extracted = next(results, None) if job.copy.ref.path else None
         except (OSError, RuntimeError) as error:
-            warn(f"reading logs on one core, so more slowly: other processes failed with {type(error).__name__}")
+            cause = f"other processes failed with {type(error).__name__}"
+            warn(OnlySlower(f"reading logs on one core, so more slowly: {cause}"))
             extracted = None
         yield job, _extract(job, sealer) if extracted is None else extracted
 

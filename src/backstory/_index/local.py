@@ -88,7 +88,7 @@ class LocalIndex(Struct, frozen=True):
 
     def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]:
         """Give one hit for each matching prompt. Those that only `deep` finds follow the others, the latest first."""
-        terms, index = parse(self.sealer.abbreviate(query)), self.pinned(self.copies()) if deep else self
+        terms, index = parse(self.sealer.abbreviate_query(query)), self.pinned(self.copies()) if deep else self
         hits = self._ask(filter, [fulltext.PASSAGES], lambda selection: selection.hits(terms, limit))
         if deep and terms and len(hits) < limit:
             known = {(hit.row.session.source, hit.row.session.run_id, hit.ordinal) for hit in hits}

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from backstory._terms import Category
 from backstory._transcript.records import Session
 
 # They bracket each match in a hit's snippet. The index holds neither character.
@@ -50,12 +51,14 @@ class Hit(Struct):
 
 
 class Exposure(Struct):
-    """One secret, as often as it came up under one prompt."""
+    """An exposure is one secret, as often as it came up under one prompt."""
 
     ordinal: int | None  # None if no prompt caused it
     kind: str
     label: str  # the line around it, masked
     count: int
+    secret: int  # the same for one secret in every session: a keyed digest in the cache, and then a number from 1
+    category: Category
 
 
 class Exposed(Struct):

@@ -20,6 +20,7 @@ class SessionHandle:
     def __init__(self, log: Log, log_path: Path | None, sealer: Sealer) -> None:
         self.log_path = log_path
         self._log, self._sealer = log, sealer
+        self._page_sealer = sealer.for_sessions()
 
     @classmethod
     def of(cls, copy: Copy, sealer: Sealer) -> "SessionHandle":
@@ -29,9 +30,12 @@ class SessionHandle:
         """Catch up with the log, and say whether it had changed. Earlier presenters are then out of date."""
         return self._log.refresh()
 
-    def presenter(self, limits: Limits = DEFAULT_LIMITS, *, cost: bool = False) -> SessionPresenter:
-        price = list_price if cost else None
-        return SessionPresenter(self._log.run, self.log_path, self._sealer, limits=limits, price=price)
+    def presenter(
+        self, limits: Limits = DEFAULT_LIMITS, *, cost: bool = False, for_page: bool = False
+    ) -> SessionPresenter:
+        """Make a presenter. Those `for_page` share what they learn of secrets, as a page outlasts each of them."""
+        price, sealer = list_price if cost else None, self._page_sealer if for_page else self._sealer
+        return SessionPresenter(self._log.run, self.log_path, sealer, limits=limits, price=price)
 
     def weight(self) -> int:
         """Estimate the bytes of memory that it takes."""

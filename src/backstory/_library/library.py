@@ -163,11 +163,11 @@ class Library:
         logging.getLogger("backstory").warning("%s", self._sealer.mask(message))
 
     def _exposures(self, filter: Filter) -> Sealed[builtins.list[Exposed]]:
-        from backstory._index.audit import EXPOSURES
+        from backstory._index.audit import digest_key, exposures, numbered
         from backstory._index.models import Exposed
 
-        extracts = self._index.extracts(EXPOSURES, filter)
-        return self._sealer.seal([Exposed(entry.row, seen) for entry, seen in extracts if seen])
+        extracts = self._index.extracts(exposures(digest_key(self._setup.cache_folder)), filter)
+        return self._sealer.assume_masked(numbered([Exposed(entry.row, seen) for entry, seen in extracts if seen]))
 
     def _open(self, target: str | os.PathLike[str], id_in_file: str | None = None) -> SessionHandle:
         if isinstance(target, str) and not os.path.lexists(target):

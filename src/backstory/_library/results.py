@@ -8,6 +8,7 @@ from msgspec import Struct
 from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit
 from backstory._review.models import Blame, Cause, Method, Review, ReviewedCommit, ReviewedFile
 from backstory._sealed import Sealed
+from backstory._terms import Category
 from backstory._transcript.records import Session, turn_id
 
 
@@ -33,6 +34,8 @@ class AuditFinding(Struct, kw_only=True):
     kind: str
     label: str
     count: int
+    secret: int  # the findings of one secret share this number, which holds within one answer
+    category: Category
 
 
 class CommitLink(Struct, kw_only=True):
@@ -133,6 +136,8 @@ def audit_findings(audit: Sealed[list[Exposed]]) -> list[AuditFinding]:
             kind=exposure.kind,
             label=exposure.label,
             count=exposure.count,
+            secret=exposure.secret,
+            category=exposure.category,
         )
         for exposed in audit.value
         for exposure in exposed.exposures

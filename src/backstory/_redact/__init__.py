@@ -6,7 +6,7 @@ UTF-8 from which `escapes` has taken JSON escapes and colour codes. `engine` map
 """
 
 from backstory._redact.emails import EMAIL
-from backstory._redact.engine import Finding, Memory, Redactor
+from backstory._redact.engine import Finding, Memory, Redactor, painted_over
 from backstory._redact.file_kinds import is_manifest, is_telling
 from backstory._redact.home import Home, home_of, user_home
 from backstory._redact.rules import Rules
@@ -21,5 +21,6 @@ __all__ = [
     "home_of",
     "is_manifest",
     "is_telling",
+    "painted_over",
     "user_home",
 ]

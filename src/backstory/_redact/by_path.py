@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backstory._redact import values
-from backstory._redact.detector import Detector, Secret, lazy
+from backstory._redact.detector import Detector, Secret, Span, lazy
 from backstory._redact.file_kinds import FileKind, file_kind
 from backstory._redact.known import decoded_text, is_base64
 from backstory._redact.lines import margin
@@ -61,13 +61,19 @@ def _random_settings(text: bytes) -> Iterator[Secret]:
 
 
 def _key_lines(text: bytes) -> Iterator[Secret]:
+    """Yield each run of lines of base 64 as one key."""
     is_public = False
-    for _, start, end in _lines(text):
+    run: list[Span] = []
+    for _, start, end in (*_lines(text), (0, 0, 0)):
         line = text[start:end]
+        if not is_public and _KEY_DATA().fullmatch(line):
+            run.append((start, end))
+            continue
+        if run:
+            yield Secret("private key", run[0][0], tuple(run), by_shape=True)
+            run = []
         if b"--BEGIN " in line or b"--END " in line:
             is_public = b"BEGIN" in line and b"PRIVATE" not in line
-        elif not is_public and _KEY_DATA().fullmatch(line):
-            yield Secret("private key", start, ((start, end),), by_shape=True)
 
 
 class _Entry(NamedTuple):
@@ -143,8 +149,8 @@ def _patched_file(text: bytes, start: int, end: int) -> Iterator[Secret]:
     if path and (kind := file_kind(path[0].decode(errors="replace"))):
         base, following = path.end(), _NEXT_FILE().search(text, path.end())
         for found in file_secrets(kind, text[base : following.start() if following else len(text)], set()):
-            first, last = found.hidden[0]
-            yield Secret(found.kind, base + first, ((base + first, base + last),))
+            hidden = tuple((base + first, base + last) for first, last in found.hidden)
+            yield Secret(found.kind, hidden[0][0], hidden, found.by_shape)
 
 
 DETECTOR = Detector(r"\+\+\+ |\*\*\* (?:Update|Add) File: ", _patched_file)

@@ -24,7 +24,8 @@ class Finding(msgspec.Struct, frozen=True):
     start: int
     end: int
     kind: str
-    value: bytes  # what masking hides of it, without escapes
+    hidden: tuple[Span, ...]  # the stretches that masking hides
+    value: bytes  # what they hold, without escapes
     by_shape: bool  # whether its own form gave it away, rather than its context
 
 
@@ -98,16 +99,26 @@ class Redactor:
         """Add the secrets in these texts to what `memory` knows."""
         self._detect([plain(text) for text in texts], memory.known)
 
-    def learn_file(self, path: str, text: str, memory: Memory) -> None:
-        """Add the secrets that the path gives away in this text, which is the file's or some lines of it."""
+    def learn_file(self, path: str, text: str, memory: Memory) -> list[Finding]:
+        """Learn and return the secrets that the path gives away in this text, which is the file or lines of it."""
+        kind = file_kind(path)
+        if not kind:
+            return []
         from backstory._redact.by_path import file_secrets
 
-        if kind := file_kind(path):
-            view = plain(text)
-            for found in file_secrets(kind, view, memory.known.secret_entries):
-                value = Secret(found.kind, found.hidden[0][0], found.hidden)
-                if _is_readable(view, value) and not self._rules.excuses(view, value):
-                    memory.known.learn_with_name(view, found)
+        view = plain(text)
+        found = list(file_secrets(kind, view, memory.known.secret_entries))
+        if not found:
+            return []
+        # A vendor's token keeps its prefix and its kind, so it is left to its own detector.
+        tokens = {secret.start for secret in self._detect([view], memory.known).get(0, ()) if secret.by_shape}
+        secrets = []
+        for named in found:
+            value = Secret(named.kind, named.hidden[0][0], named.hidden, named.by_shape)
+            if value.start not in tokens and _is_readable(view, value) and not self._rules.excuses(view, value):
+                memory.known.learn_with_name(view, named)
+                secrets.append(value)
+        return _findings(_placed(text, view, _merged(secrets)))
 
     def find(self, text: str) -> list[Finding]:
         """Return the secrets that the text itself gives away and that are still readable, in order."""
@@ -115,13 +126,8 @@ class Redactor:
 
     def find_many(self, texts: Sequence[str], memory: Memory | None = None) -> dict[int, list[Finding]]:
         """Return what `find` would for each text that has secrets, by the text's index. `memory` learns them."""
-        return {
-            index: [
-                Finding(start, hidden[-1][1], seen.kind, hidden_part(view, seen), seen.by_shape)
-                for view, seen, start, hidden in found
-            ]
-            for index, found in self._recognise(texts, memory.known if memory else None).items()
-        }
+        found = self._recognise(texts, memory.known if memory else None)
+        return {index: _findings(secrets) for index, secrets in found.items()}
 
     def _hide_recognised(self, texts: list[str], indexes: Sequence[int], memory: Memory) -> set[int]:
         """Mask the texts at these indexes in place, and return the indexes of those that changed."""
@@ -158,6 +164,18 @@ class Redactor:
             # A user's expression may match anything, so it cannot be trusted to stop between joined texts.
             for index, view in enumerate(views):
                 yield from ((index, secret) for secret in self._rules.find(view))
+
+
+def painted_over(text: str, findings: Iterable[Finding]) -> str:
+    """Return the text with just these findings hidden, which spares scanning it again."""
+    return _paint_spans(text, [span for finding in findings for span in finding.hidden])
+
+
+def _findings(secrets: list[_Placed]) -> list[Finding]:
+    return [
+        Finding(start, hidden[-1][1], seen.kind, hidden, hidden_part(view, seen), seen.by_shape)
+        for view, seen, start, hidden in secrets
+    ]
 
 
 def _by_text(found: Iterable[tuple[int, Secret]]) -> dict[int, list[Secret]]:
@@ -212,15 +230,19 @@ def _placed(text: str, view: bytes, secrets: list[Secret]) -> list[_Placed]:
 
 def _hide(text: str, secrets: list[_Placed], memory: Memory | None = None) -> str:
     """Paint the secrets over as far as the text reaches, and count in `memory` those that were still readable."""
+    masked = _paint_spans(text, [span for secret in secrets for span in secret.hidden])
+    if memory:
+        for view, seen, start, hidden in secrets:
+            if seen.kind != EMAIL and masked[start : hidden[-1][1]] != text[start : hidden[-1][1]]:
+                memory.hidden.add(memory.known.identity(view, seen))
+    return masked
+
+
+def _paint_spans(text: str, spans: list[Span]) -> str:
     pieces: list[str] = []
     copied = 0
-    for secret in secrets:
-        is_new = False
-        for start, end in secret.hidden:
-            if start < len(text):
-                pieces += (text[copied:start], painted := paint(text, start, end))
-                is_new |= painted != text[start:end]
-                copied = end
-        if memory and is_new and secret.seen.kind != EMAIL:
-            memory.hidden.add(memory.known.identity(secret.view, secret.seen))
+    for start, end in spans:
+        if start < len(text):
+            pieces += (text[copied:start], paint(text, start, end))
+            copied = end
     return "".join([*pieces, text[copied:]])

@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
 
 LONGEST_PIECE = 512  # a longer value is remembered in pieces
-_MOST_BYTES = 8 * 1024 * 1024  # so that an endless stream takes bounded memory
+_MOST_BYTES = 4 * 1024 * 1024  # so that an endless stream takes bounded memory
 _SHORTEST = 6
 # A shorter value could be part of a hash or a name by chance, so it counts only as a word of its own.
 _FOUND_INSIDE_WORDS = 10
 
-_NUMERIC = lazy(r"[\d\s.,:/+-]*(?:[eE][+-]?\d+)?")
+_NUMBER_OR_HOST = lazy(r"[\d\s.,:/+-]*(?:[eE][+-]?\d+)?|[a-z.-]+:\d{2,5}")
+_PLAINLY_RANDOM = lazy(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d[A-Za-z])[A-Za-z0-9]{20,}")
 _NAME_SIGNS = b"_-./:"
 _BASE64 = lazy(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _PRINTABLE = lazy(r"[ -~]+\n?")
@@ -47,6 +48,8 @@ class KnownValues:
         whole = hidden_part(view, found)
         for start, end in found.hidden:
             value = view[start:end]
+            if value in self._known:
+                continue
             if is_unusual(value, found.kind) or (found.by_shape and len(value) >= 16 and b"x" * 8 not in value):
                 for spelling in (value, *_other_spellings(value, found.kind)):
                     known = _Known(found.kind, whole, 0, len(spelling) < _FOUND_INSIDE_WORDS)
@@ -101,7 +104,11 @@ def hidden_part(view: bytes, found: Secret) -> bytes:
 def is_unusual(value: bytes, kind: str) -> bool:
     """Tell whether a value is so unlike a word, a name or a number that it is the same secret wherever it stands."""
     head = value[: values.JUDGED]
-    if len(head) < _SHORTEST or b"x" * _SHORTEST in head or _NUMERIC().fullmatch(head) or values.is_placeholder(head):
+    if len(head) < _SHORTEST or b"x" * _SHORTEST in head or _NUMBER_OR_HOST().fullmatch(head):
+        return False
+    if _PLAINLY_RANDOM().fullmatch(head):  # most are, and the checks below cost as much as finding it did
+        return True
+    if values.is_placeholder(head):
         return False
     if values.is_unmistakable(head):
         # `us-east-1` and `python3.12` also stand in Kubernetes Secrets and cookies.

@@ -42,7 +42,7 @@ class FollowedSession:
     def presenter(self) -> SessionPresenter:
         """The pages' presenter remembers the session's totals until the log changes."""
         if self._presenter is None:
-            self._presenter = self.handle.presenter(_PAGE_LIMITS, cost=True)
+            self._presenter = self.handle.presenter(_PAGE_LIMITS, cost=True, for_page=True)
         return self._presenter
 
     def catch_up(self) -> None:

@@ -2,6 +2,8 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 from os.path import commonprefix
 
 from rich.cells import cell_len
@@ -15,6 +17,12 @@ from backstory._views import wording
 from backstory._views.terminal.parts import Indented, dotted, line, text
 
 _SHORT_ID = 8
+_MOST_PLACES = 5  # of the sessions or prompts in which one secret came up
+_CATEGORY_HEADINGS = {
+    "token": "Vendor tokens and private keys",
+    "other": "Passwords and other secrets",
+    "fixture": "Probably fixtures or placeholders",
+}
 _NARROWEST_TITLE = 24
 _WIDEST = {"Project": 22, "Branch": 28, "Title": 60}
 _FIGURES = ("Age", "Prompts", "Lines", "Tokens", "List price")
@@ -103,18 +111,47 @@ def draw_hits(console: Console, sealed: Sealed[list[Hit]], limit: int) -> None:
 
 
 def draw_audit(console: Console, sealed: Sealed[list[Exposed]]) -> None:
+    """Draw each distinct secret once, the most urgent first, with the sessions in which it came up."""
+    secrets: dict[int, list[Exposed]] = {}
     for exposed in sealed.value:
-        console.print(_heading(exposed.row, exposed.row.session.run_id))
-        for exposure in exposed.exposures:
-            where = f"prompt {exposure.ordinal}" if exposure.ordinal else "under no prompt"
-            console.print(Indented(dotted([text(exposure.kind, "failed"), where, plural(exposure.count, "time")]), 2))
-            console.print(Indented(text(wording.one_line(exposure.label), "dim"), 4))
+        for number, exposures in groupby(sorted(exposed.exposures, key=attrgetter("secret")), attrgetter("secret")):
+            secrets.setdefault(number, []).append(Exposed(exposed.row, list(exposures)))
+    ordered = [secrets[number] for number in sorted(secrets)]
+    for category, group in groupby(ordered, lambda sessions: sessions[0].exposures[0].category):
+        console.print(_CATEGORY_HEADINGS[category], style="bold")
+        for sessions in group:
+            _draw_secret(console, sessions, is_fixture=category == "fixture")
         console.print()
-    if count := sum(len(exposed.exposures) for exposed in sealed.value):
-        found = f"{plural(count, 'finding')} in {plural(len(sealed.value), 'session')}"
-        console.print(f"{found}. Rotate those that are real: they lie in the logs in plain text.")
-    else:
+    fixtures = sum(sessions[0].exposures[0].category == "fixture" for sessions in ordered)
+    found = f"{plural(len(ordered), 'secret')} in {plural(len(sealed.value), 'session')}"
+    if not ordered:
         console.print("No secrets found. The rules can miss some.")
+    elif fixtures == len(ordered):
+        console.print(f"{found}, and none looks real. Rotate any that is: it lies in the logs in plain text.")
+    else:
+        found += f", {fixtures:,} probably made up" if fixtures else ""
+        console.print(f"{found}. Rotate those that are real: they lie in the logs in plain text.")
+
+
+def _draw_secret(console: Console, sessions: list[Exposed], is_fixture: bool) -> None:
+    first = sessions[0].exposures[0]
+    times = plural(sum(exposure.count for each in sessions for exposure in each.exposures), "time")
+    often = times if len(sessions) == 1 else f"{times} in {plural(len(sessions), 'session')}"
+    console.print(Indented(dotted([text(first.kind, "" if is_fixture else "failed"), often]), 2))
+    console.print(Indented(text(wording.one_line(first.label), "dim"), 4))
+    shown = sessions[: 1 if is_fixture else _MOST_PLACES]
+    for each in shown:
+        console.print(Indented(_heading(each.row, f"{each.row.session.run_id} {_prompts_of(each)}"), 4))
+    if len(sessions) > len(shown):
+        console.print(Indented(text(f"and {len(sessions) - len(shown):,} more, which --json lists", "cut"), 4))
+
+
+def _prompts_of(exposed: Exposed) -> str:
+    ordinals = [str(exposure.ordinal) for exposure in exposed.exposures if exposure.ordinal]
+    if not ordinals:
+        return "under no prompt"
+    rest = f" and {len(ordinals) - _MOST_PLACES:,} more" if len(ordinals) > _MOST_PLACES else ""
+    return f"prompt{'s' * (len(ordinals) > 1)} {', '.join(ordinals[:_MOST_PLACES])}{rest}"
 
 
 def _heading(row: Row, detail: str) -> Text:
