@@ -1,4 +1,4 @@
-"""Values given away by the name before them: in code, settings, markup, flags, query strings and prose."""
+"""Finds values that the name before them gives away: in code, settings, markup, flags, query strings and prose."""
 
 import enum
 import string
@@ -67,14 +67,14 @@ _QUERY_NAMES = (b"sig", b"signature", b"x-amz-signature", b"x-goog-signature", b
 
 
 class _Reading(enum.Enum):
-    """What else than a secret the value could be."""
+    """A reading says what else than a secret the value could be."""
 
     LITERAL = enum.auto()
-    """Nothing but a placeholder."""
+    """It could be nothing but a placeholder."""
     LOOSE = enum.auto()
-    """A variable, or a word of a sentence."""
+    """It could be a variable, or a word of a sentence."""
     STRICT = enum.auto()
-    """Any other string."""
+    """It could be any other string."""
 
 
 def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
@@ -95,9 +95,9 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
         yield from nearby.spaced_password(text, name_end, name)
     is_settled = in_query
     if link := _LINK().match(text, name_end):
-        site = _Site(text, name_start, name, label, link.lastgroup or "", link[0])
-        for found in site.query_parameter(link.end()) if in_query else site.secrets(link.end()):
-            is_settled |= site.form == "assigned"
+        assignment = _Assignment(text, name_start, name, label, link.lastgroup or "", link[0])
+        for found in assignment.query_parameter(link.end()) if in_query else assignment.secrets(link.end()):
+            is_settled |= assignment.form == "assigned"
             yield found
     if not is_settled:
         yield from nearby.values_after(text, name_end, label)
@@ -108,7 +108,7 @@ def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[S
     """Find the name's value in another field of its record, in the column below it, or later in its sentence."""
     name = text[start:end]
     if (position := records.value_for_name(text, start, end)) is not None:
-        for found in _Site(text, start, name, label, "field", b"").value(position):
+        for found in _Assignment(text, start, name, label, "field", b"").value(position):
             yield msgspec.structs.replace(found, is_distant=True)
     if label is not labels.SOME_KEY and label is not labels.SOME_SECRET:
         yield from tables.values_below(text, start, end, label)
@@ -117,12 +117,12 @@ def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[S
 
 
 def _name_length(trigger: bytes) -> int:
-    """A trigger goes on past the name: to the sign behind it, or from a bare "key" into what follows."""
+    """Return how much of the trigger is the name, without the sign behind it or what follows a bare "key"."""
     return 3 if trigger[:4].lower() == b"key " else len(trigger[:-1].rstrip(b" \t\"'\\]"))
 
 
-class _Site:
-    """A telling name, and the link that leads from it to a value."""
+class _Assignment:
+    """An assignment is a telling name and the link that leads from it to a value."""
 
     def __init__(self, text: bytes, start: int, name: bytes, label: Label, form: str, link: bytes) -> None:
         self.text = text
@@ -140,15 +140,15 @@ class _Site:
         value = read_value(self.text, position)
         if value and not value.quote and (own := _QUERY_END().match(value.head)):
             value = Value(value.start, own[0])
-            if self._condemns(value, _Reading.LITERAL):
+            if self._is_secret(value, _Reading.LITERAL):
                 yield secret(self.label.kind, value.span(self.text))
 
     def block(self, position: int) -> Iterator[Secret]:
-        """A YAML scalar on the lines below. Key material in it has a detector of its own."""
+        """Find a YAML scalar on the lines below. Key material in it has a detector of its own."""
         lines = block_below(self.text, position)
         if first := next(lines, None):
             value = Value(first[0], self.text[first[0] : first[1]][: values.JUDGED])
-            if b"---" not in value.head and self._condemns(value, _Reading.LITERAL):
+            if b"---" not in value.head and self._is_secret(value, _Reading.LITERAL):
                 yield secret(self.label.kind, first, *lines)
 
     def value(self, position: int) -> Iterator[Secret]:
@@ -168,7 +168,7 @@ class _Site:
         elif value and len(value.head) >= self.label.min_length and (reading := self._reading(value)):
             if reading is _Reading.LOOSE and not value.quote:
                 value = Value(value.start, value.head.rstrip(b"."))
-            if self._condemns(value, reading):
+            if self._is_secret(value, reading):
                 yield secret(self.label.kind, value.span(self.text))
 
     def _skip_to_value(self, position: int) -> int:
@@ -187,7 +187,7 @@ class _Site:
         return wrapper.end() if wrapper else position
 
     def _reading(self, value: Value) -> _Reading | None:
-        """How far the syntax vouches for the value being a literal. None if this is no assignment after all."""
+        """Return how far the syntax shows the value to be a literal, or None if this is no assignment after all."""
         after = value.start + len(value.head)
         if self.form == "element":
             is_content = self.text[after : after + 2] == b"</" or b"CDATA" in self.link
@@ -246,7 +246,7 @@ class _Site:
         return b"machine " in self.text[start_of_line(self.text, self.start) : self.start]
 
     def _is_setting(self, value: Value, after: int) -> bool:
-        """Whether a bare value stands where no variable could: in the environment, a flag or a settings file."""
+        """Tell whether a bare value stands where no variable could: in the environment, a flag or a settings file."""
         if self._is_environment() or (self.link == b"=" and self._is_flag()):
             return True
         if self.link == b"=" and self.text[self.start - 1 : self.start] == b";":
@@ -271,7 +271,7 @@ class _Site:
     def _ends_line(self, position: int) -> bool:
         return bool(_REST_OF_SETTING().match(self.text, position, end_of_line(self.text, position, 80)))
 
-    def _condemns(self, value: Value, reading: _Reading) -> bool:
+    def _is_secret(self, value: Value, reading: _Reading) -> bool:
         label, head = self.label, value.head
         if len(head) < label.min_length or self._is_harmless(head):
             return False
@@ -285,7 +285,7 @@ class _Site:
             return values.is_generated(head, label.min_length) and values.is_opaque(head)
         if reading is _Reading.LOOSE or self.name.lower() in _AMBIGUOUS_NAMES:
             return values.is_unmistakable(head) and b" " not in head
-        return values.is_chosen(head) and not self._is_echoed(head) and not labels.is_foreign_label(head)
+        return values.is_chosen(head) and not self._repeats_name(head) and not labels.is_foreign_label(head)
 
     def _is_harmless(self, head: bytes) -> bool:
         if (self.name.upper().endswith(b"PWD") and head.startswith(b"/")) or (
@@ -296,8 +296,8 @@ class _Site:
         is_vague = self.label is labels.SOME_KEY and (not self.name.isupper() and len(self.name) == 3)
         return is_vague and (head.islower() or head.isupper() or len(head) < 24)
 
-    def _is_echoed(self, head: bytes) -> bool:
-        """Whether the value only repeats its name, as in `RESET_PASSWORD = "reset-password"`."""
+    def _repeats_name(self, head: bytes) -> bool:
+        """Tell whether the value only repeats its name, as in `RESET_PASSWORD = "reset-password"`."""
         return head.translate(None, b"_-./ ").isalpha() and values.words(head)[-2:] == values.words(self.name)[-2:]
 
 

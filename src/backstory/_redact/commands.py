@@ -1,4 +1,4 @@
-"""Passwords that only a program's or a function's own syntax gives away."""
+"""Finds passwords that only a program's or a function's own syntax gives away."""
 
 from collections.abc import Callable, Iterator
 
@@ -88,7 +88,7 @@ def _after(expression: str) -> Callable[[bytes, int, int], Iterator[Secret]]:
 
 
 def _login(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """`user:password` after an HTTP client's flag. Some services take a key as the user, with no password."""
+    """Find `user:password` after an HTTP client's flag. Some services take a key as the user, with no password."""
     match = _CURL_LOGIN().match(text, end)
     value = values.read_value(text, match.end()) if match else None
     if value:
@@ -100,7 +100,7 @@ def _login(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _told_login(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """A user and a password in a sentence: "log in as admin / ..."."""
+    """Find a password told with its user, as in "log in as admin / ..."."""
     match = _TOLD_USER().match(text, end)
     value = values.read_value(text, match.end()) if match else None
     if not value:

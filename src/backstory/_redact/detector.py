@@ -1,4 +1,4 @@
-"""What a detector is, and what it reports."""
+"""Defines what a detector is, and what it reports."""
 
 import functools
 import re
@@ -10,13 +10,13 @@ Span = tuple[int, int]
 
 
 class Secret(msgspec.Struct, frozen=True):
-    """One secret. What lies between `start` and `end` but outside `hidden`, such as a vendor's prefix, stays."""
+    """A secret runs from `start` to `end`. What lies outside `hidden`, such as a vendor's prefix, stays readable."""
 
     kind: str
     start: int
     hidden: tuple[Span, ...]
     by_shape: bool = False
-    """Recognised by its own form, which says more about its kind than the name beside it."""
+    """It was recognised by its own form, which says more about its kind than the name beside it."""
     is_distant: bool = False
     """Other text lies between this secret and its trigger, so the triggers in that text still need their checks."""
 
@@ -26,7 +26,7 @@ class Secret(msgspec.Struct, frozen=True):
 
 
 class Detector(msgspec.Struct, frozen=True, eq=False):
-    """A cheap sign that a secret may be near, and the check that decides.
+    """A detector pairs a cheap sign that a secret may be near with the check that decides.
 
     `trigger` is an RE2 expression over bytes that never matches 0xFF, which parts the texts of one scan.
     `check` gets one text and the trigger's span in it. To keep a scan linear, it reads only a bounded
@@ -38,7 +38,7 @@ class Detector(msgspec.Struct, frozen=True, eq=False):
 
 
 def secret(kind: str, *hidden: Span) -> Secret:
-    """A secret that starts where its first hidden stretch does."""
+    """Return a secret that starts where its first hidden stretch does."""
     return Secret(kind, hidden[0][0], hidden)
 
 
@@ -48,5 +48,5 @@ def distant_secret(kind: str, hidden: Span) -> Secret:
 
 
 def lazy(expression: str) -> Callable[[], re.Pattern[bytes]]:
-    """An expression over bytes, compiled on first use: compiling them all would outlast most scans."""
+    """Return a function that compiles the expression on first use: compiling them all would outlast most scans."""
     return functools.cache(lambda: re.compile(expression.encode()))

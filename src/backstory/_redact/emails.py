@@ -1,4 +1,4 @@
-"""E-mail addresses, as opposed to the many other things with an at sign."""
+"""Finds e-mail addresses, as opposed to the many other things with an at sign."""
 
 from collections.abc import Iterator
 

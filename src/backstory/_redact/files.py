@@ -1,4 +1,4 @@
-"""Files whose layout gives their secrets away: Kubernetes Secrets, `.pgpass` and JSON Web Keys."""
+"""Finds secrets that a file's layout gives away: Kubernetes Secrets, `.pgpass` and JSON Web Keys."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def _kubernetes(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _kind_around(text: bytes, start: int, end: int) -> bytes | None:
-    """People write `kind` above the data. kubectl sorts the keys, which puts it right below."""
+    """Return the object's `kind`. People write it above the data; kubectl sorts the keys, which puts it below."""
     below = _NEXT_KIND().match(text, end)
     if below and b"---" not in below[0]:
         return below[1]

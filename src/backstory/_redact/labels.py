@@ -1,4 +1,4 @@
-"""What a name says about the value that it is given."""
+"""Decides what a name says about the value that it is given."""
 
 import functools
 
@@ -8,7 +8,7 @@ from backstory._redact.values import words
 
 
 class Label(msgspec.Struct, frozen=True):
-    """How much a value must look like a secret before a name of this sort condemns it."""
+    """A label says how much a value under some sort of name must look like a secret to be hidden."""
 
     kind: str
     may_be_words: bool
@@ -42,7 +42,7 @@ _FOREIGN = {word: label for label, spellings in _FOREIGN_WORDS for word in spell
 
 
 def _any_case(word: str) -> str:
-    """RE2 reads bytes here, so it folds the case of ASCII letters alone."""
+    """Return an expression for the word in its usual cases. RE2 reads bytes here, so it folds only ASCII letters."""
     return word if word.isascii() else "|".join(dict.fromkeys((word, word.capitalize(), word.upper())))
 
 
@@ -104,7 +104,7 @@ _ABOUT = frozenset(
 
 @functools.lru_cache(maxsize=4096)
 def label_of(name: bytes) -> Label | None:
-    """What a value under this name would be, or None if the name gives no cause to hide it."""
+    """Return what a value under this name would be, or None if the name gives no cause to hide it."""
     parts = words(name)
     if parts[-3:] in _HARMLESS_ENDINGS:
         return None
@@ -121,14 +121,14 @@ def label_of(name: bytes) -> Label | None:
 
 
 def label_after(before: bytes, name: bytes) -> Label | None:
-    """`label_of`, where the word before a vague name may be part of it: "public key", "seed phrase"."""
+    """Return the label of a name that the word before it may belong to, as in "public key" or "seed phrase"."""
     if name.lower() in (b"key", b"phrase") and before.endswith(b" "):
         return label_of(before[:-1].rpartition(b" ")[2] + b" " + name)
     return label_of(name)
 
 
 def is_foreign_label(text: bytes) -> bool:
-    """Whether this is just the word for a password or a key in another language, as in a translation file."""
+    """Tell whether this is just the word for a password or a key in another language, as in a translation file."""
     return text.decode(errors="replace").lower() in _FOREIGN
 
 

@@ -1,4 +1,4 @@
-"""Lines as tools print them: behind a line number, a file name from grep, or a diff's marker."""
+"""Reads lines as tools print them: behind a line number, a file name from grep, or a diff's marker."""
 
 import itertools
 from collections.abc import Iterator
@@ -17,19 +17,19 @@ _LOOK_BACK = 1024
 
 
 def start_of_line(text: bytes, position: int) -> int:
-    """Where the line starts, or where the search for that gave up."""
+    """Return where the line starts, or where the search for that gave up."""
     floor = max(0, position - _LOOK_BACK)
     return text.rfind(b"\n", floor, position) + 1 or floor
 
 
 def end_of_line(text: bytes, position: int, reach: int = 8192) -> int:
-    """Where the line ends, or where the search for that gave up."""
+    """Return where the line ends, or where the search for that gave up."""
     end = text.find(b"\n", position, position + reach)
     return end if end >= 0 else min(len(text), position + reach)
 
 
 def lines_after(text: bytes, position: int) -> Iterator[Span]:
-    """The lines below the one at `position`, without trailing blanks. An overlong line is the last."""
+    """Yield the lines below the one at `position`, without trailing blanks. An overlong line is the last."""
     end = end_of_line(text, position)
     while text[end : end + 1] == b"\n":
         start = end + 1
@@ -38,7 +38,7 @@ def lines_after(text: bytes, position: int) -> Iterator[Span]:
 
 
 def lines_before(text: bytes, position: int) -> Iterator[Span]:
-    """The lines above the one at `position`, nearest first. An overlong line is the last."""
+    """Yield the lines above the one at `position`, nearest first. An overlong line is the last."""
     start = start_of_line(text, position)
     while text[start - 1 : start] == b"\n":
         end = start - 1
@@ -47,7 +47,7 @@ def lines_before(text: bytes, position: int) -> Iterator[Span]:
 
 
 def margin(text: bytes, start: int, end: int) -> Span:
-    """A line's indentation, which counts a diff's marker and a list's dash. Its content starts where that ends."""
+    """Return a line's indentation, with any diff marker and list dash. Its content starts where that ends."""
     match = _MARGIN().match(text, start, min(end, start + _LOOK_BACK))
     return match.span(1) if match else (start, start)
 
@@ -63,7 +63,7 @@ def lone_word_below(text: bytes, position: int) -> Span | None:
 
 
 def block_below(text: bytes, position: int) -> Iterator[Span]:
-    """The content of the lines that follow and are indented deeper than the line at `position`."""
+    """Yield the content of the lines that follow and are indented deeper than the line at `position`."""
     outer_start, outer_end = margin(text, start_of_line(text, position), position)
     for start, end in lines_after(text, position):
         indent, content = margin(text, start, end)

@@ -1,4 +1,4 @@
-"""Values that stand near a telling name, in a syntax that has no rule of its own. Their form must speak for them."""
+"""Finds values near a telling name, in a syntax that has no rule of its own. They must look like secrets."""
 
 from collections.abc import Iterator
 
@@ -46,11 +46,11 @@ _GROUPS = lazy(r"""\\*["']? ?[:=] ?\\*["']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(
 
 
 def values_after(text: bytes, position: int, label: Label) -> Iterator[Secret]:
-    """What follows soon after the name that ends at `position`: one value, or a list of them."""
+    """Find what follows soon after the name that ends at `position`: one value, or a list of them."""
     lead = _LEAD().match(text, position, position + _REACH)
     while lead and (item := _ITEM().match(text, lead.end(), lead.end() + _LONGEST)):
         run = item[0].rstrip(b".")
-        if not _speaks_for_itself(run[: values.JUDGED], label):
+        if not _looks_secret(run[: values.JUDGED], label):
             return
         yield secret(label.kind, (item.start(), item.start() + len(run)))
         lead = _NEXT_ITEM().match(text, item.end(), item.end() + _REACH)
@@ -66,22 +66,22 @@ def value_in_sentence(text: bytes, position: int, label: Label) -> Iterator[Secr
         run = item[0].rstrip(b".") if item else b""
         # People paste an API key without ceremony. Forty characters may be a commit, though.
         is_announced = start[1] or (label is labels.API_KEY and len(run) != 40)
-        if is_announced and _speaks_for_itself(run[: values.JUDGED], label):
+        if is_announced and _looks_secret(run[: values.JUDGED], label):
             yield distant_secret(label.kind, (start.end(), start.end() + len(run)))
     if not other and clause[0].rstrip().endswith(b":") and (word := lone_word_below(text, position)):
         head = text[word[0] : word[1]][: values.JUDGED]
-        if _speaks_for_itself(head, label) and values.is_opaque(head):
+        if _looks_secret(head, label) and values.is_opaque(head):
             yield distant_secret(label.kind, word)
 
 
 def value_before(text: bytes, position: int, label: Label) -> Iterator[Secret]:
-    """The value in "use ... as the password", where the name starts at `position`."""
+    """Find the value in "use ... as the password", where the name starts at `position`."""
     match = _BEFORE().search(text, max(0, position - _REACH), position)
-    if match and _speaks_for_itself(match[1], label):
+    if match and _looks_secret(match[1], label):
         yield secret(label.kind, match.span(1))
 
 
-def _speaks_for_itself(value: bytes, label: Label) -> bool:
+def _looks_secret(value: bytes, label: Label) -> bool:
     if label is labels.PASSWORD and values.is_evident_password(value):
         return True
     # Under a vague name, a value in one case is more often a hash or an id.
@@ -91,7 +91,7 @@ def _speaks_for_itself(value: bytes, label: Label) -> bool:
 
 
 def spaced_password(text: bytes, position: int, name: bytes) -> Iterator[Secret]:
-    """An app password in four groups, or a wallet's recovery words. Neither needs quotes."""
+    """Find an app password in four groups, or a wallet's recovery words. Neither needs quotes."""
     if match := _GROUPS().match(text, position, position + 2 * _REACH):
         if match[1].count(b" ") == 3:
             is_secret = not values.is_wordy(match[1].replace(b" ", b""))

@@ -1,4 +1,4 @@
-"""Private keys: whole, without their start or end, on one line, or encoded once more."""
+"""Finds private keys: whole, without their start or end, on one line, or encoded once more."""
 
 import binascii
 import itertools
@@ -44,13 +44,13 @@ def _armoured(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _is_added(text: bytes, position: int) -> bool:
-    """Whether the line has a diff's `+`, which is a digit of base 64 too."""
+    """Tell whether the line has a diff's `+`, which is a digit of base 64 too."""
     indent, _ = margin(text, start_of_line(text, position), position)
     return text[indent : indent + 1] == b"+"
 
 
 def _same_line(text: bytes, position: int) -> list[Span]:
-    """The data of a key whose line breaks were dropped, or became spaces."""
+    """Return the data of a key whose line breaks were dropped, or became spaces."""
     stop = end_of_line(text, position)
     closing = text.find(b"--END", position, stop)
     flat = _ONE_LINE().match(text, position, stop)
@@ -65,7 +65,7 @@ def _is_data(run: bytes) -> bool:
 
 
 def _body(text: bytes, lines: Iterable[Span], in_diff: bool) -> list[Span]:
-    """The data on these lines, as far as they go on being a key. Short lines count only beside data or a marker."""
+    """Return the data on these lines while they go on being a key. Short lines count only beside data or a marker."""
     hidden: list[Span] = []
     short: list[Span] = []
     gap = 0
@@ -109,7 +109,7 @@ def _putty(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _encoded(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """A whole PEM file in base 64, as kubeconfigs and CI variables hold it."""
+    """Find a whole PEM file in base 64, as kubeconfigs and CI variables hold it."""
     head = _RUN().match(text, start, start + 56)
     if head and len(head[0]) == 56 and b"PRIVATE" in binascii.a2b_base64(head[0].replace(b"=", b"A")):
         yield from _unarmoured(text, start, end)

@@ -22,6 +22,8 @@ _FIELD_BEFORE = lazy(
     rf"""(?<![\w"'\\])(?:{_QUOTE}?(\w++){_QUOTE}? *+[:=] ?{_QUOTE}|(\w{{0,12}}(?i:name|key))(?:: |=)|<(name|key)>"""
     rf"|--(name|key)[ =]{_QUOTE}?)(?:[\w./:-]*[/:])?$"
 )
+# This ends inside a field that declares its record secret, and finds where that field starts.
+_FLAG_FIELD = lazy(rf"""(?<![\w"'\\]){_QUOTE}?(\w++)(?:{_QUOTE}? ?[:= ] ?{_QUOTE}?[\w:/.-]*)?$""")
 # These start where a telling name ends, and open a record that belongs to it.
 _OPENS_RECORD = lazy(rf"(?:{_QUOTE}? ?[:=] ?|{_QUOTE} )\{{(?!\{{)|(?=:\r?\n)|>(?=[^<]{{1,80}}<Value>)")
 _LANDMARK = lazy(
@@ -162,8 +164,6 @@ def _flagged(text: bytes, start: int, end: int) -> Iterator[Secret]:
     if is_secret and (value.quote or not values.is_expression(value.head)):
         yield distant_secret("secret", value.span(text))
 
-
-_FLAG_FIELD = lazy(rf"""(?<![\w"'\\]){_QUOTE}?(\w++)(?:{_QUOTE}? ?[:= ] ?{_QUOTE}?[\w:/.-]*)?$""")
 
 DETECTOR = Detector(
     r"""(?:sensitive|NoEcho|isSecret)["\\]* *[:=] ?["'\\]*true|SecureString|keyName\\*"|vault\.azure\.net/secrets/""",

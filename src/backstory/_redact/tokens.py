@@ -24,7 +24,7 @@ _PHRASE = lazy(r"(?:[a-z]{1,14}\d{0,4}[_.-]+|\d{1,4}[_.-]){2,}[a-z0-9]{0,14}|(?:
 
 
 class Family(msgspec.Struct, frozen=True):
-    """The tokens of one shape."""
+    """A family is the tokens of one shape."""
 
     kind: str
     prefix: str
@@ -51,7 +51,7 @@ FAMILIES = (*_families(vendors.DISTINCTIVE, True), *_families(vendors.COMMON, Fa
 
 @functools.cache
 def _by_initials() -> dict[bytes, list[tuple[bytes, Family]]]:
-    """Families by the first two bytes of their prefix, the longest prefix first."""
+    """Return the families by the first two bytes of their prefix, the longest prefix first."""
     index = defaultdict(list)
     for family in sorted(FAMILIES, key=lambda family: -len(family.prefix)):
         prefix = family.prefix.encode()
@@ -88,7 +88,7 @@ def _body_end(text: bytes, start: int, family: Family) -> int | None:
 
 
 def _is_made_up(body: bytes) -> bool:
-    """Whether this is a name or a placeholder that happens to be long enough."""
+    """Tell whether this is a name or a placeholder that happens to be long enough."""
     return (len(body) < 100 and bool(_PHRASE().fullmatch(body)) and values.is_wordy(body)) or len(set(body[:200])) == 1
 
 
@@ -105,7 +105,7 @@ def _is_name_or_hash(family: Family, body: bytes) -> bool:
 
 
 def _is_inside_data(text: bytes, position: int) -> bool:
-    """Whether base 64 leads up to here. Enough of that holds any short prefix by chance."""
+    """Tell whether base 64 leads up to here. Enough of that holds any short prefix by chance."""
     lead = text[max(0, position - 24) : position]
     return lead.endswith((b"+", b"/")) and lead.translate(None, b"+/").isalnum() and values.is_generated(lead, 24)
 

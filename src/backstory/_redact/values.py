@@ -86,15 +86,15 @@ _SENTENCE_WORDS = frozenset(
 
 
 class Value(msgspec.Struct, frozen=True):
-    """A value as it stands in a text, without its quotes."""
+    """A value is given as it stands in a text, without its quotes."""
 
     start: int
     head: bytes
-    """The first `JUDGED` bytes."""
+    """The head holds the first `JUDGED` bytes."""
     quote: bytes = b""
 
     def span(self, text: bytes) -> Span:
-        """Where all of it is."""
+        """Return where the whole value is."""
         if len(self.head) < JUDGED - 8:
             return self.start, self.start + len(self.head)
         match = (_quoted(self.quote) if self.quote else _BARE()).match(text, self.start)
@@ -102,7 +102,7 @@ class Value(msgspec.Struct, frozen=True):
 
 
 def read_value(text: bytes, position: int) -> Value | None:
-    """The quoted or bare value that starts at `position`."""
+    """Return the quoted or bare value that starts at `position`."""
     opening = _OPENING().match(text, position)
     if not opening:
         return _read_bare(text, position)
@@ -126,7 +126,7 @@ def _read_bare(text: bytes, position: int) -> Value | None:
 
 @functools.cache
 def _quoted(quote: bytes) -> re.Pattern[bytes]:
-    """What stands between `quote` and its partner. It also ends with the line, or with a JSON string around it."""
+    """Return a pattern for the text up to the closing quote, the end of the line, or the end of a JSON string."""
     depth = len(quote) - len(quote.lstrip(b"\\"))
     if quote.endswith(b'"'):
         inner = rf'\\{{{2 * depth + 1}}}"|\\{{1,16}}(?![\\"])'
@@ -136,12 +136,12 @@ def _quoted(quote: bytes) -> re.Pattern[bytes]:
 
 
 def words(text: bytes) -> list[bytes]:
-    """The words of an identifier or a phrase, in lower case and without numbers."""
+    """Return the words of an identifier or a phrase, in lower case and without numbers."""
     return [word.lower() for word in _WORD().findall(text) if not word.isdigit()]
 
 
 def is_wordy(value: bytes) -> bool:
-    """Whether a person rather than a random generator seems to have made this up."""
+    """Tell whether a person rather than a random generator seems to have made this up."""
     segments = _SEGMENT().findall(value)
     return 3 * sum(len(segment) for segment in segments if _is_noise(segment)) < sum(map(len, segments))
 
@@ -165,7 +165,7 @@ def _spoken_length(parts: list[bytes]) -> int:
 
 
 def is_scrambled(value: bytes) -> bool:
-    """Whether this is random throughout, so that its brackets and operators are there by chance."""
+    """Tell whether this is random throughout, so that its brackets and operators are there by chance."""
     if len(value) < 12 or b" " in value or _ORDERLY().match(value):
         return False
     segments = _SEGMENT().findall(value)
@@ -175,7 +175,7 @@ def is_scrambled(value: bytes) -> bool:
 
 
 def is_placeholder(value: bytes) -> bool:
-    """Whether the value only points at a secret, stands in for one, or is masked already."""
+    """Tell whether the value only points at a secret, stands in for one, or is masked already."""
     if _REFERENCE().search(value) or _ELIDED().search(value):
         return True
     if _TEMPLATE().search(value):
@@ -187,7 +187,7 @@ def is_placeholder(value: bytes) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def is_expression(value: bytes) -> bool:
-    """Whether a bare value reads as code: a call, a subscript, an attribute or a variable."""
+    """Tell whether a bare value reads as code: a call, a subscript, an attribute or a variable."""
     return _has_code_syntax(value) and not is_scrambled(value)
 
 
@@ -206,7 +206,7 @@ def _has_code_syntax(value: bytes) -> bool:
 
 
 def is_chosen(value: bytes) -> bool:
-    """Whether this could be a password that a person chose, given that a literal one is expected here."""
+    """Tell whether this could be a password that a person chose, given that a literal one is expected here."""
     if len(value) < 4 or is_placeholder(value):
         return False
     parts = words(value)
@@ -219,26 +219,26 @@ def is_chosen(value: bytes) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def is_generated(value: bytes, at_least: int) -> bool:
-    """Whether this looks like the output of a random generator."""
+    """Tell whether this looks like the output of a random generator."""
     if len(value) < at_least or b" " in value or not value.isascii():
         return False
     return (not is_wordy(value) or is_scrambled(value)) and not is_placeholder(value)
 
 
 def is_random(value: bytes) -> bool:
-    """Whether this is generated beyond doubt, even where any identifier could stand."""
+    """Tell whether this is generated beyond doubt, even where any identifier could stand."""
     return is_generated(value, 20) and (is_scrambled(value) or len(_NUMBER().findall(value)) >= 3)
 
 
 def is_opaque(value: bytes) -> bool:
-    """Whether this is one token, rather than a formula or a regular expression."""
+    """Tell whether this is one token, rather than a formula or a regular expression."""
     if _OPAQUE().fullmatch(value):
         return not (value.isalpha() and len(value) < 16)
     return b"\\" not in value and not _CHARACTER_RANGE().search(value) and is_scrambled(value)
 
 
 def is_typical_password(value: bytes) -> bool:
-    """Whether this is a word with the digits and signs that password rules ask for."""
+    """Tell whether this is a word with the digits and signs that password rules ask for."""
     return len(value) >= 8 and bool(_TYPICAL_PASSWORD().fullmatch(value)) and is_unmistakable(value)
 
 
@@ -251,7 +251,7 @@ def is_evident_password(value: bytes) -> bool:
 
 
 def is_unmistakable(value: bytes) -> bool:
-    """Whether this is a password even where a variable or a word of a sentence could stand."""
+    """Tell whether this is a password even where a variable or a word of a sentence could stand."""
     if is_generated(value, 8) and not (value.isalpha() and value.islower() and len(value) < 16):
         return True
     has_extras = (

@@ -1,4 +1,4 @@
-"""The tokens that services issue, as data.
+"""Lists the tokens that services issue.
 
 A line is a kind, a colon, and the shapes of that kind. In a shape, `{a36}` stands for 36 or more characters of
 alphabet `a` in `ALPHABETS`, and everything else for itself. What comes before the first brace is the prefix,

@@ -1,4 +1,4 @@
-"""Credentials in URLs, authorization headers and cookies."""
+"""Finds credentials in URLs, authorization headers and cookies."""
 
 import binascii
 import re
@@ -70,7 +70,7 @@ def _cookie(cookie: re.Match[bytes]) -> Iterator[Secret]:
 
 
 def _stored_cookie(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """A line of curl's cookie jar."""
+    """Find the cookie on a line of curl's cookie jar."""
     if cookie := _JAR_ENTRY().match(text, end):
         yield from _cookie(cookie)
 
