@@ -107,13 +107,18 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
 def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[Secret]:
     """Find the name's value in another field of its record, in the column below it, or later in its sentence."""
     name = text[start:end]
+    is_clear = label is not labels.SOME_KEY and label is not labels.SOME_SECRET
+    if text.startswith(b" ", end) and text[end + 1 : end + 2].isalpha():
+        if is_clear and (name.replace(b" ", b"").isalpha() or name.isupper()):
+            yield from nearby.value_in_sentence(text, end, label)
+        return
+    if text.startswith((b"(", b"="), end) and not text.startswith(b"={", end):
+        return
     if (position := records.value_for_name(text, start, end)) is not None:
         for found in _Assignment(text, start, name, label, "field", b"").value(position):
             yield msgspec.structs.replace(found, is_distant=True)
-    if label is not labels.SOME_KEY and label is not labels.SOME_SECRET:
+    if is_clear:
         yield from tables.values_below(text, start, end, label)
-        if name.replace(b" ", b"").isalpha() or name.isupper():
-            yield from nearby.value_in_sentence(text, end, label)
 
 
 def _name_length(trigger: bytes) -> int:
@@ -302,7 +307,7 @@ class _Assignment:
 
 
 DETECTOR = Detector(
-    rf"""(?:{labels.STRONG_TRIGGER})[\w.-]*[\s=:"'`\\\[\]<>(*?%&,;|\xe2-\xef]"""
+    rf"""(?:{labels.STRONG_TRIGGER})[\w.-]*(?:[\s=:"'`\\\[\]<>(*?%&|\xe2-\xef]|[,;]\b)"""
     rf"""|{labels.WEAK_TRIGGER}["'\\\]]*[ \t]*[=:]|\b[Kk]ey (?:is )?[\w-]{{20}}""",
     _check,
 )

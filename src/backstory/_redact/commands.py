@@ -101,7 +101,7 @@ def _login(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 def _told_login(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find a password told with its user, as in "log in as admin / ..."."""
-    match = _TOLD_USER().match(text, end)
+    match = _TOLD_USER().match(text, end - 1)
     value = values.read_value(text, match.end()) if match else None
     if not value:
         return
@@ -135,7 +135,7 @@ def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
 DETECTORS = (
     *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER),
     Detector(r"(?:curl|\bhttps?) ", _login),
-    Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)\b", _told_login),
+    Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)[ :*]", _told_login),
     Detector(r"\b(?:admin|root)(?: / |:)", _administrator),
     Detector(r"secrets set |--from-literal", _named_secrets),
 )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from backstory._redact.detector import Detector, Secret, lazy
 
 EMAIL = "e-mail address"
-AT_SIGN = r"[^\s\xff]@"
+# The `@@` of a diff is by far the most common at sign, and needs no check.
+AT_SIGN = r"[^\s\xff@]@"
 
 # Letters of two bytes (Latin, Greek, Cyrillic). Longer ones would take in arrows, and CJK prose that has no spaces.
 _LETTER = r"[\xc3-\xd5][\x80-\xbf]"

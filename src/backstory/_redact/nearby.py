@@ -40,6 +40,7 @@ _OTHER_SUBJECT = lazy(
     r"(?i)\b(?:commits?|sha\d*|hash\w*|digest|checksum|fingerprint|ids?|uuid|session|request|branch|public|name[ds]?"
     r"|version|revision|prefix|file|tests?|fix\w*|error|failed|return\w*|see)\b"
 )
+_DIGIT_OR_COLON = lazy("[0-9:]")
 _VALUE_START = lazy(r"""(:|\b(?:is|was|to|be|now|try|use|using))?\** [`"'\\*]*(?=[\w/+]\S{7})""")
 _BEFORE = lazy(r"""\b(\w[\w!@#$%*+/=-]{7,})\\*["'`]? (?:as|is) \w+ $""")
 _GROUPS = lazy(r"""\\*["']? ?[:=] ?\\*["']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![\w-]| \w)""")
@@ -60,6 +61,8 @@ def value_in_sentence(text: bytes, position: int, label: Label) -> Iterator[Secr
     """Find a value later in the sentence whose telling word ends at `position`, or on the line that it announces."""
     if not (clause := _CLAUSE().match(text, position)):
         return
+    if not _DIGIT_OR_COLON().search(text, position, clause.end() + 20):
+        return  # Most sentences end here, cheaply.
     other = _OTHER_SUBJECT().search(text, position, clause.end())
     for start in _VALUE_START().finditer(text, position, other.start() if other else clause.end()):
         item = _ITEM().match(text, start.end(), start.end() + _LONGEST)

@@ -47,6 +47,8 @@ class _Record(msgspec.Struct, frozen=True):
 
 def value_for_name(text: bytes, start: int, end: int) -> int | None:
     """Return where the value starts that belongs to the name at `start:end`, if the name is part of a record."""
+    if not _mentions_value(text, start, end):
+        return None
     if opening := _OPENS_RECORD().match(text, end):
         if opening[0]:
             return _value_ahead(text, opening.end(), _Record())
@@ -59,11 +61,14 @@ def value_for_name(text: bytes, start: int, end: int) -> int | None:
     return None
 
 
+def _mentions_value(text: bytes, start: int, end: int) -> bool:
+    """Tell whether a value field may be within reach. Most names have none, and this rules them out quickly."""
+    window = text[max(0, start - _REACH // 2) : end + _REACH]
+    return b"alue" in window or b"efault" in window
+
+
 def _value_beside(text: bytes, start: int, end: int, field: bytes) -> int | None:
     """Return where the value starts in the record that has the field at `start:end`."""
-    window = text[max(0, start - _REACH) : end + _REACH]
-    if b"alue" not in window and b"efault" not in window:
-        return None
     is_yaml = text.startswith(field + b": ", start) and not text.startswith(b",", end_of_line(text, end) - 1)
     indent = _indent(text, start)
     line, _ = margin(text, start_of_line(text, start), start)
@@ -152,6 +157,8 @@ def _indent(text: bytes, position: int) -> int:
 
 def _flagged(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find the value of a record that another of its fields declares to be secret."""
+    if not _mentions_value(text, start, end):
+        return
     field = _FLAG_FIELD().search(text, max(0, start - 120), start + 1)
     position = _value_beside(text, field.start(), end, field[1]) if field else None
     value = values.read_value(text, position) if position is not None else None

@@ -31,9 +31,9 @@ _SEPARATOR = b"\n\xff\n"
 _PASSES = (
     (tokens.PREFIXED,),
     (assignments.DETECTOR,),
+    # These count characters, which multiplies the states that RE2 must build for any words in the same pass.
+    (*tokens.MARKED, *tokens.PAIRED),
     (
-        *tokens.MARKED,
-        *tokens.PAIRED,
         *private_keys.DETECTORS,
         *web.DETECTORS,
         *commands.DETECTORS,

@@ -304,7 +304,7 @@ Zoho token: 1000.{h32}.{h32}
 # Tokens without a usable prefix: the kind, a trigger for a mark inside it, the expression for all of it, and a shape.
 _BASE64 = "[A-Za-z0-9+/]"
 MARKED = (
-    ("Azure client secret", r"\dQ~", r"[\w~.-]{3}\dQ~[\w~.-]{31,34}", "{a3}8Q~{a34}"),
+    ("Azure client secret", "Q~", r"[\w~.-]{3}\dQ~[\w~.-]{31,34}", "{a3}8Q~{a34}"),
     (
         "Azure key",
         "JQQJ9|AZDO",
@@ -338,10 +338,10 @@ MARKED = (
         r"(?<![\w/])[\w-]{11}A{10}[\w-]{43}(?![\w+/-])",
         "{l11}AAAAAAAAAAb{u42}",
     ),
-    ("Mailchimp key", r"[0-9a-f]-us\d", r"[0-9a-f]{32}-us\d{1,2}\b", "{h32}-us{d2}"),
+    ("Mailchimp key", r"-us\d", r"[0-9a-f]{32}-us\d{1,2}\b", "{h32}-us{d2}"),
     (
         "Mailgun key",
-        r"[0-9a-f]-[0-9a-f]{8}-[0-9a-f]{8}",
+        r"-[0-9a-f]{8}-[0-9a-f]{8}",
         r"\b[0-9a-f]{32}-[0-9a-f]{8}-[0-9a-f]{8}\b",
         "{h32}-{h8}-{h8}",
     ),
