@@ -110,6 +110,13 @@ def _is_inside_data(text: bytes, position: int) -> bool:
     return lead.endswith((b"+", b"/")) and lead.translate(None, b"+/").isalnum() and values.is_generated(lead, 24)
 
 
+def _is_inside_other(text: bytes, position: int, prefix: bytes) -> bool:
+    """Tell whether a common prefix is only part of a longer one, as in `pk_live_` and `cache_key_`, or of data."""
+    lead = text[max(0, position - 2) : position]
+    continues_name = prefix.endswith(b"_") and lead.endswith(b"_") and lead.islower()
+    return continues_name or _is_inside_data(text, position)
+
+
 def _prefixed(text: bytes, start: int, end: int) -> Iterator[Secret]:
     # The trigger may have run on into the start of another token.
     for boundary in _BOUNDARY().finditer(text, max(0, start - 1), end):
@@ -121,7 +128,7 @@ def _prefixed(text: bytes, start: int, end: int) -> Iterator[Secret]:
             if text.startswith(_MASKED, body):
                 break  # A shorter prefix would take the rest of this one for a secret.
             body_end = _body_end(text, body, family)
-            if body_end and (family.is_distinctive or not _is_inside_data(text, start)):
+            if body_end and (family.is_distinctive or not _is_inside_other(text, start, prefix)):
                 yield Secret(family.kind, start, ((body, body_end),), by_shape=True)
                 return
 
