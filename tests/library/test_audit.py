@@ -1,8 +1,12 @@
+import gzip
+
 import pytest
 
 from support import secrets
 from support.claude import ClaudeLog
+from support.cline import ClineLog
 from support.command import backstory, json_of, output_of
+from support.qwen import QwenLog
 
 TOKEN, PASSWORD = secrets.github_token(), secrets.password()
 
@@ -33,6 +37,24 @@ def test_what_no_transcript_shows_is_scanned_too(home):
         ("t1", "private key"),
     ]
     assert json_of("audit")[0]["turn_id"] is None
+
+
+@pytest.mark.parametrize("writer", [QwenLog, ClineLog])
+def test_a_plugins_files_are_scanned_whole(home, writer):
+    log = writer(home)
+    log.prompt("go")
+    log.respond({"type": "thinking", "thought": True, "text": TOKEN})
+    log.save()
+    assert ["GitHub" in finding["kind"] for finding in json_of("audit")] == [True]
+
+
+def test_the_check_fails_over_a_log_that_is_cut_short(home):
+    log = ClaudeLog(home)
+    for number in range(500):
+        log.prompt(f"nothing secret in {number}")
+    log.path.write_bytes(gzip.compress(log.path.read_bytes())[:-500])
+    partial = backstory("audit", "--check")
+    assert (partial.returncode, b"cut short" in partial.stderr) == (1, True)
 
 
 def test_a_clean_history_passes_the_check(home):
