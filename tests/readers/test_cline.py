@@ -4,7 +4,8 @@ import pytest
 
 from backstory._graph.model import Steering
 from backstory._readers.agent import Machine
-from backstory._shell.calls import ShellCalls
+from backstory._shell.calls import steps_of
+from backstory._transcript.ownership import Outline
 from support.cline import ClineLog, ClineTask, text_block
 from support.reading import (
     calls_of,
@@ -69,8 +70,8 @@ def test_each_of_a_calls_commands_has_a_shell_of_its_own(log):
     commands = ["cd lib && echo a > a.txt", "echo b > b.txt", {"command": "git", "args": ["commit", "-m", "Add b"]}]
     outputs = ["", "", "[main 1a2b3c4] Add b"]
     log.call("run_commands", {"commands": commands}, content=[{"result": out, "success": True} for out in outputs])
-    (call,) = calls_of(log.save())
-    written = ShellCalls(log.cwd, "cline").follow(call).edits
+    (call,) = calls_of(path := log.save())
+    written = [edit for step in steps_of(Outline(run_of(path))) for edit in step.edits]
     assert [edit.path for edit in written] == ["/home/dev/shop/lib/a.txt", "/home/dev/shop/b.txt"]
     assert call.commits == (("1a2b3c4", "Add b"),)
 

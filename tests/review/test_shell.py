@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backstory import Filter
 from backstory._review.git.changes import parse_changes
 from backstory._review.matching.lines import side_of
 from backstory._shell.edits import Shell, here_string_edits
@@ -193,3 +194,13 @@ def test_no_text_breaks_a_parser(pieces, between):
     assert len(side.fingerprints) == len(side.numbers) == len(side.weights)
     pair = f"{'a' * 40} {'b' * 40}\n:100644 100644 1 2 M\0f\0\0"
     assert [change.path for change in parse_changes((pair + line).encode())["a" * 40, "b" * 40]] == ["f"]
+
+
+def test_a_list_by_file_finds_the_session_that_review_credits(taxed):
+    log, refused = taxed.session(), taxed.session()
+    log.run(f"cd lib && echo '{LINE}' > tax.py")
+    refused.run(f"echo '{LINE}' > lib/tax.py", "Permission denied", failed=True)
+    taxed.session().run("echo other > lib/fee.py")
+
+    assert spans_after(taxed) == [(1, 1, log.id, 1)]
+    assert [session.run_id for session in taxed.library().list(Filter(file="lib/tax.py"))] == [log.id]

@@ -28,6 +28,12 @@ class Condition:
         choices = [*["instr(filter_keys, ?)"] * len(packed), "folder IN (SELECT value FROM json_each(?))"]
         self.add(" OR ".join(choices), *packed, json.dumps(list(folders)))
 
+    def add_file(self, keys: Iterable[int]) -> None:
+        """Require one of these keys among the files that a session's tools or its shell commands touched."""
+        packed = [array("q", [key]).tobytes() for key in set(keys)]
+        choice = "instr(filter_keys, ?) OR summaries.copy IN (SELECT copy FROM shell_files WHERE instr(file_keys, ?))"
+        self.add(" OR ".join([choice] * len(packed)), *(key for key in packed for _ in range(2)))
+
 
 def condition_of(filter: Filter, hidden: Iterable[int], projects: Projects) -> Condition:
     """The filter's agents are not among it, since other agents' sessions are `hidden` without being read."""
@@ -41,7 +47,7 @@ def condition_of(filter: Filter, hidden: Iterable[int], projects: Projects) -> C
     if filter.branch:
         condition.add_any(keys=[filter_key("branch", filter.branch)])
     if file := os.fspath(filter.file):
-        condition.add_any(keys=[filter_key("file", "/".join(path_parts(file))), *_path_keys("file", Path(file))])
+        condition.add_file([filter_key("file", "/".join(path_parts(file))), *_path_keys("file", Path(file))])
     if filter.since:
         condition.add("active >= ?", filter.since.timestamp())
     if filter.until:

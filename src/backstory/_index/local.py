@@ -18,6 +18,7 @@ from backstory._index.index import Entry
 from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._index.projects import Projects
 from backstory._index.query import Term, expressions, parse
+from backstory._index.shell_files import SHELL_FILES
 from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
 from backstory._index.sync import IndexSync, cache_key
 from backstory._readers.agent import Warn
@@ -105,6 +106,7 @@ class LocalIndex(Struct, frozen=True):
 
     def _ask(self, filter: Filter, extractors: list[Extractor[Any]], answer: Callable[["_Selection"], T]) -> T:
         """Bring the summaries and `extractors` up to date, and call `answer`; again, if the cache proves faulty."""
+        extractors = [*extractors, SHELL_FILES] if filter.file else extractors
         everything: dict[int, Copy] = {}
         for copy in self.copies():
             everything.setdefault(cache_key(copy), copy)

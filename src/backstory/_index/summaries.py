@@ -79,12 +79,12 @@ def _filter_keys(outline: Outline) -> set[int]:
     folders = accumulate(path_parts(outline.run.working_dir)[:64], "{}/{}".format)
     keys = {filter_key("branch", outline.run.branch), *(filter_key("under", folder) for folder in folders)}
     for path in {touch.path for work in outline.works for touch in work.touches}:
-        keys.update(_file_keys(path))
+        keys.update(file_keys(path))
     return keys
 
 
 @lru_cache(maxsize=16384)  # a project's sessions keep coming back to the same files
-def _file_keys(path: str) -> tuple[int, ...]:
+def file_keys(path: str) -> tuple[int, ...]:
     return tuple(filter_key("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format))
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from backstory._errors import NotFound, UnreadableLog
+from backstory._graph.model import ToolCall
 from backstory._readers.driver import Log
 from backstory._readers.files import stamp_of, statuses
 from backstory._readers.probe import Probe
@@ -63,6 +64,7 @@ class Agent:
     name: str
     resume = ""  # the command that resumes a session, with `{id}` in it
     keep_longer = ""  # what a user does to have the agent keep its logs for longer
+    shell_keeps_folder = False  # its next command starts where a `cd` within the project left the last
 
     def roots(self, machine: Machine) -> list[Path]:
         """Return the places where its logs may be, the richest store first."""
@@ -82,6 +84,10 @@ class Agent:
     def skim(self, path: Path, id: str | None) -> Log:
         """Open a session, leaving out the tools' inputs and outputs if that is quicker."""
         return self.open(path, id)
+
+    def command_lines(self, call: ToolCall) -> list[str]:
+        """Return the command lines that a call gave to the shell, each of which ran by itself."""
+        return [call.subject] if call.verb == "execute" else []
 
     def kept_days(self, machine: Machine) -> int | None:
         """Return after how many days the agent deletes a log, or None if it never does."""

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from backstory._graph.model import FileEdit, FileRead, Input, Message, Run, Thread, ToolCall, Touch, Turn
 from backstory._reasons.chains import Chains, FindSession, Source
-from backstory._reasons.edits import NO_STEP, Place, comparable, edits_by_step
+from backstory._reasons.edits import Place, comparable, edits_by_step
+from backstory._shell.calls import NO_STEP
 from backstory._shell.edits import ANY_FILE
 from backstory._terms import LEFT_OUT
 from backstory._transcript.ownership import Outline, Work

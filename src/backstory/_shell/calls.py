@@ -1,20 +1,22 @@
-"""What a session's calls to its shell did: where each ran, how far it got, and what it wrote."""
+"""Find every edit of a session, those that its shell commands made included. Lists, review and exports share it."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from msgspec import Struct
 
 from backstory._graph.arguments import resolve
 from backstory._graph.body import text_of
-from backstory._graph.model import FileEdit, ToolCall
-from backstory._readers.codex.requests import SCRIPT
-from backstory._readers.codex.scripts import read_script
+from backstory._graph.model import FileEdit, Run, ToolCall
 from backstory._readers.decoding import parse
-from backstory._readers.patches import BEGIN
+from backstory._readers.registry import agent_for
 from backstory._readers.tools import argument
 from backstory._shell.edits import MAY_WRITE, Shell, here_string_edits
 from backstory._shell.syntax import Command, git_call, split_commands
+from backstory._transcript.ownership import Outline, Work
+
+NO_STEP = -1  # the place of the edits that no call accounts for
 
 # A command line can fail after it has written, and succeed though a write failed. These say that one did.
 _WRITE_FAILED = re.compile(
@@ -27,20 +29,49 @@ _OUTPUT_CHECKED = 2000  # characters
 
 
 class Ran(Struct):
+    """Holds the commands that one call ran in the shell, and what they wrote."""
+
     commands: list[Command] = []
     edits: list[FileEdit] = []
     is_away: bool = False  # it worked outside the session's folder
 
 
-class ShellCalls:
-    def __init__(self, folder: str, source: str) -> None:
-        self.shell, self._folder = Shell(folder), folder
-        self._keeps_folder = source == "claude_code"  # its shell stays where a `cd` within the project left it
+class Step(Struct):
+    """Holds what one of a prompt's steps changed."""
+
+    work: Work
+    place: int  # in `work.steps`, or `NO_STEP`
+    call: ToolCall | None
+    edits: list[FileEdit]  # those that the log records, and then those of `ran`
+    ran: Ran
+
+
+def steps_of(outline: Outline) -> Iterator[Step]:
+    """Yield a step for each tool call, and after each prompt's calls one for the edits that no call accounts for."""
+    shell_calls = _ShellCalls(outline.run)
+    for work in outline.works:
+        for place, (_, call) in enumerate(work.steps):
+            if isinstance(call, ToolCall):
+                recorded = [touch for touch in call.touches if isinstance(touch, FileEdit)]
+                for edit in recorded:
+                    shell_calls.shell.remember(edit)
+                ran = shell_calls.follow(call)
+                yield Step(work, place, call, recorded + ran.edits, ran)
+        of_calls = {id(touch) for call in work.calls for touch in call.touches}
+        others = [touch for touch in work.touches if isinstance(touch, FileEdit) and id(touch) not in of_calls]
+        yield Step(work, NO_STEP, None, others, Ran())
+
+
+class _ShellCalls:
+    """Follows a session's calls to its shell: where each ran, how far it got, and what it wrote."""
+
+    def __init__(self, run: Run) -> None:
+        self.shell, self._folder, self._agent = Shell(run.working_dir), run.working_dir, agent_for(run.source)
 
     def follow(self, call: ToolCall) -> Ran:
         if call.shell_edits:
             return Ran(edits=list(call.shell_edits))
-        ran, lines = Ran(), _command_lines(call)
+        ran, lines = Ran(), self._agent.command_lines(call)
         for count, line in enumerate(lines, 1):
             if "git" in line or MAY_WRITE.search(line):
                 self._follow_line(call, line, ran, is_last=count == len(lines))
@@ -56,23 +87,16 @@ class ShellCalls:
             ran.edits += shell.edits(_before_failure(commands) if is_last and call.status == "error" else commands)
         folders = {resolve(git_call(command)[2], shell.folder) for command in commands if command.program == "git"}
         ran.is_away |= not all(map(self._is_within, folders))
-        if not (self._keeps_folder and self._is_within(shell.folder)):
+        if not (self._agent.shell_keeps_folder and self._is_within(shell.folder)):
             shell.folder = self._folder
 
     def _is_within(self, folder: str) -> bool:
-        """A path of Windows' kind takes either slash."""
+        """Tell whether a folder lies in the session's own. Windows' kind of path is used, as it takes either slash."""
         return not self._folder or folder == self._folder or PureWindowsPath(folder).is_relative_to(self._folder)
 
 
 def start_of_output(call: ToolCall) -> str:
     return text_of(call.output or "")[:_OUTPUT_CHECKED]
-
-
-def _command_lines(call: ToolCall) -> list[str]:
-    """A Codex script may run several, each in a shell of its own, beside the patches that it applies."""
-    if call.name == SCRIPT and (commands := read_script(text_of(call.input)).commands):
-        return [command for command in commands if BEGIN not in command or not call.touches]
-    return [call.subject] if call.verb == "execute" else []
 
 
 def _was_stopped(call: ToolCall) -> bool:
@@ -83,7 +107,7 @@ def _was_stopped(call: ToolCall) -> bool:
 
 
 def _before_failure(commands: list[Command]) -> list[Command]:
-    """Of a command line that ran and failed, all but its last pipeline, which is most often a test."""
+    """Return all of a failed command line but its last pipeline, which is most often a test."""
     return commands[: max((place for place, command in enumerate(commands) if not command.is_piped), default=0)]
 
 

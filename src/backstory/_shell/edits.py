@@ -1,4 +1,4 @@
-"""The edits that an agent makes through its shell, of which its log records only the command."""
+"""Work out the edits that an agent makes through its shell, of which its log records only the command."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _MOST_REREAD = 2**18  # likewise, of files written earlier, since a script may r
 
 
 class Shell:
-    """One session's shell. It remembers the files written so far, since one may be a patch or a program."""
+    """Stands for one session's shell. It remembers the files written so far, as one may be a patch or a program."""
 
     def __init__(self, start: str) -> None:
         self.folder = self._start = start
@@ -56,7 +56,7 @@ class Shell:
                 yield edit
 
     def _in_their_folders(self, commands: list[Command]) -> Iterator[Command]:
-        """A `cd` within brackets ends with them."""
+        """Yield the commands, and undo a `cd` within brackets where those end."""
         for subshell, together in groupby(commands, lambda command: command.subshell):
             outside = self.folder
             yield from together
@@ -114,7 +114,7 @@ class Shell:
         return None
 
     def _source(self, words: list[str], operands: list[str], given: str | None) -> str:
-        """The program that an interpreter is given: as an argument, in a file, or as its input."""
+        """Return the program that an interpreter is given: as an argument, in a file, or as its input."""
         for flag, word in pairwise(words):
             if flag in ("-c", "-lc", "-e", "--eval"):
                 return word
@@ -133,7 +133,7 @@ class Shell:
 
 
 def here_string_edits(line: str, folder: str) -> Iterator[FileEdit]:
-    """PowerShell's form of a here-document."""
+    """Yield the edits made with PowerShell's form of a here-document."""
     start = 0
     for found in _HERE_STRING.finditer(line):
         if opening := re.search(r"@['\"]\r?\n", line[start : found.start()]):

@@ -1,4 +1,4 @@
-"""What `sed -i`, `perl -pi` and short Python or Node programs write, as far as their literal text tells."""
+"""Work out what `sed -i`, `perl -pi` and short Python or Node programs write, as far as their literals tell."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ _LOOKED_BACK = 60
 
 
 def stream_edits(command: Command) -> tuple[list[str], list[tuple[str, str]]]:
-    """The files that an in-place `sed` or `perl` names, and the old and new texts that it exchanges."""
+    """Return the files that an in-place `sed` or `perl` names, and the old and new texts that it exchanges."""
     words = command.words[1:]
     if not any(map(_IN_PLACE.fullmatch, words)):
         return [], []
@@ -50,7 +50,7 @@ def stream_edits(command: Command) -> tuple[list[str], list[tuple[str, str]]]:
 
 
 def program_edits(source: str) -> Iterator[FileEdit]:
-    """A literal goes to the file named last before it, and replaces the literal that was searched for."""
+    """Yield a program's edits: a literal goes to the file named last, and replaces the one that was searched for."""
     if not _WRITES_FILES.search(source):
         return
     path, sought = "", ""
@@ -71,7 +71,7 @@ def program_edits(source: str) -> Iterator[FileEdit]:
 
 
 def _literals(source: str) -> Iterator[tuple[str, str]]:
-    """Each string, with the code just before it."""
+    """Yield each string in a program, with the code just before it."""
     for found in _LITERAL.finditer(source):
         if found["quote"]:
             before = source[max(found.start() - _LOOKED_BACK, 0) : found.start()]

@@ -1,4 +1,4 @@
-"""Splitting a shell command line into its commands. Nothing is run, and no input is an error."""
+"""Split a shell command line into its commands. Nothing is run, and no input is an error."""
 
 import re
 
@@ -91,7 +91,7 @@ def split_commands(line: str) -> list[Command]:
 
 
 def git_call(command: Command) -> tuple[str, list[str], str]:
-    """The subcommand, its arguments and the folder given by `-C`. All are empty unless the program is git."""
+    """Return the subcommand, its arguments and the folder given by `-C`. All are empty unless the program is git."""
     words, at, folder = command.words, 1, ""
     while command.program == "git" and at < len(words):
         if not words[at].startswith("-"):
@@ -106,7 +106,7 @@ def unescape(text: str) -> str:
 
 
 def _expanded(word: str, variables: dict[str, str]) -> str:
-    """A word that opens with a variable which the same command line has set, as in `"$dir/file"`."""
+    """Expand a variable that opens a word, as in `"$dir/file"`, if the same command line has set it."""
     if (found := _VARIABLE.match(word)) and 0 < len(value := variables.get(found[1], "")) <= _LONGEST_VALUE:
         return value + word[found.end() :]
     return word
@@ -138,7 +138,7 @@ def _word(line: str, start: int) -> tuple[str, int]:
 
 
 def _document(line: str, start: int, tag: str) -> tuple[str, int]:
-    """A here-document's text, and where the command line goes on."""
+    """Return a here-document's text, and where the command line goes on."""
     at = start
     while at < len(line):
         end = line.find("\n", at) + 1 or len(line)

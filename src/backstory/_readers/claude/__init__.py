@@ -12,6 +12,7 @@ from backstory._readers.stored import Keep, discard
 class ClaudeCode(Agent):
     source, name, resume = "claude_code", "Claude Code", "claude --resume {id}"
     keep_longer = "raise cleanupPeriodDays in its settings.json, for example to 3650"
+    shell_keeps_folder = True
 
     def roots(self, machine: Machine) -> list[Path]:
         older = machine.folder("XDG_CONFIG_HOME", ".config") / "claude"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from backstory._graph.body import text_of
+from backstory._graph.model import ToolCall
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import Log
 from backstory._readers.probe import Probe
@@ -29,6 +31,16 @@ class Codex(Agent):
         from backstory._readers.codex.reader import open_session
 
         return open_session(path)
+
+    def command_lines(self, call: ToolCall) -> list[str]:
+        """Look into a script too, which may run several commands beside the patches that it applies."""
+        from backstory._readers.codex.requests import SCRIPT
+        from backstory._readers.codex.scripts import read_script
+        from backstory._readers.patches import BEGIN
+
+        if call.name == SCRIPT and (commands := read_script(text_of(call.input)).commands):
+            return [command for command in commands if BEGIN not in command or not call.touches]
+        return super().command_lines(call)
 
 
 CODEX = Codex()

@@ -20,10 +20,9 @@ from backstory._review.matching.fingerprints import (
 )
 from backstory._review.matching.lines import Side, blocks, fingerprints_of, normalised, side_of, swap
 from backstory._review.matching.masked import masked_lines
-from backstory._shell.calls import ShellCalls, start_of_output
+from backstory._shell.calls import Step, start_of_output, steps_of
 from backstory._shell.edits import DELETION, is_whole_file
 from backstory._story.models import Excerpt
-from backstory._transcript.ownership import Work
 
 _CREATED = re.compile(r"(?i).{0,60}\bcreated\b")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:[\t→|]|: )")
@@ -34,10 +33,9 @@ def _extract(opened: OpenedSession) -> EditFingerprints:
     outline = opened.outline
     collector, shaper = _Collector(outline.run), opened.sealer.shaper(outline)
     prompts = {}
-    for work in outline.works:
-        before = len(collector.edits)
-        collector.enter(work)
-        if len(collector.edits) > before:
+    for step in steps_of(outline):
+        collector.enter(step)
+        if step.edits and (work := step.work).ordinal not in prompts:
             text, truncated = shaper.cut(work.prompt.text, shaper.limits.prompt)
             sealed = opened.sealer.seal(Excerpt(text, len(work.prompt.text), truncated))
             prompts[work.ordinal] = PromptExcerpt(_seconds(work.prompt.at), sealed.value)
@@ -53,33 +51,28 @@ FINGERPRINTS = Extractor("fingerprints", EditFingerprints, _extract)
 class _Collector:
     def __init__(self, run: Run) -> None:
         self.edits: list[Edit] = []
-        self._run, self._shell_calls = run, ShellCalls(run.working_dir, run.source)
+        self._run = run
         self._fingerprints = EditFingerprints()
         self._files: dict[str, int] = {}
         self._written: dict[str, dict[int, str]] = {}  # the lines that the session has put in each file
         self._read: dict[str, Body] = {}  # what it last saw of each
         self._deleted: set[str] = set()
 
-    def enter(self, work: Work) -> None:
-        asked, at, of_calls = digest(work.prompt.text), _seconds(work.prompt.at), set[int]()
-        for step, (_, event) in enumerate(work.steps):
-            at = _seconds(event.at) or at
-            if not isinstance(event, ToolCall):
-                continue
-            of_calls.update(map(id, event.touches))
-            identity, edits = asked ^ digest(event.id), list(self._touched(event))
-            ran = self._shell_calls.follow(event)
-            for edit in edits + ran.edits:
-                entry = Edit(identity=identity, ordinal=work.ordinal, step=step, at=at, file=self._file(edit.path))
-                self._add(entry, edit, event)
-            if ran.commands or event.commits:
-                following = work.steps[step + 1][1].at if step + 1 < len(work.steps) else None
-                self._fingerprints.commits += commits_of(event, ran, identity, _seconds(event.at), _seconds(following))
-        at = _seconds(work.prompt.at)
-        for touch in work.touches:
-            if isinstance(touch, FileEdit) and id(touch) not in of_calls:
-                entry = Edit(identity=asked, ordinal=work.ordinal, step=-1, at=at, file=self._file(touch.path))
-                self._add(entry, touch)
+    def enter(self, step: Step) -> None:
+        work, call = step.work, step.call
+        if call:
+            for path in (touch.path for touch in call.touches if isinstance(touch, FileRead)):
+                self._file(path)
+                self._read[path] = call.output or ""
+        if not (step.edits or step.ran.commands or (call and call.commits)):
+            return
+        identity, at = digest(work.prompt.text) ^ (digest(call.id) if call else 0), _time_of(step)
+        for edit in step.edits:
+            entry = Edit(identity=identity, ordinal=work.ordinal, step=step.place, at=at, file=self._file(edit.path))
+            self._add(entry, edit, call)
+        if call and (step.ran.commands or call.commits):
+            following = work.steps[step.place + 1][1].at if step.place + 1 < len(work.steps) else None
+            self._fingerprints.commits += commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
 
     def close(self) -> EditFingerprints:
         fingerprints, folder = self._fingerprints, self._run.working_dir
@@ -97,15 +90,6 @@ class _Collector:
             if not count or (_seconds(checkout.at) or 0) <= (at or 0):
                 folder, branch = checkout.folder, checkout.branch
         return branch if branch and PureWindowsPath(path).is_relative_to(folder) else ""
-
-    def _touched(self, call: ToolCall) -> Iterator[FileEdit]:
-        for touch in call.touches:
-            if isinstance(touch, FileRead):
-                self._file(touch.path)
-                self._read[touch.path] = call.output or ""
-            else:
-                self._shell_calls.shell.remember(touch)
-                yield touch
 
     def _add(self, entry: Edit, edit: FileEdit, call: ToolCall | None = None) -> None:
         diff, written = text_of(edit.diff), self._written.setdefault(edit.path, {})
@@ -159,6 +143,12 @@ def _whole_lines(diff: str, written: dict[int, str]) -> Iterator[str]:
         if len(block.removed) == len(block.added) == 1 and len(old) > 2 and digest(normalised(old)) not in written:
             holding = (line for line in written.values() if old in line and len(line) * len(new) < 10**6)
             yield from (f"\n@@\n-{line}\n+{line.replace(old, new)}" for line in holding)
+
+
+def _time_of(step: Step) -> float | None:
+    """Return the time of a step or, if the log gives none, that of the nearest one before it or of its prompt."""
+    earlier = (step.work.steps[place][1].at for place in range(step.place, -1, -1))
+    return _seconds(next(filter(None, earlier), step.work.prompt.at))
 
 
 def _seconds(at: datetime | None) -> float | None:
