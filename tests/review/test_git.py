@@ -172,6 +172,14 @@ def test_a_repositorys_own_git_is_not_run(branch, monkeypatch):
 
 
 @posix_only
+def test_a_git_from_before_sha256_will_do(branch, tmp_path, monkeypatch):
+    put_git(tmp_path, 'grep -qsi objectFormat "$GIT_DIR/config" && exit 128\nexec $GIT "$@"')
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    assert branch.review().subjects() == ["one", "two"]
+
+
+@posix_only
 @pytest.mark.parametrize(
     ("script", "message"),
     [

@@ -11,7 +11,7 @@ from backstory._text import plural
 from backstory._views import markdown_escape, review_wording, wording
 
 _LONGEST_PROMPT = 600  # characters
-_MOST_FILES, _MOST_COMMITS = 8, 40
+_MOST_FILES, _MOST_COMMITS = 8, 20
 _SHORT_ID = 13  # some ids open with eight digits of time
 
 

@@ -14,7 +14,7 @@ _REASONS = {
     "shallow": "From before this shallow clone's first commit",
 }
 _MOST_RANGES = 6
-_TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id)|entire-[\w-]+): .*\n?", re.IGNORECASE | re.MULTILINE)
+_TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id|session)|entire-[\w-]+): .*\n?", re.IGNORECASE | re.MULTILINE)
 _BODY_LINES, _BODY_CHARACTERS = 6, 600
 SHORT_OID = 7
 
