@@ -13,18 +13,6 @@ from support.repository import Repo, code
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it puts a shell script in git's place")
 
 
-@pytest.fixture
-def branch(repo):
-    for name in ("one", "two"):
-        repo.put(f"{name}.py", code(name))
-        repo.commit(name)
-    repo.git("checkout", "main")
-    repo.put("upstream.py", code("upstream"))
-    repo.commit("upstream")
-    repo.git("checkout", "work")
-    return repo
-
-
 @pytest.mark.parametrize("range", [None, "main..work", "main..", "main...HEAD", "work", "main", "HEAD~2..HEAD"])
 def test_a_branch_is_compared_with_where_it_left(branch, range):
     review = branch.review(range)

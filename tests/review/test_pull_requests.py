@@ -5,15 +5,10 @@ from support.repository import code
 
 
 @pytest.fixture
-def open_request(repo):
-    """The branch `work` has two commits, and `main`, which is checked out, has moved on."""
-    for name in ("one", "two"):
-        repo.put(f"{name}.py", code(name))
-        repo.commit(name)
-    repo.git("checkout", "main")
-    repo.put("upstream.py", code("upstream"))
-    repo.commit("Merge pull request #70 from dev/other")
-    return repo
+def open_request(branch):
+    branch.git("checkout", "main")
+    branch.commit("Merge pull request #70 from dev/other")
+    return branch
 
 
 def merge(repo, message, *options):
