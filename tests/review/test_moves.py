@@ -1,11 +1,8 @@
 """Code that a prompt only moved is its writer's, and the move is mentioned."""
 
-import io
-
 import pytest
-from rich.console import Console
 
-from backstory._views.terminal.blame import draw_blame
+from support.command import output_of
 from support.repository import code
 
 
@@ -56,15 +53,13 @@ def test_a_persons_code_is_not_the_prompts_that_moved_it(repo):
     assert moves(review) == [("Move it to its own file", "tax.py", [(1, 3)])]
 
 
-def test_blame_says_which_lines_a_prompt_moved(repo):
+def test_both_commands_say_which_lines_a_prompt_moved(repo):
     repo.append(repo.session("Add tax"), "cart.py", code("tax"))
     repo.commit("Tax")
     move_tax(repo)
-    console = Console(file=io.StringIO())
 
-    draw_blame(console, repo.library().blamed(repo.path / "tax.py", 1, None, rev=None, contents=None))
-
-    assert "moved lines 1–3" in console.file.getvalue()
+    assert "moved lines 1–3" in output_of("blame", "tax.py", cwd=repo.path)
+    assert "line 4 · moved lines 1–3" in output_of("review", cwd=repo.path)
 
 
 def test_a_changed_bracket_is_no_mere_move(repo):
