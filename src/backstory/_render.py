@@ -37,6 +37,7 @@ _TEXTLESS = {int, float, bool, type(None), date, datetime}
 _REMEMBERED_TEXTS = 512
 _LONGEST_REMEMBERED = 16 * 1024
 _ACROSS_CUT = 1024  # characters: room for the longest piece of a known value, with its escapes
+_LONGEST_WORD = 200
 _MOST_CALLS_OF_A_FILE = 50
 _MOST_SKIMMED, _LONGEST_SKIMMED = 2 * 1024 * 1024, 64 * 1024
 
@@ -173,7 +174,7 @@ class LearningSealer(Sealer):
         for call in calls:
             self.learn_call(call)
             for text in event_texts([call]):
-                texts.append(text[:_LONGEST_SKIMMED])
+                texts.append(text if len(text) <= _LONGEST_SKIMMED else _without_last_word(text[:_LONGEST_SKIMMED]))
                 room -= len(text)
             if room <= 0:
                 break
@@ -258,8 +259,15 @@ class _MaskingCutter(Cutter):
     def prepare(self, call: ToolCall) -> None:
         self._sealer.learn_call(call)
 
-    def keep(self, seen: str, length: int) -> str:
-        return self._sealer.mask_start(seen, length) if length < len(seen) else seen
+    def keep(self, seen: str, length: int, is_whole: bool) -> str:
+        if length == len(seen):
+            return seen
+        return self._sealer.mask_start(seen if is_whole else _without_last_word(seen), length)
+
+
+def _without_last_word(start: str) -> str:
+    """Drop what may be half a word from the end of a text's start, lest it be learned as a secret."""
+    return start[: max(start.rfind(" ", -_LONGEST_WORD), start.rfind("\n", -_LONGEST_WORD), 0) or None]
 
 
 def _collect(value: Any, found: dict[str, None]) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from backstory import Graph, Renderer
 from backstory._redact import Memory, Redactor, Rules
+from backstory._render import Sealer
 from support.claude import ClaudeLog
 from support.command import backstory, json_of, output_of
 from support.repository import Repo
@@ -79,6 +80,18 @@ def test_a_text_that_was_cut_gives_its_values_away():
 
 def test_a_value_across_a_cut_is_hidden_when_only_a_later_text_gives_it_away():
     assert outputs_of(" " * (4096 - 15) + VALUE + " and more", f"DB_PASSWORD={VALUE}")[0] == "x" * 15
+
+
+@pytest.mark.parametrize("cut", [4096, 4096 + 8192], ids=["shown", "read"])
+def test_half_a_name_at_a_cut_is_not_learned(cut):
+    code = "private_key: Ed25519PrivateKey"
+    assert outputs_of(code, "\n" * (cut - len(code) + 5) + code + "\nmore")[0] == code
+
+
+def test_a_text_to_pick_sentences_from_comes_without_the_known_values():
+    sealer = Sealer().for_sessions()
+    sealer.learn([f"DB_PASSWORD={VALUE}"])
+    assert sealer.mask_start(f"It is {VALUE}. Use it.", 16) == "It is " + "x" * 10
 
 
 def test_one_rendering_teaches_the_next_nothing():

@@ -66,18 +66,19 @@ class Redactor:
         texts, memory = list(texts), memory or Memory()
         masked = list(texts)
         sources = [*enumerate(texts), *originals]
+        cut = {index for index, _ in sources[len(texts) :]}
         unsettled: Sequence[int] = range(len(texts))
         searched = 0  # how many values were known at the last search for them
         for _ in range(_MAX_ROUNDS):
-            changed = self._hide_recognised(masked, unsettled, memory)
+            changed = self._hide_recognised(masked, [n for n in unsettled if n not in cut], memory, memory.known)
+            # What was cut has been learned from already, and its last half of a word may only look like a secret.
+            changed |= self._hide_recognised(masked, [n for n in unsettled if n in cut], memory, None)
             if len(memory.known) > searched:
                 searched = len(memory.known)
                 # The search is in the raw texts, since a detector may have hidden only a part of a value.
-                views = [plain(source) for _, source in sources]
-                for number, found in _by_text(memory.known.find(views)).items():
-                    index, source = sources[number]
-                    before = masked[index]
-                    masked[index] = _hide(before, _placed(source, views[number], found), memory)
+                for number, found in _find_known([source for _, source in sources], memory.known).items():
+                    index = sources[number][0]
+                    before, masked[index] = masked[index], _hide(masked[index], found, memory)
                     if masked[index] != before:
                         changed.add(index)
             if not changed:
@@ -86,14 +87,14 @@ class Redactor:
         return masked
 
     def mask_start(self, text: str, length: int, memory: Memory) -> str:
-        """Return the first `length` characters without what the whole text gives away. `mask_many` does the rest."""
+        """Return the first `length` characters without what the whole text or `memory` gives away."""
+        masked = text
         for _ in range(_MAX_ROUNDS):
-            found = self._recognise([text], memory.known).get(0)
+            found = self._recognise([masked], memory.known).get(0)
             if not found:
                 break
-            shown = _hide(text[:length], found, memory)
-            text = shown + _hide(text, found)[length:]
-        return text[:length]
+            masked = _hide(masked[:length], found, memory) + _hide(masked, found)[length:]
+        return _hide(masked[:length], _find_known([text], memory.known).get(0, []), memory)
 
     def learn(self, texts: Sequence[str], memory: Memory) -> None:
         """Add the secrets in these texts to what `memory` knows."""
@@ -129,9 +130,11 @@ class Redactor:
         found = self._recognise(texts, memory.known if memory else None)
         return {index: _findings(secrets) for index, secrets in found.items()}
 
-    def _hide_recognised(self, texts: list[str], indexes: Sequence[int], memory: Memory) -> set[int]:
+    def _hide_recognised(
+        self, texts: list[str], indexes: Sequence[int], memory: Memory, learner: KnownValues | None
+    ) -> set[int]:
         """Mask the texts at these indexes in place, and return the indexes of those that changed."""
-        found = self._recognise([texts[index] for index in indexes], memory.known)
+        found = self._recognise([texts[index] for index in indexes], learner) if indexes else {}
         for number, secrets in found.items():
             texts[indexes[number]] = _hide(texts[indexes[number]], secrets, memory)
         return {indexes[number] for number in found}
@@ -164,6 +167,11 @@ class Redactor:
             # A user's expression may match anything, so it cannot be trusted to stop between joined texts.
             for index, view in enumerate(views):
                 yield from ((index, secret) for secret in self._rules.find(view))
+
+
+def _find_known(texts: Sequence[str], known: KnownValues) -> dict[int, list[_Placed]]:
+    views = [plain(text) for text in texts] if known else []
+    return {index: _placed(texts[index], views[index], found) for index, found in _by_text(known.find(views)).items()}
 
 
 def painted_over(text: str, findings: Iterable[Finding]) -> str:

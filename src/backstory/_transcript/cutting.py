@@ -18,10 +18,10 @@ class Cutter:
             return text, False
         seen = _prefix(wellformed(text[: limit + LOOKAHEAD]), limit + LOOKAHEAD)
         length = len(_prefix(seen, limit))
-        return self.keep(seen, length), length < len(seen)
+        return self.keep(seen, length, is_whole=len(seen) == len(text)), length < len(seen)
 
-    def keep(self, seen: str, length: int) -> str:
-        """Return the start of a text, cleaned with the rest in view."""
+    def keep(self, seen: str, length: int, is_whole: bool) -> str:
+        """Return the start of a text, cleaned with the rest of `seen` in view, which may itself be only a start."""
         return (_cleaned(self._clean, seen) if self._clean and seen else seen)[:length]
 
     def prepare(self, call: ToolCall) -> None:
@@ -30,7 +30,9 @@ class Cutter:
     def masked(self, text: str) -> str:
         """Return the start of a text, cleaned, for a caller that will pick lines or sentences from it."""
         seen = wellformed(text[: 2 * LOOKAHEAD])
-        return self.keep(f"{seen}\n", min(len(seen), LOOKAHEAD))  # with a line break cut off, it is always cleaned
+        is_whole = len(seen) == len(text)
+        # With a line break cut off, even a whole text is cleaned.
+        return self.keep(f"{seen}\n" if is_whole else seen, min(len(seen), LOOKAHEAD), is_whole)
 
 
 def _prefix(text: str, size: int) -> str:
