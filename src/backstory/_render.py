@@ -1,4 +1,4 @@
-"""The only way out for text from a log or a repository."""
+"""Masks all text that leaves a log or a repository. There is no other way out."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The proof that a value has been masked."""
+"""Defines the proof that a value has been masked."""
 
 from typing import Generic, TypeVar
 

@@ -7,6 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from backstory import Graph, Renderer
+from backstory._library.handle import SessionHandle
+from backstory._readers.registry import open_log
 from backstory._redact import Memory, Redactor, Rules
 from backstory._render import Sealer
 from support.claude import ClaudeLog
@@ -108,6 +110,17 @@ def test_the_terminal_and_search_hide_a_value_that_only_a_tool_gave_away(home):
     log.say(f"It is {VALUE}.")
     assert f"It is {MASK}." in output_of("show", log.id)
     assert [hit["snippet"] for hit in json_of("search", "--deep", "echoed")] == [f"echoed {MASK}"]
+
+
+def test_a_page_keeps_what_it_has_learned_while_its_log_grows(home):
+    log = ClaudeLog(home)
+    log.prompt("look")
+    log.run("cat .env", f"DB_PASSWORD={VALUE}")
+    handle = SessionHandle(open_log(log.path, None), log.path, Sealer())
+    handle.presenter(for_page=True).story()
+    log.prompt(f"use {VALUE}")
+    handle.refresh()
+    assert handle.presenter(for_page=True).story(after=1).value.session.prompts[0].text == f"use {MASK}"
 
 
 def test_the_index_hides_a_value_that_another_prompt_gave_away(home):

@@ -83,7 +83,7 @@ class _Entry(NamedTuple):
 
 
 class _Siblings(NamedTuple):
-    """The neighbouring entries of one YAML mapping, with what the text shows of their place."""
+    """Siblings are the neighbouring entries of one YAML mapping, with what the text shows of their place."""
 
     parent: bytes | None
     object_kind: bytes | None

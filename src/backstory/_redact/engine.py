@@ -19,7 +19,7 @@ _MAX_ROUNDS = 6
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """One secret: `text[start:end]`, and what kind it is, such as "GitHub token"."""
+    """A finding places one secret at `text[start:end]` and names its kind, such as "GitHub token"."""
 
     start: int
     end: int
@@ -30,7 +30,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Memory:
-    """What one piece of output has learned of its secrets, and which of them it has hidden."""
+    """A memory holds what one piece of output has learned of its secrets, and which of them it has hidden."""
 
     def __init__(self, known: KnownValues | None = None) -> None:
         self.known = KnownValues() if known is None else known
@@ -38,7 +38,7 @@ class Memory:
 
 
 class _Placed(NamedTuple):
-    """A secret as the detectors saw it in the plain view, and where that is in the text."""
+    """This pairs a secret, as the detectors saw it in the plain view, with its place in the text."""
 
     view: bytes
     seen: Secret

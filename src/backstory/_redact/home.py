@@ -53,7 +53,7 @@ def home_of(working_dir: str) -> str:
 
 
 class Home:
-    """This machine's home directory and those of other machines, in every spelling that logs use for them."""
+    """Knows this machine's home directory and those of other machines, in every spelling that logs use for them."""
 
     def __init__(self, path: str) -> None:
         resolved = os.path.realpath(path) if os.path.isabs(path) and "\0" not in path else path  # noqa: PTH117

@@ -31,7 +31,7 @@ class _Known(NamedTuple):
 
 
 class KnownValues:
-    """A growing set of values. Searching a text takes about as long for thousands of them as for one."""
+    """Holds a growing set of values. Searching a text takes about as long for thousands of them as for one."""
 
     def __init__(self) -> None:
         self._known: dict[bytes, _Known] = {}

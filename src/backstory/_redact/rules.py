@@ -1,4 +1,4 @@
-"""A user's own patterns and exceptions."""
+"""Checks and applies a user's own patterns and exceptions."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from backstory._redact.detector import Secret, secret
 
 
 class Rules(msgspec.Struct, frozen=True):
-    """Regular expressions, in RE2's syntax, that adjust what is masked.
+    """Rules are regular expressions, in RE2's syntax, that adjust what is masked.
 
     Whatever one of `patterns` matches is hidden as well; a pattern with groups hides only its groups.
     A secret stays readable if one of `exceptions` matches anywhere in it.

@@ -1,4 +1,4 @@
-"""Cutting texts to their limits, after cleaning enough of them to recognise a secret that lies across the cut."""
+"""Cuts texts to their limits, after cleaning enough of them to recognise a secret that lies across the cut."""
 
 from backstory._errors import BackstoryError
 from backstory._graph.model import ToolCall

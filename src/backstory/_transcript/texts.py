@@ -1,4 +1,4 @@
-"""Every text of a session, and the files that they quote, for whoever must look at more than is shown."""
+"""Lists the texts of a session and the files that they quote, for whoever must look at more than is shown."""
 
 import json
 import re
