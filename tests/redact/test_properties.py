@@ -36,7 +36,9 @@ def test_masking_many_hides_what_masking_each_does(many):
 
 
 def test_a_number_behind_a_key_stays_a_number():
-    text = json.dumps({"htpasswd -b users ": 10**22, "<Password>": 10**22}, separators=(",", ": "))
+    text = json.dumps(
+        {"htpasswd -b users ": 10**22, "cat > token <<EOF\n": 10**22, "<Password>": 10**22}, separators=(",", ": ")
+    )
     assert redactor.mask(text) == text
 
 

@@ -335,6 +335,7 @@ the credentials are in config/prod2.json
 user, password,¶{a12}, {a14},
 INSERT INTO users (name, password_hash) VALUES ('ci', '{h64}');
 kubectl create configmap app --from-literal=build={h32}
+connect(password=Sha256Pw)
 pk_live_{a99} cache_key_{h32}
 createUser("{a28}", "org_{a20}")
 client.connect("db2024", 5432)

@@ -71,6 +71,7 @@ _TOLD_USER = lazy(
     r"(?:(?: [\w.'-]{1,30}){0,5}?(?:\**:\**| (?:with|as|using|are|is|to):?)) "
     r"[`*]*(?!https?:)[\w.@+-]{1,64}[`*]*(?: / |[:/])"
 )
+_MOST_NAMED_VALUES = 64
 _NAMED_VALUE = lazy(rf"(?:[ =]?|[ ]{{1,8}}--from-literal[ =])(?:{_QUOTE})?(?=[A-Za-z_][\w.-]{{0,80}}=)[\w.-]+=")
 
 
@@ -123,12 +124,14 @@ def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find the `NAME=value` arguments of a command that stores secrets, whatever their names."""
     if text.startswith(b"--", start) and b"secret" not in text[max(0, start - 600) : start].rpartition(b"create ")[2]:
         return
-    while (name := _NAMED_VALUE().match(text, end)) and (value := values.read_value(text, name.end())):
+    for _ in range(_MOST_NAMED_VALUES):
+        name = _NAMED_VALUE().match(text, end)
+        value = values.read_value(text, name.end()) if name else None
+        if not value:
+            return
         span = value.span(text)
         if values.is_typical_password(value.head) or values.is_generated(value.head, 12):
             yield secret("secret", span)
-        elif b"://" in value.head or b"secrets" in value.head:
-            return
         end = span[1] + len(value.quote)
 
 

@@ -43,8 +43,8 @@ def values_below(text: bytes, start: int, end: int, label: Label) -> Iterator[Se
         if column == 0:
             cell_start = margin(text, cell_start, cell_end)[1]
         cell = text[cell_start:cell_end]
-        if text[start:end] in cell:
-            return  # The heading is repeated, and has a check of its own.
+        if labels.label_of(cell[-80:]) and _are_headings(text, cells):
+            return  # Another table starts, which has a check of its own.
         if (value := _CELL().match(cell.rstrip())) and _is_secret(value[1], label):
             yield distant_secret(label.kind, (cell_start + value.start(1), cell_start + value.end(1)))
 
@@ -65,8 +65,12 @@ def _headings(text: bytes, position: int, separator: bytes) -> list[Span]:
     if json_string := _JSON_STRING_START().match(text, start, position):
         start = json_string.end()
     cells = _cells(text, start, end, separator)
+    return cells if _are_headings(text, cells) else []
+
+
+def _are_headings(text: bytes, cells: list[Span]) -> bool:
     # The first cell also holds the line's margin.
-    return cells if all(_HEADING().fullmatch(text, *cell) for cell in cells[1:]) else []
+    return all(_HEADING().fullmatch(text, *cell) for cell in cells[1:])
 
 
 def _cells(text: bytes, start: int, end: int, separator: bytes) -> list[Span]:

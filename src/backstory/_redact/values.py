@@ -149,6 +149,8 @@ def is_wordy(value: bytes) -> bool:
 def _is_noise(segment: bytes) -> bool:
     if _HEX().match(segment):
         return True
+    if standard := _STANDARD().match(segment):
+        segment = segment[standard.end() :]
     parts = [part.lower() for part in _WORD().findall(segment)]
     letters = [part for part in parts if not part.isdigit()]
     if len(segment) <= 5 or not letters:
@@ -231,7 +233,9 @@ def is_random(value: bytes) -> bool:
 
 
 def is_opaque(value: bytes) -> bool:
-    """Tell whether this is one token, rather than a formula or a regular expression."""
+    """Tell whether this is one token, rather than a formula, a regular expression or a piece of JSON."""
+    if _JSON_BETWEEN_STRINGS().fullmatch(value.lstrip(b"0123456789")):
+        return False  # This is a number with the signs around it, and JSON has to stay valid.
     if _OPAQUE().fullmatch(value):
         return not (value.isalpha() and len(value) < 16)
     return b"\\" not in value and not _CHARACTER_RANGE().search(value) and is_scrambled(value)
