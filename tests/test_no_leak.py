@@ -25,7 +25,7 @@ SESSION_COMMANDS = [
     f"list {FILTERS}",
     "audit",
     "audit --json",
-    f"audit --check {FILTERS}",
+    f"audit {FILTERS}",
     "doctor",
     "doctor --json",
     "search notes",
@@ -40,6 +40,7 @@ SESSION_COMMANDS = [
     "mask < {planted} {key}",
 ]
 SESSION_MISTAKES = [
+    "audit --check",
     "show {damaged}",
     "show {missing}",
     "show {token}",
