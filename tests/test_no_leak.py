@@ -60,6 +60,7 @@ SESSION_REQUESTS = [
     'POST /fragments/steps {"id": "{id}", "prompt": 1}',
     "GET /fragments/text?id={id}&prompt=1&part=output&limit=20",
     "GET /fragments/text?id={id}&prompt=1&part=output&limit=99999",
+    'POST /fragments/match {"id": "{id}", "prompt": 1, "words": ["notes"]}',
     "GET /fragments/export?id={id}&format={format}",
 ]
 SESSION_BAD_REQUESTS = ["GET /api/sessions/{token}", "GET /api/sessions/x?after={planted}"]

@@ -1,4 +1,4 @@
-"""The system's Chromium, under Playwright."""
+"""The system's Chromium, under Playwright, and how a browser is found."""
 
 import os
 import shutil
@@ -13,11 +13,17 @@ _MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 _WAIT_MILLISECONDS = 20_000
 
 
+def installed(name, *programs):
+    """Return the first of these programs that there is. Without any, the test is skipped, but in CI it fails."""
+    program = next(filter(None, map(shutil.which, programs)), None)
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {name} on PATH")
+    return program
+
+
 @contextmanager
 def chromium(home):
-    program = next(filter(None, map(shutil.which, (*_PROGRAMS, _MAC_CHROME))), None)
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the browser tests need Chromium or Chrome on PATH")
+    program = installed("Chromium or Chrome", *_PROGRAMS, _MAC_CHROME)
     expect.set_options(timeout=_WAIT_MILLISECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, env={"PATH": os.environ["PATH"], "HOME": str(home)})

@@ -54,8 +54,8 @@ class Server:
         return errors
 
 
-def eventually(check):
-    deadline = time.monotonic() + 20
+def eventually(check, seconds=20):
+    deadline = time.monotonic() + seconds
     while not check():
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.02)

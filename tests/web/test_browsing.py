@@ -1,5 +1,5 @@
-import os
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +10,8 @@ from support.secrets import github_token
 
 
 def test_the_latest_session_opens_and_the_token_leaves_the_address(serve, page, long_log, log):
-    os.utime(long_log.path, (0, 0))
+    log.now = datetime.now(UTC)
+    log.say("And to even.")
     page.goto(serve().address)
     expect(page.locator("h1")).to_have_text("Add a discount to the cart")
     expect(page.locator("#t1 .caused")).to_contain_text(re.compile(r"1 file edited \+1 −1 2 commands 1 failed .*\$"))

@@ -38,13 +38,39 @@ def test_the_page_works_from_disk_without_scripts_or_network(browser, log, tmp_p
 def test_the_viewers_button_saves_what_the_command_writes(serve, page, log, tmp_path, button, suffix):
     page.goto(serve().address)
     page.click("#share")
-    page.fill("[name=first]", "2")
+    page.fill("[name=first]", "02")
     with page.expect_download() as download:
         page.get_by_role("button", name=button, exact=True).click()
     expect(page.locator("#toast")).to_contain_text("Masking can miss some")
     assert download.value.suggested_filename.endswith(suffix)
     written, _ = export(log, tmp_path / f"session{suffix}", "--prompts", "2-", "--cost")
     assert download.value.path().read_text("utf-8") == written
+
+
+def test_the_viewer_warns_of_cuts_and_can_lift_them(serve, page, home, tmp_path):
+    log = ClaudeLog(home)
+    log.prompt("Talk")
+    log.run("cat long", "filler\n" * 1000)
+    for number in range(299):
+        log.say(f"Message {number}.")
+    left_out = "leaves out 100 of 300 steps and the ends of long texts"
+    page.goto(serve().address)
+
+    def save(is_whole):
+        page.click("#share")
+        page.get_by_label("Leave nothing out").set_checked(is_whole)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Markdown").click()
+        expect(page.locator("#toast")).to_contain_text("Saved")
+        return download.value.path().read_text("utf-8"), page.inner_text("#toast")
+
+    text, told = save(is_whole=False)
+    assert "Message 250" not in text and left_out in text
+    assert left_out in told and "Leave nothing out" in told
+    text, told = save(is_whole=True)
+    assert "Message 250" in text and "leaves out" not in told + text
+    text, told = export(log, tmp_path / "session.md")
+    assert left_out in told and "--full" in told
 
 
 @pytest.mark.parametrize("name", ["session.html", "session.md"])

@@ -47,7 +47,7 @@ def assert_inert(page):
     expect(page.locator(".diff")).to_contain_text(MARKUP)
     expect(page.locator(".reply").last).to_contain_text("{{ 7 * 7 }}")
     expect(page.locator("body script, [onerror], img:not(.brand img)")).to_have_count(0)
-    links = page.locator("a:not([href^='#'])").evaluate_all("links => links.map(link => [link.href, link.rel])")
+    links = page.locator("main a:not([href^='#'])").evaluate_all("links => links.map(link => [link.href, link.rel])")
     assert {href for href, _ in links} == {"https://example.com/b.png", "https://example.com/c"}
     assert all("noreferrer" in rel for _, rel in links)
     assert page.evaluate("window.ran") is None

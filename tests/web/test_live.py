@@ -1,5 +1,9 @@
+import json
+import os
 import re
+from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from support.claude import ClaudeLog
@@ -51,7 +55,7 @@ def test_a_reader_at_the_latest_prompt_is_kept_there(serve, page, long_log):
 def test_new_sessions_appear_in_the_rail(serve, page, log, home):
     page.goto(serve().address)
     expect(page.locator(".row")).to_have_count(1)
-    ClaudeLog(home).prompt("A fresh start")
+    ClaudeLog(home, start=datetime.now(UTC)).prompt("A fresh start")
     expect(page.locator(".row:has(.running):has-text('A fresh start')")).to_be_visible()
     expect(page.locator("h1")).to_have_text("Add a discount to the cart")
 
@@ -102,3 +106,71 @@ def test_a_hidden_tab_gives_up_its_stream_and_catches_up(serve, page, log):
     log.prompt("Asked while hidden")
     page.evaluate(set_hidden, False)
     expect(page.locator("#t3")).to_contain_text("Asked while hidden")
+
+
+def test_growth_that_could_not_be_fetched_is_owned_up_to_and_caught_up_with(serve, page, log):
+    page.goto(serve().address)
+    expect(page.locator(".row")).to_have_count(1)
+    page.context.set_offline(True)
+    log.prompt("Asked while offline")
+    expect(page.locator("#offline")).to_have_text("Reconnecting…")
+    expect(page.locator(".row")).to_have_count(1)
+    page.context.set_offline(False)
+    expect(page.locator("#t3")).to_contain_text("Asked while offline")
+    expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_a_silent_stream_is_given_up(serve, page, log):
+    page.clock.install()
+    page.route("**/fragments/live*", lambda route: None, times=1)  # it is never answered
+    with page.expect_request(is_stream):
+        page.goto(serve().address)
+    log.prompt("Asked in the silence")
+    page.clock.fast_forward("00:30")
+    expect(page.locator("#t3")).to_contain_text("Asked in the silence")
+
+
+@pytest.mark.parametrize("are_steps_open", [False, True])
+def test_a_lifted_reply_stays_lifted_and_in_place_as_messages_arrive(serve, page, home, are_steps_open):
+    log = ClaudeLog(home)
+    log.prompt("Explain it")
+    log.run("make")
+    log.say("".join(f"Paragraph {number} of a long answer.\n\n" for number in range(600)))
+    page.goto(serve().address)
+    if are_steps_open:
+        page.click(".caused")
+        expect(page.locator(".call")).to_be_visible()
+    page.click("#latest")
+    page.click(".text .cut:visible")
+    watched = page.locator(".prose:visible").get_by_text("Paragraph 500 of")
+    watched.evaluate("element => element.scrollIntoView({block: 'center'})")
+    place = watched.bounding_box()["y"]
+    for number in range(5):
+        log.run("make more")
+        log.say(f"Afterthought {number}.")
+        expect(page.locator(".prose:visible").last).to_have_text(f"Afterthought {number}.")
+        assert watched.bounding_box()["y"] == pytest.approx(place, abs=1)
+    expect(page.locator(".prose:visible")).to_have_count(6)
+
+
+def test_a_lifted_text_that_changes_is_shown_whole_again(serve, page, home):
+    log = ClaudeLog(home)
+    log.prompt("word " * 1000 + "first ending")
+    page.goto(serve().address)
+    page.click(".prompt .cut")
+    expect(page.locator(".prompt")).to_contain_text("first ending")
+    log.path.with_suffix(".new").write_text(log.path.read_text().replace("first ending", "ending that is longer"))
+    log.path.with_suffix(".new").replace(log.path)
+    expect(page.locator(".prompt")).to_contain_text("ending that is longer")
+
+
+def test_half_a_line_is_no_fault_until_the_log_is_at_rest(serve, page, log):
+    page.goto(serve().address)
+    expect(page.locator("#t2")).to_be_visible()
+    log.raw(json.dumps(log.prompt("One more")).encode()[:40])
+    page.reload()
+    expect(page.locator("#t3")).to_be_visible()
+    expect(page.locator(".overview .notice")).to_have_count(0)
+    for path in log.path.parent.rglob("*"):
+        os.utime(path, (0, 0))
+    expect(page.locator(".overview .notice")).to_have_text("Skipped 1 record that could not be read.")

@@ -32,7 +32,7 @@ def format_of(path: Path) -> Format:
     return "md" if path.suffix.lower() == ".md" else "html"
 
 
-def write_export(app: App, path: Path, text: str, masked: int) -> None:
+def write_export(app: App, path: Path, text: str, masked: int, cuts: str = "") -> None:
     """Write all of `text` or leave `path` as it was, and tell the user."""
     from backstory._views.wording import masking_note
 
@@ -40,7 +40,7 @@ def write_export(app: App, path: Path, text: str, masked: int) -> None:
         _replace(Path(os.path.realpath(path)), text.encode())
     except OSError as error:
         raise BackstoryError(f"cannot write {path}: {error.strerror or error}; nothing was changed") from None
-    app.say(f"wrote {path}. {masking_note(masked)}")
+    app.say(" ".join(filter(None, (f"wrote {path}.", cuts, masking_note(masked)))))
 
 
 def _replace(path: Path, data: bytes) -> None:

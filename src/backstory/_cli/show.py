@@ -99,12 +99,13 @@ def _export(app: App, session: SessionHandle, output: Path, window: Window, full
     """Write the file, and give the session's warnings."""
     from backstory._library.exports import export_session
     from backstory._views.exports import session_file
+    from backstory._views.wording import cuts_note
 
     if session.log_path and output.exists() and output.samefile(session.log_path):
         raise BackstoryError(f"{output} is the log itself; give the export another name")
     format = format_of(output)
     export = export_session(session, format, after=window.after, count=window.count, full=full, cost=cost)
-    write_export(app, output, session_file(export, format), export.masked)
+    write_export(app, output, session_file(export, format), export.masked, cuts_note(export.value, "add --full"))
     return export.value.story.warnings
 
 

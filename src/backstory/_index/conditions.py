@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from array import array
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from backstory._index.filters import Filter
 from backstory._index.projects import Projects, repository_of
 from backstory._index.summaries import filter_key, path_parts
+
+_SHORTEST_ID = 4
 
 
 class Condition:
@@ -33,6 +36,13 @@ class Condition:
         packed = [array("q", [key]).tobytes() for key in set(keys)]
         choice = "instr(filter_keys, ?) OR summaries.copy IN (SELECT copy FROM shell_files WHERE instr(file_keys, ?))"
         self.add(" OR ".join([choice] * len(packed)), *(key for key in packed for _ in range(2)))
+
+    def add_name(self, text: str) -> None:
+        """Require an id that starts so, or a branch that holds this. A plain word must be a whole part of a branch."""
+        text = text.strip()
+        part = text if re.search(r"[^-_/][-_/]", text) else f"/{text}/"
+        by_id, by_branch = "? AND instr(lower(run_id), lower(?)) = 1", "instr('/' || lower(branch) || '/', lower(?))"
+        self.add(f"{by_id} OR {by_branch}", len(text) >= _SHORTEST_ID, text, part)
 
 
 def condition_of(filter: Filter, hidden: Iterable[int], projects: Projects) -> Condition:

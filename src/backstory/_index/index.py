@@ -47,6 +47,12 @@ class Index(Protocol):
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing: ...
 
+    def position(self, id: str, filter: Filter) -> int | None:
+        """Count the rows that are listed before the session of this masked id, or give None if it is not listed."""
+
+    def named(self, text: str, filter: Filter, *, limit: int) -> Listing:
+        """List the sessions that `text` names by the start of their id, or by their branch."""
+
     def choices(self, filter: Filter) -> Choices:
         """Name the agents and projects of all sessions, and the branches of those in the filter's project."""
 

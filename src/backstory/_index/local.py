@@ -76,6 +76,16 @@ class LocalIndex(Struct, frozen=True):
 
         return self._ask(filter, [pricing] if pricing else [], answer)
 
+    def position(self, id: str, filter: Filter) -> int | None:
+        return self._ask(filter, [], lambda selection: selection.position(id))
+
+    def named(self, text: str, filter: Filter, *, limit: int) -> Listing:
+        def answer(selection: _Selection) -> Listing:
+            selection.condition.add_name(text)
+            return Listing([selection.entry(key).row for key in selection.keys(limit)], selection.count())
+
+        return self._ask(filter, [], answer)
+
     def choices(self, filter: Filter) -> Choices:
         def answer(selection: _Selection) -> Choices:
             in_project = selection.condition_for(Filter(project=filter.project, repository=filter.repository))
@@ -214,6 +224,10 @@ class _Selection:
     def count(self) -> int:
         return int(self._select("count(*)").fetchone()[0])
 
+    def position(self, id: str) -> int | None:
+        own = self._select("active, run_id", "AND run_id = ?", id).fetchone()
+        return int(self._select("count(*)", "AND (active, run_id) > (?, ?)", *own).fetchone()[0]) if own else None
+
     def distinct(self, column: str, condition: Condition | None = None) -> list[str]:
         """Give a column's values, those of the latest sessions first."""
         rows = self._select(column, f"GROUP BY {column} ORDER BY max(active) DESC", condition=condition)
@@ -239,16 +253,16 @@ class _Selection:
 
     def hits(self, terms: list[Term], limit: int) -> list[Hit]:
         for expression in expressions(terms):
-            if matches := fulltext.best_matches(self._connection, expression, self._condition, limit):
+            if matches := fulltext.best_matches(self._connection, expression, self.condition, limit):
                 return [Hit(self.entry(key).row, ordinal, at, snippet) for key, ordinal, at, snippet in matches]
         return []
 
     @cached_property
-    def _condition(self) -> Condition:
+    def condition(self) -> Condition:
         return self.condition_for(self._filter)
 
     def _select(self, what: str, rest: str = "", *values: object, condition: Condition | None = None) -> sqlite3.Cursor:
-        condition = condition or self._condition
+        condition = condition or self.condition
         query = f"SELECT {what} FROM summaries WHERE {condition.sql} {rest}"
         return self._connection.execute(query, [*condition.values, *values])
 

@@ -38,9 +38,12 @@ def export_session(
     presenter = session.presenter(limits, cost=cost)
     total = len(presenter.outline.prompts)
     first = presenter.outline.work(after if after < 0 else after + 1).ordinal if after or count else 1
-    chosen = range(first, total + 1)[:count][: None if full else _MOST_PROMPTS]
+    asked = range(first, total + 1)[:count]
+    chosen = asked[: None if full else _MOST_PROMPTS]
     ordinals = range(total + 1) if len(chosen) == total else chosen  # a whole session has its work under no prompt too
-    return presenter.export(ordinals, steps, only_essentials=format == "md" and not full)
+    export = presenter.export(ordinals, steps, only_essentials=format == "md" and not full)
+    export.value.prompts_left_out = len(asked) - len(chosen)
+    return export
 
 
 def export_review(

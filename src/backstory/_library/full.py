@@ -45,9 +45,22 @@ class FullLibrary(Library):
         return library
 
     def listing(
-        self, filter: Filter = EVERYTHING, *, limit: int | None = None, priced: bool = False, summed: bool = False
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        priced: bool = False,
+        summed: bool = False,
     ) -> Sealed[Listing]:
-        return self.sealer.assume_masked(self._index.listing(filter, limit=limit, priced=priced, summed=summed))
+        listing = self._index.listing(filter, limit=limit, offset=offset, priced=priced, summed=summed)
+        return self.sealer.assume_masked(listing)
+
+    def position(self, id: str, filter: Filter) -> int | None:
+        return self._index.position(id, filter)
+
+    def named(self, text: str, filter: Filter, *, limit: int) -> Sealed[Listing]:
+        return self.sealer.assume_masked(self._index.named(text, filter, limit=limit))
 
     def choices(self, filter: Filter) -> Sealed[Choices]:
         return self.sealer.assume_masked(self._index.choices(filter))

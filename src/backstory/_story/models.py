@@ -96,7 +96,17 @@ class Timeline(Struct, kw_only=True):
     etags: dict[int, int]  # by index, for the whole window. A step that a page has drawn already is here alone.
 
 
+class Match(Struct, kw_only=True):
+    """A match says which text of a prompt's work holds a search's words. It has no text of its own."""
+
+    part: Part
+    item: int = 0
+    step: int = 0  # where it stands among the steps, if it does
+    limit: int = 0  # a limit on the text that takes in the words
+
+
 class Export(Struct):
     story: Story
     timelines: dict[int, Timeline]  # by ordinal
     only_essentials: bool = False  # most calls' inputs and outputs are left out
+    prompts_left_out: int = 0  # of those that were asked for

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -16,11 +16,13 @@ from backstory._render import Sealer
 from backstory._sealed import Sealed
 from backstory._story.chart import bars
 from backstory._story.etags import call_key, step_etag, undrawn, work_etag
+from backstory._story.matches import find_match
 from backstory._story.models import (
     Bar,
     Diff,
     Excerpt,
     Export,
+    Match,
     MessageStep,
     Part,
     SteeringNote,
@@ -66,9 +68,18 @@ class SessionPresenter:
     def activity(self, ordinal: int) -> Sealed[Activity]:
         return self._sealer.seal(list_activity(self._shaper, self.outline.work(ordinal)))
 
-    def story(self, after: int = 0, count: int | None = None, drawn: Iterable[int] = ()) -> Sealed[Story]:
-        """`drawn` holds the etags of prompts that the reader has already, which are then left out."""
-        story = self._story(self.outline.prompts[after:][:count], self._bars, drawn)
+    def story(
+        self,
+        after: int = 0,
+        count: int | None = None,
+        drawn: Iterable[int] = (),
+        replies_from: Mapping[int, int] = {},
+        *,
+        is_growing: bool = False,
+    ) -> Sealed[Story]:
+        """Leave out the prompts whose etags are `drawn` already. `replies_from` holds replies to keep, by ordinal."""
+        story = self._story(self.outline.prompts[after:][:count], self._bars, drawn, replies_from)
+        story.warnings = warnings(self.outline, is_growing=is_growing)
         # A reply may quote a password that only the output of a call gives away.
         self._sealer.skim(call for prompt in story.session.prompts for call in self.outline.work(prompt.ordinal).calls)
         return self._sealer.seal(story)
@@ -92,6 +103,12 @@ class SessionPresenter:
         if part not in _OF_A_PROMPT and isinstance(call := work.steps[step][1], ToolCall):
             self._sealer.learn_call(call)
         return self._sealer.seal(self._excerpt(body, limit))
+
+    def match(self, ordinal: int, phrases: list[str]) -> Match | None:
+        """Find where in a prompt's work these phrases stand, as it is shown."""
+        work = self.outline.work(ordinal)
+        self._sealer.skim(work.calls)
+        return find_match(work, phrases, self._sealer.mask)
 
     def export(
         self,
@@ -129,16 +146,19 @@ class SessionPresenter:
     def _bars(self) -> list[Bar]:
         return bars(self.outline.prompts)
 
-    def _story(self, works: list[Work], chart: list[Bar], drawn: Iterable[int] = ()) -> Story:
+    def _story(
+        self, works: list[Work], chart: list[Bar], drawn: Iterable[int] = (), replies_from: Mapping[int, int] = {}
+    ) -> Story:
         outline, run, shaper = self.outline, self.outline.run, self._shaper
         agent, rest = agent_for(run.source), outline.unattributed
         etags = {work.ordinal: work_etag(work, run) for work in (*works, rest)}
         fresh = [outline.work(ordinal) for ordinal in undrawn(etags, drawn) if ordinal]
         session = replace(
             self._session,
-            prompts=list(map(shaper.prompt, fresh)),
+            prompts=[shaper.prompt(work, replies_from.get(work.ordinal)) for work in fresh],
             prompts_truncated=works[-1].ordinal < len(outline.prompts) if works else bool(outline.prompts),
         )
+        has_rest = rest.steps or rest.usage or rest.touches
         can_resume = self._path and run.id and not run.parent_id
         return Story(
             session=session,
@@ -147,7 +167,7 @@ class SessionPresenter:
             resume=agent.resume.format(id=shlex.quote(session.run_id)) if can_resume else "",
             parent_id=shaper.field(run.parent_id),
             warnings=warnings(outline),
-            unattributed=shaper.prompt(rest) if rest.steps or rest.usage or rest.touches else None,
+            unattributed=shaper.prompt(rest, replies_from.get(UNATTRIBUTED)) if has_rest else None,
             interrupted=[work.ordinal for work in works if work.interrupted],
             bars=chart,
             etags=etags,

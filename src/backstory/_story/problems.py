@@ -7,8 +7,9 @@ from backstory._transcript.ownership import Outline
 NESTING_LIMIT = 64
 
 
-def warnings(outline: Outline) -> list[str]:
-    found = _problems(outline.run.problems)
+def warnings(outline: Outline, *, is_growing: bool = False) -> list[str]:
+    """List the warnings. While a log is growing, an unfinished last line is only one that is being written."""
+    found = _problems(outline.run.problems, is_growing)
     if outline.deepest > NESTING_LIMIT:
         found.append(f"subagents nest over {NESTING_LIMIT} deep; all are counted, but deeper ones are drawn flat")
     if outline.run.parent_id:
@@ -26,9 +27,9 @@ def is_mostly_unknown(outline: Outline) -> bool:
     return problems.unknown + problems.skipped > known
 
 
-def _problems(problems: Problems) -> list[str]:
+def _problems(problems: Problems, is_growing: bool) -> list[str]:
     counts = {
-        "skipped {} that could not be read": problems.skipped + problems.unfinished,
+        "skipped {} that could not be read": problems.skipped + (0 if is_growing else problems.unfinished),
         "skipped {} of an unknown type": problems.unknown,
         "repaired {} with a broken character or a field of the wrong type": problems.repaired,
     }

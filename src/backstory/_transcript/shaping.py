@@ -59,9 +59,11 @@ class Shaper:
 
         return self.field(opening(self.outline, works, self._cutter.masked))
 
-    def prompt(self, work: Work) -> Prompt:
+    def prompt(self, work: Work, replies_from: int | None = None) -> Prompt:
+        """Make a prompt with its latest replies, or with all from `replies_from` on if those are more."""
         text, truncated = self.cut(work.prompt.text, self.limits.prompt)
         omitted = max(len(work.messages) - self.limits.replies, 0)
+        omitted = omitted if replies_from is None else min(omitted, replies_from)
         dollars, is_floor = totals.cost(work.usage, self._price)
         return Prompt(
             turn_id=turn_id(work.ordinal),

@@ -16,7 +16,7 @@ _DEEPEST_INDENT = 4
 
 def session_markdown(sealed: Sealed[Export]) -> str:
     story, timelines = sealed.value.story, sealed.value.timelines
-    blocks = [*_header(story)]
+    blocks = [*_header(story, wording.cuts_note(sealed.value))]
     for prompt in filter(None, (*story.session.prompts, story.unattributed)):
         blocks += _prompt(story, prompt, timelines[prompt.ordinal])
     left_out = " Output is left out, but for that of commands and failed calls." * sealed.value.only_essentials
@@ -24,7 +24,7 @@ def session_markdown(sealed: Sealed[Export]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _header(story: Story) -> Iterator[str]:
+def _header(story: Story, cuts: str) -> Iterator[str]:
     session = story.session
     yield f"## {markdown_escape.text(wording.title(session))}"
     outcome = "" if session.outcome == "unknown" else session.outcome
@@ -32,7 +32,7 @@ def _header(story: Story) -> Iterator[str]:
     yield _dotted(*where, wording.local_time(session.started_at), wording.duration(session), outcome)
     effects = [phrase for phrase, _ in wording.effect_phrases(session.totals)]
     yield _dotted(plural(session.prompts_total, "prompt"), *effects, *wording.spent(session))
-    for note in filter(None, (wording.range_note(session), *story.warnings)):
+    for note in filter(None, (wording.range_note(session), cuts, *story.warnings)):
         yield f"**Note:** {markdown_escape.text(note)}"
 
 

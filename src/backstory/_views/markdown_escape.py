@@ -128,5 +128,7 @@ def _link(label: str, address: str) -> str:
     """Write a link to the web as a link. Any other, such as a local path, follows its label as code."""
     if is_followable(address):
         return f"[{label}](<{address}>)"
-    path = code(unquote(address))
-    return f"{label} ({path})" if label and path and label != path else path or label
+    path = unquote(address)
+    if not path or label in (text(path), code(path)):
+        return label
+    return f"{label} ({code(path)})".lstrip()

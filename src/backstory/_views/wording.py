@@ -1,9 +1,10 @@
 """How numbers, times and effects are put into words, the same in every view."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 
-from backstory._story.models import Excerpt
+from backstory._story.models import Excerpt, Export, MessageStep, Timeline
 from backstory._terms import Status
 from backstory._text import plural
 from backstory._transcript.records import Effects, Message, Prompt, Session
@@ -120,6 +121,30 @@ def range_note(session: Session) -> str:
     first, last = session.prompts[0].ordinal, session.prompts[-1].ordinal
     held = f"prompt {first}" if first == last else f"prompts {first}–{last}"
     return f"This file holds only {held} of {session.prompts_total}. The totals cover the whole session."
+
+
+def cuts_note(export: Export, remedy: str = "") -> str:
+    """Say what an export has cut, and how to have it whole. Return nothing if it has cut nothing."""
+    timelines = export.timelines.values()
+    steps, kept = sum(each.steps_total for each in timelines), sum(len(each.steps) for each in timelines)
+    cuts = [f"its last {plural(export.prompts_left_out, 'prompt')}"] if export.prompts_left_out else []
+    cuts += [f"{steps - kept:,} of {plural(steps, 'step')}"] if kept < steps else []
+    cuts += ["the ends of long texts"] if any(text.truncated for each in timelines for text in _texts(each)) else []
+    advice = f"; to have it whole, {remedy}" if remedy else ""
+    return f"The export leaves out {' and '.join(cuts)}{advice}." if cuts else ""
+
+
+def _texts(timeline: Timeline) -> Iterator[Excerpt]:
+    """Yield the texts that an export draws of a prompt. An edit's diff stands for its input and its receipt."""
+    yield excerpt_of(timeline.prompt)
+    yield from map(excerpt_of, timeline.prompt.replies[-1:])
+    for step in timeline.steps:
+        if isinstance(step, MessageStep):
+            yield from [step.text] if step.index != timeline.last_reply else []
+        else:
+            texts = (step.subject, step.brief or step.input, step.output)
+            yield from [diff.hunks for diff in step.diffs] or [text for text in texts if text]
+            yield from (note.text for note in step.steering)
 
 
 def export_note(masked: int) -> str:

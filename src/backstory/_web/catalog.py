@@ -3,16 +3,17 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from backstory._errors import NotFound
 from backstory._library.full import FullLibrary
 from backstory._sources.source import Copy, SessionKey
+from backstory._transcript.records import Session
 
 T = TypeVar("T")
 
-_RUNNING_SECONDS = 120  # a log that was written to this recently belongs to a running session
+_FRESH_SECONDS = 120
 _SHORTEST_REST = 0.5
 # Each of these jobs waits so many times as long as it last took, so that neither keeps a core busy.
 _LOOK_REST, _LISTING_REST = 5, 30
@@ -20,7 +21,7 @@ _LOOK_REST, _LISTING_REST = 5, 30
 
 class State(NamedTuple):
     versions: tuple[str, ...]  # of each copy
-    is_running: bool
+    is_fresh: bool  # its log was written to just now, by its agent or by a copy
 
 
 class Catalog:
@@ -64,10 +65,22 @@ class Catalog:
         """Give a session's state as last seen, or None if it is gone."""
         return _state(copies) if (copies := self._copies.get(key)) else None
 
-    def running(self) -> set[str]:
-        """Give the masked ids of the running sessions."""
-        keys = (key for key, copies in self._copies.items() if _state(copies).is_running)
-        return {self._library.sealer.mask(key.run_id) for key in keys}
+    def running(self, sessions: Iterable[Session]) -> set[str]:
+        """Give the ids of those sessions whose logs are fresh, and end on a record that is."""
+        keys = (key for key, copies in self._copies.items() if _state(copies).is_fresh)
+        recent = {each.run_id for each in sessions if not each.ended_at or _is_recent(each.ended_at.timestamp())}
+        return recent.intersection(self._library.sealer.mask(key.run_id) for key in keys) if recent else recent
+
+    def listed_before(self, key: SessionKey | None, active: float) -> str | None:
+        """Give the id of the rail's first row, if that comes before this session, which was last active then.
+
+        A log holds nothing later than its file's time, so only the files written since have to be read.
+        """
+        rivals = [copy for copy in self._all_copies() if copy.key != key and copy.ref.modified >= active]
+        for row in self._library.pinned(rivals).listing(limit=1).value.rows if rivals else ():
+            if not key or (row.active_at.timestamp(), row.session.run_id) > (active, key.run_id):
+                return row.session.run_id
+        return None
 
     def ask(self, question: Callable[[FullLibrary], T]) -> T:
         """Answer from the sessions as of the current revision, so that a growing log is not read for each request."""
@@ -100,7 +113,7 @@ class Catalog:
     def _announce(self, states: dict[SessionKey, State]) -> None:
         """A session that comes, goes, starts or stops is news at once. Growth waits: listing it rereads its log."""
         old = self._announced
-        is_news = states.keys() != old.keys() or any(old[key].is_running != states[key].is_running for key in states)
+        is_news = states.keys() != old.keys() or any(old[key].is_fresh != states[key].is_fresh for key in states)
         has_rested = time.monotonic() >= self._next_listing and not self._listing.locked()
         if is_news or (states != old and has_rested):
             self._announced, self._pinned = states, self._library.pinned(self._all_copies())
@@ -108,8 +121,12 @@ class Catalog:
 
 
 def _state(copies: list[Copy]) -> State:
-    is_running = any(copy.log_path and abs(time.time() - copy.ref.modified) < _RUNNING_SECONDS for copy in copies)
-    return State(tuple(copy.ref.version for copy in copies), is_running)
+    is_fresh = any(copy.log_path and _is_recent(copy.ref.modified) for copy in copies)
+    return State(tuple(copy.ref.version for copy in copies), is_fresh)
+
+
+def _is_recent(timestamp: float) -> bool:
+    return abs(time.time() - timestamp) < _FRESH_SECONDS
 
 
 def _after_rest(started: float, times: int) -> float:

@@ -1,32 +1,19 @@
-"""The pieces of HTML that the page asks for. These routes are private: only our own script knows them."""
+"""The pieces of a session that the page asks for. These routes are private: only our own script knows them."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from backstory._index.filters import Filter
 from backstory._library.exports import export_session
-from backstory._library.full import FullLibrary
 from backstory._story.models import Part
 from backstory._terms import Format
 from backstory._views.exports import session_file
 from backstory._views.html import card, rail
-from backstory._views.html.engine import PROMPTS_PER_PAGE, ROWS_PER_PAGE, STEPS_PER_PAGE
-from backstory._views.wording import masking_note
+from backstory._views.html.engine import PROMPTS_PER_PAGE, STEPS_PER_PAGE
+from backstory._views.wording import cuts_note, masking_note
 from backstory._web.routing import Count, Ordinal, Viewer, route
-
-
-class _Rail(Struct):
-    q: str = ""
-    deep: bool = False
-    agent: str = ""
-    project: str = ""
-    branch: str = ""
-    days: Annotated[int, Meta(ge=0, le=36500)] = 0
-    pages: Annotated[int, Meta(ge=1, le=10_000)] = 1
 
 
 class _Card(Struct):
@@ -38,6 +25,7 @@ class _Card(Struct):
     anchor: Annotated[str, Meta(pattern="^[a-z0-9-]{1,20}$")] = "t"
     more: bool = True
     drawn: list[int] = []
+    replies_from: dict[int, Count] = {}  # by ordinal, the first reply that is to stay however many follow
 
 
 class _Steps(Struct):
@@ -59,11 +47,18 @@ class _Text(Struct):
     item: Count = 0
 
 
+class _Match(Struct):
+    id: str
+    prompt: Count
+    words: Annotated[list[str], Meta(max_length=100)]
+
+
 class _Export(Struct):
     id: str
     format: Format
     first: Ordinal = 1
     last: Ordinal | None = None
+    full: bool = False
 
     def __post_init__(self) -> None:
         if self.last is not None and self.last < self.first:
@@ -76,21 +71,6 @@ def warm_up(viewer: Viewer) -> None:
         _card(viewer, _Card(""))
 
 
-def _rail(viewer: Viewer, asked: _Rail) -> Response:
-    since = datetime.now(UTC) - timedelta(days=asked.days) if asked.days else None
-    agents, room = [asked.agent] if asked.agent else [], asked.pages * ROWS_PER_PAGE
-    filter = Filter(agents=agents, project=asked.project, branch=asked.branch, since=since)
-
-    def draw(library: FullLibrary) -> str:
-        choices = library.choices(filter)
-        if asked.q.strip():
-            hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep)
-            return rail.hits(hits, choices, room, deep=asked.deep)
-        return rail.sessions(library.listing(filter, limit=room), choices, viewer.catalog.running())
-
-    return HTMLResponse(viewer.catalog.ask(draw))
-
-
 def _card(viewer: Viewer, asked: _Card) -> Response:
     if not (id := asked.id or viewer.sessions.latest()):
         return HTMLResponse(rail.welcome(viewer.library.places(), has_logs=bool(viewer.catalog.latest())))
@@ -98,10 +78,12 @@ def _card(viewer: Viewer, asked: _Card) -> Response:
         total = len(session.presenter.outline.prompts)
         first = asked.first if asked.first <= total else max(1, total - PROMPTS_PER_PAGE + 1)
         count = max(asked.last - first + 1, 0) + PROMPTS_PER_PAGE * asked.more
-        story = session.presenter.story(first - 1, count, asked.drawn)
-    state = viewer.catalog.state(session.copy.key)
+        state = viewer.catalog.state(session.copy.key)
+        is_growing = bool(state and state.is_fresh)
+        story = session.presenter.story(first - 1, count, asked.drawn, asked.replies_from, is_growing=is_growing)
+    running = bool(viewer.catalog.running([story.value.session]))
     needed = None if asked.drawn else max(asked.last, first)  # only the first paint is in a hurry
-    return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=bool(state and state.is_running)))
+    return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=running))
 
 
 def _steps(viewer: Viewer, asked: _Steps) -> Response:
@@ -117,17 +99,23 @@ def _text(viewer: Viewer, asked: _Text) -> Response:
     return HTMLResponse(card.text(excerpt, asked.part))
 
 
+def _match(viewer: Viewer, asked: _Match) -> Response:
+    with viewer.session(asked.id) as session:
+        return JSONResponse(to_builtins(session.presenter.match(asked.prompt, asked.words)))
+
+
 def _export(viewer: Viewer, asked: _Export) -> Response:
     after, count = asked.first - 1, asked.last and asked.last - asked.first + 1
     with viewer.session(asked.id) as session:
-        export = export_session(session.handle, asked.format, after=after, count=count, cost=True)
-    return JSONResponse({"text": session_file(export, asked.format), "note": masking_note(export.masked)})
+        export = export_session(session.handle, asked.format, after=after, count=count, full=asked.full, cost=True)
+    notes = [cuts_note(export.value, "choose “Leave nothing out”"), masking_note(export.masked)]
+    return JSONResponse({"text": session_file(export, asked.format), "note": " ".join(filter(None, notes))})
 
 
 ROUTES = [
-    route("/fragments/rail", _Rail, _rail),
     route("/fragments/card", _Card, _card, "POST"),
     route("/fragments/steps", _Steps, _steps, "POST"),
     route("/fragments/text", _Text, _text),
+    route("/fragments/match", _Match, _match, "POST"),
     route("/fragments/export", _Export, _export),
 ]

@@ -45,7 +45,7 @@ class _Watch:
         if version is None:  # it was let go, or is gone, and is not worth reading again until its files change
             return state != was
         known, self._version = self._version, version
-        return version != known or (state and state.is_running) != (was and was.is_running)
+        return version != known or (state and state.is_fresh) != (was and was.is_fresh)
 
 
 def _live(viewer: Viewer, asked: _Live) -> Response:

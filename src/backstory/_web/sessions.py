@@ -1,5 +1,6 @@
 """The sessions that are open: each is read once and then followed, and the least recently used are let go."""
 
+import math
 import os
 import threading
 from collections import OrderedDict
@@ -70,7 +71,7 @@ class Sessions:
         """Choose the copy of a session to read. A running log stays chosen, since comparing it would read it again."""
         key = self._catalog.key_of(id)
         followed, state = self._open.get(key), self._catalog.state(key)
-        copy = followed.copy if followed and state and state.is_running else self._catalog.copy_of(key)
+        copy = followed.copy if followed and state and state.is_fresh else self._catalog.copy_of(key)
         if copy.ref.path and not os.path.lexists(copy.ref.path):  # agents move logs, to archive or to compress them
             return self._catalog.copy_of(key, afresh=True)
         return copy
@@ -88,12 +89,14 @@ class Sessions:
             yield session
 
     def latest(self) -> str | None:
-        """Give the id of the latest session with a prompt. The rail would know, but only once every log is read."""
+        """Give the id of the rail's first row, reading as few logs as will tell. It is mostly the newest file's."""
         for key in self._catalog.latest()[:_LATEST_TRIED]:
             with suppress(BackstoryError), self.use(self.choose(key.run_id)) as session:
                 if session.presenter.outline.prompts:
-                    return key.run_id
-        return None
+                    ended_at = session.presenter.story(count=0).value.session.ended_at
+                    active = ended_at.timestamp() if ended_at else session.copy.ref.modified
+                    return self._catalog.listed_before(key, active) or key.run_id
+        return self._catalog.listed_before(None, -math.inf)
 
     def version(self, key: SessionKey) -> int | None:
         """Give a number that changes when the log has, or None if the session is not open or cannot be read."""

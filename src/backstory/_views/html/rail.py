@@ -1,35 +1,45 @@
-"""The rail: sessions by day, or a search's hits."""
+"""The rail: sessions by day, or what a search has found."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import groupby
 
 from backstory._index.models import MATCH_END, MATCH_START, Choices, Hit, Listing, Place
 from backstory._sealed import Sealed
 from backstory._views import wording
-from backstory._views.html.engine import render
+from backstory._views.html.engine import ROWS_PER_PAGE, render
+
+Options = dict[str, list[tuple[str, str]]]  # by the name of a filter's control, its values with their labels
 
 _MOST_OPTIONS = 150
 
 
-def sessions(listing: Sealed[Listing], choices: Sealed[Choices], running: set[str]) -> str:
-    rows, now = listing.value.rows, datetime.now(UTC)
+def sessions(listing: Sealed[Listing], options: Options, running: set[str], pages: range) -> str:
+    """Draw the listing's rows, which are those of these pages."""
+    rows, total = listing.value.rows, listing.value.total
+    newer = min(pages.start * ROWS_PER_PAGE, total)
     return render(
-        "rail.html",
-        filters=_options(choices.value),
-        hits=None,
-        days=[(day, list(group)) for day, group in groupby(rows, lambda row: _day(row.active_at, now))],
-        older=listing.value.total - len(rows),
-        has_sessions=bool(choices.value.agents),
+        "rail_sessions.html",
+        options=options,
         running=running,
+        pages=pages,
+        days=[(day, list(group)) for day, group in groupby(rows, lambda row: _day(row.active_at))],
+        newer=newer,
+        older=total - newer - len(rows),
     )
 
 
-def hits(found: Sealed[list[Hit]], choices: Sealed[Choices], room: int, *, deep: bool) -> str:
-    """Draw as many hits as there is `room` for, and say if there are more."""
+def hits(
+    named: Sealed[Listing], found: Sealed[list[Hit]], options: Options, running: set[str], pages: int, *, deep: bool
+) -> str:
+    """Draw the sessions that a search names, and as many hits as its pages have room for."""
+    room = pages * ROWS_PER_PAGE
     return render(
-        "rail.html",
-        filters=_options(choices.value),
+        "rail_hits.html",
+        options=options,
+        running=running,
+        pages=range(pages),
+        named=named.value,
         hits=[(hit, _pieces(hit.snippet)) for hit in found.value[:room]],
         has_more_hits=len(found.value) > room,
         deep=deep,
@@ -41,23 +51,26 @@ def welcome(looked: Sealed[tuple[list[Place], str]], *, has_logs: bool) -> str:
     return render("welcome.html", places=places, config=config, has_logs=has_logs)
 
 
-def _options(choices: Choices) -> dict[str, list[tuple[str, str]]]:
-    """Give each filter's values with their labels."""
+def options(choices: Sealed[Choices], project: str, branch: str) -> Options:
+    """Offer the latest values. The page drops a choice that is not offered, so an older one that is chosen stays."""
+
+    def latest(values: list[str], chosen: str) -> list[tuple[str, str]]:
+        return [(value, value) for n, value in enumerate(values) if n < _MOST_OPTIONS or value == chosen]
+
     return {
-        "agent": list(choices.agents.items()),
-        "project": [(project, project) for project in choices.projects[:_MOST_OPTIONS]],
-        "branch": [(branch, branch) for branch in choices.branches[:_MOST_OPTIONS]],
+        "agent": list(choices.value.agents.items()),
+        "project": latest(choices.value.projects, project),
+        "branch": latest(choices.value.branches, branch),
     }
 
 
-def _day(at: datetime, now: datetime) -> str:
-    named = {
-        wording.local_time(now - timedelta(days=ago), "%F"): name for ago, name in enumerate(("Today", "Yesterday"))
-    }
-    form = "%A %d %B" if wording.local_time(at, "%Y") == wording.local_time(now, "%Y") else "%d %B %Y"
-    return named.get(wording.local_time(at, "%F")) or re.sub(r"\b0", "", wording.local_time(at, form)) or "Undated"
+def _day(at: datetime) -> tuple[str, str]:
+    """Return the date and its name. The page's script knows whether that is today."""
+    is_this_year = wording.local_time(at, "%Y") == wording.local_time(datetime.now(UTC), "%Y")
+    name = re.sub(r"\b0", "", wording.local_time(at, "%A %d %B" if is_this_year else "%d %B %Y"))
+    return wording.local_time(at, "%F"), name or "Undated"
 
 
 def _pieces(snippet: str) -> list[str]:
-    """Every second piece is a match."""
+    """Split a snippet so that every second piece is a match."""
     return re.split(f"[{MATCH_START}{MATCH_END}]", " ".join(snippet.split()))

@@ -1,13 +1,31 @@
 // One session's card: paging, activity, lifted cuts and growth. All of them are one thing: ask for a window, name
 // what is drawn already, and morph.
 
-import { keepingPlace, morphChildren } from "./morph.js";
+import { keepingPlace, landmarksAtTop, morphChildren } from "./morph.js";
 import { report, whileBusy } from "./notices.js";
 import { fragment } from "./server.js";
 
 const PAGE = 20;
 const FIRST_LIFT = 256 * 1024;
+const LANDMARKS = ".turn, .asked, .step, .reply";
 const etags = (elements) => [...elements].map((element) => Number(element.dataset.etag));
+const ordinalOf = (element) => Number(element.closest("[data-prompt]").dataset.prompt);
+const stepOf = (element) => Number(element.closest("[data-step]")?.dataset.step ?? 0);
+
+/** Returns a selector that finds the element's prompt, step or text again in another drawing. */
+function selectorOf(element) {
+  const path = [];
+  for (let node = element; !node.matches(".card"); node = node.parentElement) {
+    const names = ["prompt", "step", "part", "item"].filter((name) => name in node.dataset);
+    path.unshift(names.map((name) => `[data-${name}="${node.dataset[name]}"]`).join(""));
+  }
+  return path.filter(Boolean).join(" ");
+}
+
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
 
 export class Card {
   #closed = new AbortController();
@@ -26,6 +44,54 @@ export class Card {
   get range() {
     const { first = 1, last = 0, total = 0 } = this.element?.dataset ?? {};
     return { first: Number(first), last: Number(last), total: Number(total) };
+  }
+
+  /** What the reader has opened and lifted, and where they are, as plain data for `restore`. */
+  get place() {
+    const top = landmarksAtTop(this.scroller, ".turn, .step, .reply")[0];
+    const opened = this.#all(".activity[open]").map((activity) => ({
+      ordinal: ordinalOf(activity),
+      count: Number(activity.querySelector(".steps")?.dataset.count ?? 0),
+      closed: [...activity.querySelectorAll(".call:not([open])")].map(stepOf),
+    }));
+    const lifted = this.#all("[data-lifted]").map((text) => [selectorOf(text), Number(text.dataset.lifted)]);
+    const { first, last } = this.range;
+    const near = top ? ordinalOf(top) || last : first;
+    const range = [Math.max(first, near - 2 * PAGE), Math.min(last, near + 2 * PAGE)];
+    return { range, opened, lifted, top: top && selectorOf(top), offset: top?.getBoundingClientRect().top };
+  }
+
+  restore({ range, opened, lifted, top, offset }) {
+    return this.#inTurn(async () => {
+      await this.#draw(...range, false);
+      for (const { ordinal, count, closed } of opened.filter(({ ordinal }) => this.turn(ordinal))) {
+        await this.#openSteps(this.turn(ordinal), count);
+        for (const call of this.turn(ordinal).querySelectorAll(".call")) {
+          if (stepOf(call) < count) call.open = !closed.includes(stepOf(call));
+        }
+      }
+      for (const [selector, limit] of lifted) for (const text of this.#all(selector)) await this.#lift(text, limit);
+      const [landmark] = top ? this.#all(top) : [];
+      this.scroller.scrollTop = landmark ? this.scroller.scrollTop + landmark.getBoundingClientRect().top - offset : 0;
+    });
+  }
+
+  /** Opens and lifts whatever hides this text of a drawn prompt. Resolves to the part of the card that holds it. */
+  reveal(ordinal, { part, item, step, limit }) {
+    return this.#inTurn(async () => {
+      const turn = this.turn(ordinal);
+      const named = `[data-part="${part}"][data-item="${item}"]`;
+      let text = turn.querySelector(`${named}:not(.step *)`);
+      let holder = text?.closest(".asked") ?? text;
+      if (!text?.checkVisibility()) {
+        await this.#openSteps(turn, step + PAGE);
+        holder = turn.querySelector(`[data-step="${step}"]`) ?? turn;
+        holder.querySelector(":scope > .call")?.toggleAttribute("open", true);
+        text = holder.querySelector(`${named}, :scope > .text`);
+      }
+      if (text?.querySelector(".cut")) await this.#lift(text, Math.max(FIRST_LIFT, limit));
+      return holder;
+    });
   }
 
   turn(ordinal) {
@@ -52,12 +118,12 @@ export class Card {
     return (this.#waitingRefresh ??= this.#inTurn(async () => {
       this.#waitingRefresh = undefined;
       const { first, last, total } = this.range;
-      const before = new Set(etags(this.#turns()));
+      const before = new Set(etags(this.#all(".turn")));
       await this.#draw(first, last, last >= total);
-      const changed = this.#turns().filter((turn) => !before.has(Number(turn.dataset.etag)));
-      for (const activity of this.element.querySelectorAll(".activity[open]")) {
-        const turn = activity.closest(".turn");
-        if (activity.drawnAt !== turn.dataset.etag) await this.#drawSteps(turn);
+      const changed = this.#all(".turn").filter((turn) => !before.has(Number(turn.dataset.etag)));
+      for (const activity of this.#all(".activity[open]")) await this.#updateSteps(activity);
+      for (const text of this.#all("[data-lifted]")) {
+        if (text.drawnAt !== text.dataset.etag) await this.#lift(text, Number(text.dataset.lifted));
       }
       return changed.length > 0 || this.range.total > total;
     }));
@@ -70,8 +136,8 @@ export class Card {
     return done;
   }
 
-  #turns() {
-    return [...(this.element?.querySelectorAll(".turn") ?? [])];
+  #all(selector) {
+    return [...(this.element?.querySelectorAll(selector) ?? [])];
   }
 
   async #ask(name, options) {
@@ -82,11 +148,14 @@ export class Card {
   }
 
   #change(change) {
-    keepingPlace(this.scroller, ".turn, .step, .replies", change);
+    keepingPlace(this.scroller, LANDMARKS, change);
   }
 
   async #draw(first, last, more) {
-    const body = { id: this.id, anchor: this.anchor, first, last, more, drawn: etags(this.#turns()) };
+    // A prompt shows its latest few replies, but one that is being read must not give way to a newer one.
+    const beingRead = this.#all(".reply").filter((reply) => reply.dataset.lifted || isInView(reply));
+    const replies_from = Object.fromEntries(beingRead.reverse().map((reply) => [ordinalOf(reply), Number(reply.dataset.item)]));
+    const body = { id: this.id, anchor: this.anchor, first, last, more, drawn: etags(this.#all(".turn")), replies_from };
     const fresh = await this.#ask("card", { body });
     if (this.element) this.#change(() => morphChildren(this.holder, fresh));
     else this.holder.replaceChildren(fresh);
@@ -94,15 +163,15 @@ export class Card {
     this.id ||= this.element?.dataset.session ?? "";
   }
 
-  /** Those that are drawn, and a page more if that is asked for or they were all there was. */
-  async #drawSteps(turn, more = false) {
+  /** Draws `count` steps or as many as before, and a page more if that is asked for or they were all there was. */
+  async #drawSteps(turn, { count = 0, more = false } = {}) {
     const work = turn.querySelector(".work");
     if (!work) return;
     const body = {
       id: this.id,
-      prompt: Number(turn.dataset.prompt),
-      count: Number(work.querySelector(".steps")?.dataset.count ?? 0),
-      more: more || !work.querySelector(":scope > .cut"),
+      prompt: ordinalOf(turn),
+      count: Math.max(count, Number(work.querySelector(".steps")?.dataset.count ?? 0)),
+      more: more || (!count && !work.querySelector(":scope > .cut")),
       drawn: etags(work.querySelectorAll(".step")),
     };
     const fresh = await this.#ask("steps", { body });
@@ -110,19 +179,23 @@ export class Card {
     work.parentElement.drawnAt = turn.dataset.etag;
   }
 
+  async #updateSteps(activity) {
+    const turn = activity.closest(".turn");
+    if (turn && activity.drawnAt !== turn.dataset.etag) await this.#drawSteps(turn);
+  }
+
+  async #openSteps(turn, count) {
+    await this.#drawSteps(turn, { count });
+    turn.querySelector(".activity")?.toggleAttribute("open", true);
+  }
+
   /** A huge text comes in ever larger parts, so that no one click stalls the page. */
-  async #lift(button) {
-    const text = button.closest("[data-part]");
-    const query = {
-      id: this.id,
-      prompt: text.closest("[data-prompt]").dataset.prompt,
-      step: text.closest("[data-step]")?.dataset.step ?? 0,
-      part: text.dataset.part,
-      item: text.dataset.item,
-      limit: Math.max(FIRST_LIFT, 4 * Number(text.dataset.lifted ?? 0)),
-    };
+  async #lift(text, limit = Math.max(FIRST_LIFT, 4 * Number(text.dataset.lifted ?? 0))) {
+    const { part, item, etag } = text.dataset;
+    const query = { id: this.id, prompt: ordinalOf(text), step: stepOf(text), part, item, limit };
     morphChildren(text, await this.#ask("text", { query }));
-    text.dataset.lifted = query.limit;
+    text.dataset.lifted = limit;
+    text.drawnAt = etag;
   }
 
   async #showEarlier() {
@@ -133,7 +206,7 @@ export class Card {
 
   #toggled(details) {
     if (!details.open || !details.matches(".activity")) return;
-    this.#inTurn(() => this.#drawSteps(details.closest(".turn"))).catch((error) => {
+    this.#inTurn(() => this.#updateSteps(details)).catch((error) => {
       details.open = details.querySelector(".steps") !== null;
       report(error);
     });
@@ -146,8 +219,8 @@ export class Card {
       earlier: () => this.#showEarlier(),
       later: () => this.#draw(this.range.first, this.range.last, true),
       activity: () => (turn.querySelector(".activity").open = true),
-      steps: () => this.#drawSteps(turn, true),
-      lift: () => button.isConnected && this.#lift(button),
+      steps: () => this.#drawSteps(turn, { more: true }),
+      lift: () => button.isConnected && this.#lift(button.closest("[data-part]")),
     }[button.dataset.action];
     whileBusy(button, () => this.#inTurn(action)).catch(report);
   }

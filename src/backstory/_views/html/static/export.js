@@ -5,7 +5,7 @@ import { report } from "./notices.js";
 
 const dialog = document.getElementById("exporter");
 const form = dialog.querySelector("form");
-const { first, last } = form.elements;
+const { first, last, full } = form.elements;
 
 export function offerExport(card) {
   form.reset();
@@ -19,7 +19,8 @@ export function offerExport(card) {
 
 function save(id, format) {
   const name = `backstory-${id.replace(/\W/g, "").slice(0, 12)}.${format}`;
-  return download("export", { id, format, first: first.value, last: last.value }, name);
+  const number = (input) => input.valueAsNumber || ""; // "02" and "2.0" are numbers to the form, but not to the server
+  return download("export", { id, format, first: number(first), last: number(last), full: full.checked }, name);
 }
 
 first.addEventListener("input", () => (last.min = first.value || 1));

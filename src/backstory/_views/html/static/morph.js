@@ -4,7 +4,7 @@
 // An element with the same `data-etag` as before has not changed, and the server may have sent it empty.
 // One with the same `data-key` is the same thing, changed. The rest are paired by their order.
 
-const READERS_OWN = new Set(["open", "aria-current", "aria-busy"]);
+const READERS_OWN = new Set(["open", "aria-current", "aria-busy", "data-lifted"]);
 
 export function morphChildren(old, fresh) {
   const waiting = new Map();
@@ -45,24 +45,27 @@ function morph(old, fresh) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  morphChildren(old, fresh);
+  if (!old.dataset.lifted) morphChildren(old, fresh); // the new drawing has less of a lifted text than the page
 }
 
 const etagOf = (node) => node.dataset?.etag && `etag ${node.dataset.etag}`;
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? node.classList?.[0] ?? ""}`;
 const names = (node) => [etagOf(node), keyOf(node)].filter(Boolean);
 
+/** Returns the landmarks at the top of the view: the innermost first, and then those that hold it. */
+export function landmarksAtTop(scroller, selector) {
+  const top = Math.max(scroller.getBoundingClientRect().top, 0);
+  const found = [];
+  for (const element of scroller.scrollTop ? scroller.querySelectorAll(selector) : []) {
+    if (found.length && !found[0].contains(element)) break;
+    if (element.getBoundingClientRect().bottom > top && element.checkVisibility()) found.unshift(element);
+  }
+  return found;
+}
+
 /** Runs `change`, and scrolls so that what the reader was looking at stays where it was. */
 export function keepingPlace(scroller, selector, change) {
-  const top = scroller.getBoundingClientRect().top;
-  const landmarks = scroller.scrollTop ? [...scroller.querySelectorAll(selector)] : [];
-  // The innermost of those that reach into view comes first, and then what holds it, in case it goes.
-  const anchors = [];
-  for (const element of landmarks) {
-    if (anchors.length && !anchors[0].element.contains(element)) break;
-    const box = element.getBoundingClientRect();
-    if (box.bottom > top && element.checkVisibility()) anchors.unshift({ element, was: box.top });
-  }
+  const anchors = landmarksAtTop(scroller, selector).map((element) => ({ element, was: element.getBoundingClientRect().top }));
   change();
   const anchor = anchors.find(({ element }) => element.checkVisibility());
   if (anchor) scroller.scrollTop += anchor.element.getBoundingClientRect().top - anchor.was;

@@ -1,6 +1,7 @@
 // Telling the reader what happened. Every message goes in as text.
 
-const TOAST_MILLISECONDS = 8000;
+const TOAST_MILLISECONDS = 6000;
+const MILLISECONDS_PER_CHARACTER = 50;
 let timer;
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
@@ -15,7 +16,7 @@ export function toast(message) {
   const box = document.getElementById("toast");
   box.textContent = message;
   clearTimeout(timer);
-  timer = setTimeout(() => box.replaceChildren(), TOAST_MILLISECONDS);
+  timer = setTimeout(() => box.replaceChildren(), TOAST_MILLISECONDS + MILLISECONDS_PER_CHARACTER * message.length);
 }
 
 /** For the failure of something that the reader asked for, and can ask for again. */

@@ -1,91 +1,170 @@
-// The rail: its search, its filters, and which row is the open one.
+// The rail's list: a window of pages on the sessions or the hits, and which row is the open one.
 
-import { morphChildren } from "./morph.js";
-import { element, sentence } from "./notices.js";
+import { box, choose, chosen, clearFilters, fillForm, form, offer } from "./finder.js";
+import { keepingPlace, morphChildren } from "./morph.js";
+import { element, report, sentence } from "./notices.js";
 import { fragment } from "./server.js";
 
 const TYPING_MILLISECONDS = 150;
-const form = document.getElementById("finder");
+const FIRST_PAGE = { skip: 0, pages: 1 };
 const list = document.getElementById("sessions");
-let extent = { pages: 1, deep: false };
+let extent = FIRST_PAGE;
 let open = {};
+let isSeeking = false; // the window is to move to the open session, if its row is not there
+let scrollTo; // where the list is to stand once it is drawn
+let drawn; // the question that the list answers
 let drawing, isStale, typing;
 
-/** One request at a time: the first search of a long history builds its index. */
+const question = () => JSON.stringify({ ...chosen(), ...extent });
+const rows = () => [...list.querySelectorAll(".row")];
+
+export const openRow = () => list.querySelector(".row[aria-current]");
+
+export const railPlace = () => ({ extent, top: scrollTo ?? list.scrollTop });
+
+/** Follows the address, back to `place` if there is one. The list is fetched by the next `drawRail`. */
+export function aimRail(place) {
+  const before = question();
+  fillForm();
+  if (place || question() !== before) ({ extent, top: scrollTo } = place ?? { extent: FIRST_PAGE, top: 0 });
+  isSeeking = !place;
+}
+
+export function markOpen({ session, prompt } = open) {
+  open = { session, prompt };
+  const own = rows().filter((row) => row.dataset.session === session);
+  const row = own.find(({ dataset }) => Number(dataset.hit) === prompt) ?? own.find(({ dataset }) => !dataset.hit);
+  if (row && isSeeking) row.scrollIntoView({ block: "nearest" });
+  for (const other of rows()) other.ariaCurrent = other === row ? "true" : null;
+}
+
+/** Draws the list again after news. Hits stay as they are: they would move under the reader, and may be slow to find. */
+export function refreshRail() {
+  if (!box.value.trim()) drawn = undefined;
+  return drawRail();
+}
+
+/** Sends one request at a time, since the first search of a long history builds its index. */
 export function drawRail() {
   isStale = true;
   return (drawing ??= (async () => {
-    while (isStale) {
-      isStale = false;
-      await draw();
+    try {
+      while (isStale) {
+        isStale = false;
+        await draw();
+      }
+    } finally {
+      drawing = list.ariaBusy = null;
     }
-    drawing = list.ariaBusy = null;
   })());
 }
 
 async function draw() {
+  const [asked, { session }] = [question(), open];
+  const seek = isSeeking && !openRow() && !box.value.trim() ? session : "";
+  if (asked !== drawn || seek) {
+    drawn = asked; // news that comes meanwhile takes this back
+    const fresh = await fetchList(seek);
+    if (asked !== question()) return void ([drawn, isStale] = [undefined, true]);
+    show(fresh);
+    drawn &&= question();
+  }
+  list.scrollTop = scrollTo ?? list.scrollTop;
+  scrollTo = undefined;
+  markOpen();
+  if (session && session === open.session && !isStale) isSeeking = false;
+}
+
+async function fetchList(seek) {
   try {
-    const fresh = await fragment("rail", { query: { ...Object.fromEntries(new FormData(form)), ...extent } });
-    const filters = fresh.querySelector("script");
-    for (const [name, options] of Object.entries(JSON.parse(filters.textContent))) offer(form.elements[name], options);
-    filters.remove();
-    morphChildren(list, fresh);
-    markOpen(open);
+    const fresh = await fragment("rail", { query: { ...chosen(), ...extent, seek } });
+    offer(JSON.parse(fresh.querySelector("script").textContent));
+    return fresh.firstElementChild;
   } catch (error) {
-    list.replaceChildren(element("div", "results", element("p", "hint", sentence(error.message))));
+    drawn = undefined;
+    if (!error.status || error.status === 401) throw error; // the list stays, and the toolbar tells why it is behind
+    return element("div", "results", element("p", "hint", sentence(error.message)));
   }
 }
 
-/** A list of options is made only when it is about to be seen, as there may be hundreds. */
-function offer(select, options) {
-  select.onfocus = select.onpointerenter = () => {
-    const listed = new Set([...select.options].map((option) => option.value));
-    const offered = new Set(["", select.value, ...options.map(([value]) => value)]);
-    for (const option of [...select.options]) if (!offered.has(option.value)) option.remove();
-    select.append(...options.filter(([value]) => !listed.has(value)).map(([value, label]) => new Option(label, value)));
-  };
-  if (options.length <= 20) select.onfocus();
+function show(results) {
+  const { skip = 0, pages = 1 } = results.dataset;
+  extent = { skip: Number(skip), pages: Number(pages) };
+  keepingPlace(list, ".row", () => morphChildren(list, element("div", "", results)));
+  nameDays();
 }
 
-export function markOpen({ session, prompt }) {
-  open = { session, prompt };
-  for (const row of list.querySelectorAll(".row")) {
-    const isOpen = row.dataset.session === session && (!row.dataset.hit || Number(row.dataset.hit) === prompt);
-    if (isOpen && !row.ariaCurrent) row.scrollIntoView({ block: "nearest" });
-    row.ariaCurrent = isOpen ? "true" : null;
+/** The page names the days itself, because it may stay open past midnight. */
+function nameDays() {
+  const [today, yesterday] = [new Date(), new Date()];
+  yesterday.setDate(today.getDate() - 1);
+  const names = { [today.toDateString()]: "Today", [yesterday.toDateString()]: "Yesterday" };
+  for (const heading of list.querySelectorAll("[data-day]")) {
+    heading.textContent = names[new Date(`${heading.dataset.day}T12:00`).toDateString()] ?? heading.dataset.name;
   }
+}
+
+function ask(window) {
+  extent = window;
+  list.ariaBusy = "true";
+  return drawRail().catch(report);
+}
+
+function askAnew(values) {
+  clearTimeout(typing);
+  choose(values);
+  [scrollTo, isSeeking] = [0, false];
+  return ask(FIRST_PAGE);
+}
+
+const actions = {
+  newer: () => ask({ skip: Math.max(extent.skip - 1, 0), pages: extent.pages + 1 }),
+  more: () => ask({ ...extent, pages: extent.pages + 1 }),
+  deep: () => askAnew({ deep: "1" }),
+  unfilter: () => (clearFilters(), askAnew()),
+};
+
+/** Returns whether there was a search to end. */
+export function endSearch() {
+  if (!box.value) return false;
+  askAnew({ q: "", deep: "" });
+  isSeeking = true;
+  return true;
 }
 
 /** Opens the row after the open one, or with -1 the row before it. */
-export function openNeighbour(step) {
-  const rows = [...list.querySelectorAll(".row")];
-  rows[rows.findIndex((row) => row.ariaCurrent) + step]?.click();
-}
-
-function ask(changes) {
-  clearTimeout(typing);
-  extent = { ...extent, ...changes };
-  list.ariaBusy = "true";
-  return drawRail();
-}
-
-function askAnew() {
-  list.scrollTop = 0;
-  return ask({ pages: 1, deep: false });
+export async function openNeighbour(step) {
+  const neighbour = () => rows()[rows().indexOf(openRow()) + step];
+  if (!openRow()) {
+    isSeeking = true;
+    await drawRail();
+  }
+  const action = step > 0 ? "more" : "newer";
+  if (!neighbour() && list.querySelector(`[data-action="${action}"]`)) await (drawing ?? actions[action]());
+  neighbour()?.click();
 }
 
 form.addEventListener("input", () => {
   clearTimeout(typing);
+  choose({ deep: "" });
   typing = setTimeout(askAnew, TYPING_MILLISECONDS);
 });
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  const asked = box.value;
   await askAnew();
-  list.querySelector(".hit")?.click();
+  if (asked.trim() && asked === box.value) rows()[0]?.click();
 });
 
-list.addEventListener("click", ({ target }) => {
-  if (target.dataset.action === "more") ask({ pages: extent.pages + 1 });
-  if (target.dataset.action === "deep") ask({ deep: true });
+list.addEventListener("click", ({ target }) => actions[target.dataset.action]?.());
+
+document.getElementById("rail").addEventListener("keydown", (event) => {
+  const stops = [box, ...list.querySelectorAll(".row, .cut")];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step || !stops.includes(event.target) || event.isComposing) return;
+  event.preventDefault();
+  stops[stops.indexOf(event.target) + step]?.focus();
 });
+
+setInterval(nameDays, 30_000);

@@ -4,7 +4,7 @@ import { Card } from "./card.js";
 import { download } from "./download.js";
 import { errorState, report, whileBusy } from "./notices.js";
 import { light, watchSelection } from "./selection.js";
-import { fragment } from "./server.js";
+import { fragment, onNewToken } from "./server.js";
 
 const stage = document.getElementById("stage");
 const tools = document.getElementById("tools");
@@ -115,4 +115,7 @@ tools.addEventListener("click", ({ target }) => {
   if (format) download("review/export", { revision, format }, `backstory-review.${format}`).catch(report);
 });
 
-fragment("review").then(start, (error) => stage.replaceChildren(errorState(error, "There is no review to show")));
+fragment("review").then(start, (error) => {
+  stage.replaceChildren(errorState(error, "There is no review to show"));
+  onNewToken(() => location.reload());
+});

@@ -1,51 +1,67 @@
-// The viewer's page: the address says which session and prompt are open, and everything else follows from it.
+// The viewer's page: the address says what is open, and everything else follows from it.
 
+import { amend, remembered, wanted, watchAddress } from "./address.js";
 import { Card } from "./card.js";
+import { isDrawerOpen, setDrawer } from "./drawer.js";
 import { offerExport } from "./export.js";
+import { box, chosen } from "./finder.js";
+import { closestOccurrences, highlight, occurrences, scrollToRange } from "./highlight.js";
 import { bindKeys } from "./keys.js";
 import { follow } from "./live.js";
 import { element, errorState, report, sentence, toast } from "./notices.js";
-import { drawRail, markOpen, openNeighbour } from "./rail.js";
+import { aimRail, drawRail, endSearch, markOpen, openNeighbour, railPlace, refreshRail } from "./rail.js";
+import { request } from "./server.js";
 
-const [main, stage, problem, latest] = ["main", "stage", "problem", "latest"].map((id) => byId(id));
+const byId = (id) => document.getElementById(id);
+const [main, stage, problem, latest] = ["main", "stage", "problem", "latest"].map(byId);
 // Filling the rail reads every log, so the open session gets a head start.
 const HEAD_START_MILLISECONDS = 2500;
-let card, current;
+const SAVING_MILLISECONDS = 200;
+let card, followed, visiting, saving;
 let visits = 0;
-let isAtEnd = false; // the reader went to the latest prompt, and has not scrolled up since
+let isAtEnd = false; // the reader went to the latest prompt, and has since neither scrolled up nor opened anything
 
-function byId(id) {
-  return document.getElementById(id);
+// Going where the address says.
+
+function arrive() {
+  clearTimeout(saving);
+  setDrawer(Boolean(remembered().isDrawerOpen));
+  aimRail(remembered().rail);
+  visiting = visit();
 }
 
-function wanted() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const prompt = /^\d{1,9}$/.test(address.get("prompt")) ? Number(address.get("prompt")) : undefined;
-  return { session: address.get("session") ?? "", prompt };
-}
-
-function remember(place) {
-  history.replaceState(null, "", `#${new URLSearchParams(place)}`);
-}
-
-async function visit() {
-  const visit = ++visits;
+/** A retry comes from the stream, which it leaves alone unless there is a session to follow. */
+async function visit({ isRetry } = {}) {
+  const number = ++visits;
+  const isCurrent = () => number === visits;
   const isFresh = !card?.element || card.id !== wanted().session;
-  const headStart = isFresh && setTimeout(drawRail, HEAD_START_MILLISECONDS);
+  const fillRail = () => drawRail().catch(listener.trouble);
+  const headStart = setTimeout(fillRail, HEAD_START_MILLISECONDS);
   stage.ariaBusy = "true";
   if (!stage.firstChild) stage.append(element("p", "state loading", "Reading the session"));
+  if (isFresh) changeCard(wanted().session);
   try {
-    if (isFresh) leave();
-    await show(wanted(), visit);
+    if (!card.id && Object.values(chosen()).some(Boolean)) await chooseFirstRow(isCurrent);
+    if (isCurrent()) await show(wanted(), remembered(), isCurrent);
   } catch (error) {
-    if (visit === visits && card?.element) report(error);
-    else if (visit === visits) stage.replaceChildren(error.status === 404 ? notFound(error) : errorState(error));
+    if (isCurrent() && card.element) report(error);
+    else if (isCurrent()) stage.replaceChildren(error.status === 404 ? notFound(error) : errorState(error));
   }
   clearTimeout(headStart);
-  if (visit !== visits) return;
+  if (!isCurrent()) return;
   stage.ariaBusy = null;
   drawFrame();
-  if (isFresh) follow(card.id, listener);
+  if (card.element ? followed !== card : !isRetry) follow((followed = card).id, listener);
+  else fillRail();
+}
+
+/** Without a search or a filter the server knows the first row, and far sooner than it can draw the rail. */
+async function chooseFirstRow(isCurrent) {
+  await drawRail();
+  const row = document.querySelector("#sessions .row");
+  if (!row || !isCurrent()) return;
+  history.replaceState(null, "", row.hash);
+  changeCard(wanted().session);
 }
 
 function notFound({ message }) {
@@ -53,60 +69,103 @@ function notFound({ message }) {
   return errorState({ message: advice }, "Session not found");
 }
 
-function leave() {
+function changeCard(id) {
   card?.close();
-  card = current = undefined;
-  isAtEnd = false;
+  card = new Card(id, stage, main);
   problem.hidden = true;
   latest.classList.remove("has-news");
 }
 
-async function show({ session, prompt }, visit) {
+async function show({ session, prompt, at, words }, state, isCurrent) {
   markOpen({ session, prompt });
-  card ??= new Card(session, stage, main);
-  await card.reach(prompt ?? 1);
-  if (visit !== visits || !card.element) return;
-  if (!session) remember({ session: card.id });
+  isAtEnd = false;
+  await (state.place ? card.restore(state.place) : card.reach(at ?? prompt ?? 1));
+  if (!isCurrent() || !card.element) return;
+  if (!session) amend({ hash: { session: card.id } });
   markOpen({ session: card.element.dataset.session, prompt });
-  if (!document.activeElement.matches("input, select") || prompt) main.focus({ preventScroll: true });
-  if (prompt === undefined) main.scrollTop = 0;
-  else if (card.turn(prompt)) select(prompt);
-  else toast(`This session has no prompt ${prompt}.`);
+  takeFocus(main);
+  markChosen(prompt);
+  highlight(card.turn(prompt) ? occurrences(card.turn(prompt), words) : []);
+  const target = at ?? prompt;
+  if (state.isAtEnd) await goToEnd();
+  else if (state.place) return;
+  else if (target === undefined) main.scrollTop = 0;
+  else if (!card.turn(target)) toast(`This session has no prompt ${target}.`);
+  else {
+    scrollToTurn(target);
+    if (words.length && !at) await showMatch(prompt, words, isCurrent);
+  }
+}
+
+async function showMatch(prompt, words, isCurrent) {
+  const match = await (await request("match", { body: { id: card.id, prompt, words } })).json();
+  const holder = match && isCurrent() && (await card.reveal(prompt, match));
+  if (!holder || !isCurrent()) return;
+  const found = closestOccurrences(holder, words);
+  highlight([...occurrences(card.turn(prompt), words), ...found]);
+  // A call's row may end before the match, but its panel has the whole text.
+  const best = found.find((range) => !range.startContainer.parentElement.closest("summary")) ?? found[0];
+  if (best) scrollToRange(best, main);
+  else holder.scrollIntoView({ block: "center" });
 }
 
 function drawFrame() {
-  const title = card?.element?.querySelector("h1").textContent ?? "";
+  const title = card.element?.querySelector("h1").textContent ?? "";
   byId("title").textContent = title;
   byId("tools").hidden = !title;
   document.title = title ? `${title} · backstory` : "backstory";
 }
 
-function select(ordinal) {
-  const turn = card.turn(ordinal);
-  for (const other of stage.querySelectorAll("[aria-current]")) other.ariaCurrent = null;
-  turn.ariaCurrent = "true";
-  turn.focus({ preventScroll: true });
-  turn.scrollIntoView();
-  current = ordinal;
-  remember({ session: card.id, prompt: ordinal });
+/** The reader may have gone on to the rail or a dialog while the session was loading, and is then left there. */
+function takeFocus(target) {
+  if (document.activeElement.matches("body, main, main *")) target.focus({ preventScroll: true });
 }
 
-/** The selected prompt while it is in view, else the first that is. */
+// Keeping the address up to date.
+
+function savePlace() {
+  clearTimeout(saving);
+  amend({ state: { rail: railPlace(), isDrawerOpen: isDrawerOpen() } });
+  if (stage.ariaBusy || !card.element) return;
+  const seen = main.scrollTop || wanted().prompt ? Number(inView()?.dataset.prompt) : undefined;
+  amend({ hash: { at: seen !== wanted().prompt && seen }, state: { place: card.place, isAtEnd } });
+}
+
+function savePlaceSoon() {
+  clearTimeout(saving);
+  saving = setTimeout(savePlace, SAVING_MILLISECONDS);
+}
+
+// Moving among the prompts.
+
+function markChosen(ordinal) {
+  for (const turn of stage.querySelectorAll(".turn")) turn.ariaCurrent = turn === card.turn(ordinal) ? "true" : null;
+}
+
+function scrollToTurn(ordinal) {
+  takeFocus(card.turn(ordinal));
+  card.turn(ordinal).scrollIntoView();
+}
+
+/** Returns the chosen prompt while it is in view, else the first that is. */
 function inView() {
   const isSeen = (turn) => turn.getBoundingClientRect().bottom > 100 && turn.getBoundingClientRect().top < innerHeight;
-  return [card.turn(current), ...stage.querySelectorAll(".turn")].find((turn) => turn && isSeen(turn));
+  return [card.turn(wanted().prompt), ...stage.querySelectorAll(".turn")].find((turn) => turn && isSeen(turn));
 }
 
 async function goTo(ordinal) {
   const asked = card;
   if (ordinal < 1 || ordinal > asked.range.total) return;
   await asked.reach(ordinal);
-  if (asked.turn(ordinal) && asked === card) select(ordinal);
+  if (!asked.turn(ordinal) || asked !== card) return;
+  markChosen(ordinal);
+  scrollToTurn(ordinal);
+  amend({ hash: { prompt: ordinal, find: "", at: "" }, state: { place: undefined } });
 }
 
 function move(step) {
   const seen = Number(inView()?.dataset.prompt ?? card.range.first) || card.range.last;
-  return goTo(current === undefined && !main.scrollTop ? seen : seen + step);
+  return goTo(wanted().prompt === undefined && !main.scrollTop ? seen : seen + step);
 }
 
 async function goToEnd() {
@@ -116,44 +175,49 @@ async function goToEnd() {
   isAtEnd = true;
 }
 
-const distanceToEnd = () => main.scrollHeight - main.scrollTop - main.clientHeight;
-
-async function catchUp() {
-  try {
-    const hasGrown = await card.refresh();
-    problem.hidden = true;
-    drawFrame();
-    if (isAtEnd) main.scrollTop = main.scrollHeight;
-    else if (hasGrown && distanceToEnd() > 100) latest.classList.add("has-news");
-  } catch (error) {
-    if (error.name === "AbortError" || !error.status) return; // the stream reports a lost connection
-    const why = error.status === 404 ? "Its log is gone, or cannot be read." : sentence(error.message);
-    problem.textContent = `${why} This is the session as it was last read.`;
-    problem.hidden = false;
-  }
+function toggleSteps() {
+  isAtEnd = false;
+  inView()?.querySelector(".activity")?.toggleAttribute("open");
 }
 
+const distanceToEnd = () => main.scrollHeight - main.scrollTop - main.clientHeight;
+
+// Following the logs.
+
 const listener = {
-  session: () => card?.element && catchUp(),
+  async session() {
+    if (!card.element) return;
+    try {
+      const hasGrown = await card.refresh();
+      problem.hidden = true;
+      drawFrame();
+      if (isAtEnd) main.scrollTop = main.scrollHeight;
+      else if (hasGrown && distanceToEnd() > 100) latest.classList.add("has-news");
+    } catch (error) {
+      if (error.name === "AbortError") return;
+      if (!error.status || error.status === 401) throw error;
+      const why = error.status === 404 ? "Its log is gone, or cannot be read." : sentence(error.message);
+      problem.textContent = `${why} This is the session as it was last read.`;
+      problem.hidden = false;
+    }
+  },
   async rail() {
-    await drawRail();
-    const canRecover = !wanted().session || document.querySelector(`.row[aria-current]`);
-    if (!card?.element && !stage.ariaBusy && canRecover && document.querySelector(".row")) visit();
+    await refreshRail();
+    await visiting;
+    if (!card.element && !stage.ariaBusy) visiting = visit({ isRetry: true });
   },
   trouble(error) {
-    byId("offline").textContent = !error ? "" : error.status === 401 ? "Needs a fresh link" : "Reconnecting…";
+    const words = !error ? "" : error.status === 401 ? "Needs a fresh link" : "Reconnecting…";
+    if (byId("offline").textContent !== words) byId("offline").textContent = words;
     if (error?.status === 401) document.querySelector("#sessions .loading")?.remove();
   },
 };
 
-function browse(isOpen) {
-  document.body.classList.toggle("browsing", isOpen);
-  byId("menu").ariaExpanded = isOpen;
-}
+// Keys and buttons.
 
 const onCard = (action) => async () => {
   try {
-    if (card?.element) await action();
+    if (card.element) await action();
   } catch (error) {
     report(error);
   }
@@ -162,19 +226,21 @@ const onCard = (action) => async () => {
 const actions = {
   j: onCard(() => move(1)),
   k: onCard(() => move(-1)),
-  o: onCard(() => inView()?.querySelector(".activity")?.toggleAttribute("open")),
+  o: onCard(toggleSteps),
   g: onCard(() => goTo(1)),
   G: onCard(goToEnd),
   e: onCard(() => offerExport(card)),
-  "]": () => openNeighbour(1),
-  "[": () => openNeighbour(-1),
+  "]": () => openNeighbour(1).catch(report),
+  "[": () => openNeighbour(-1).catch(report),
   "?": () => byId("shortcuts").showModal(),
   "/"() {
-    browse(true);
-    byId("finder").elements.q.select();
+    setDrawer(true);
+    box.focus();
+    box.select();
   },
   Escape() {
-    browse(false);
+    if (endSearch() && isDrawerOpen()) return;
+    setDrawer(false);
     main.focus({ preventScroll: true });
   },
 };
@@ -183,8 +249,8 @@ bindKeys(actions);
 latest.onclick = actions.G;
 byId("share").onclick = actions.e;
 byId("help").onclick = actions["?"];
-byId("scrim").onclick = actions.Escape;
-byId("menu").onclick = () => browse(true);
+stage.addEventListener("click", () => (isAtEnd = false));
+for (const type of ["scroll", "toggle", "click", "keyup"]) addEventListener(type, savePlaceSoon, { capture: true });
 
 let scrolledTo = 0;
 main.addEventListener("scroll", () => {
@@ -194,10 +260,12 @@ main.addEventListener("scroll", () => {
   scrolledTo = main.scrollTop;
 });
 
-addEventListener("click", ({ target }) => {
-  const link = target.closest('a[href^="#"]');
-  if (link) browse(false);
-  if (link?.getAttribute("href") === location.hash) visit(); // the browser would do nothing
+watchAddress({
+  leave() {
+    savePlace();
+    setDrawer(false);
+    main.focus({ preventScroll: true });
+  },
+  arrive,
 });
-addEventListener("hashchange", visit);
-visit();
+arrive();
