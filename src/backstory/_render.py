@@ -15,7 +15,7 @@ from backstory._graph.builder import Graph, unwrap
 from backstory._graph.model import Run, ToolCall
 from backstory._redact import Finding, Home, Memory, Redactor, Rules, home_of, is_manifest, is_telling, user_home
 from backstory._sealed import Sealed
-from backstory._terms import Outcome, Status, Verb
+from backstory._terms import InputKind, Outcome, Status, SteeringKind, Verb
 from backstory._text import wellformed
 from backstory._transcript.cutting import Cutter
 from backstory._transcript.listing import list_transcript
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # Our own words. A user's pattern could match them, and masking them would merge prompts or break the contract.
-_OWN_WORDS = {*get_args(Verb), *get_args(Status), *get_args(Outcome)}
+_OWN_WORDS = {word for words in (Verb, Status, Outcome, InputKind, SteeringKind) for word in get_args(words)}
 _TURN_ID = re.compile(r"t\d{1,7}")
 _TEXTLESS = {int, float, bool, type(None), date, datetime}
 _REMEMBERED_TEXTS = 512

@@ -6,6 +6,7 @@ Verb = Literal["read", "edit", "search", "execute", "spawn_subagent", "other"]
 Status = Literal["ok", "error", "interrupted", "no_result", "unknown"]
 Outcome = Literal["committed", "interrupted", "unknown"]
 Format = Literal["html", "md"]  # of an export
+InputKind = Literal["prompt", "command", "aside", "system", "other"]  # of a turn in a pack
 SteeringKind = Literal["answer", "correction", "plan"]
 
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons

@@ -180,6 +180,10 @@ class Run(Struct, kw_only=True):
             self.subagents[id] = Thread([id])
         return self.subagents[id]
 
+    def spawner_of(self, thread: Thread) -> str:
+        """Return the id of the call that spawned a subagent, or "" if the log does not say."""
+        return next((self.spawns[alias] for alias in thread.aliases if alias in self.spawns), "")
+
     def check_out(self, at: datetime | None, folder: str, branch: str | None) -> None:
         """Note where the agent works. The run keeps its first folder and its last branch."""
         self.working_dir, self.branch = self.working_dir or folder, branch or self.branch

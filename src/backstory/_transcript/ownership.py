@@ -22,6 +22,7 @@ class Work(Struct):
     calls: list[ToolCall] = []
     usage: list[ModelCall] = []
     touches: list[Touch] = []
+    turns: list[Turn] = []
     interrupted: bool = False
 
 
@@ -37,8 +38,7 @@ class Outline:
         self._continued = self.unattributed  # the owner of the work that follows a system input
         self._unclaimed: dict[str, list[Thread]] = {}
         for thread in run.subagents.values():
-            call = next((run.spawns[alias] for alias in thread.aliases if alias in run.spawns), "")
-            self._unclaimed.setdefault(call, []).append(thread)
+            self._unclaimed.setdefault(run.spawner_of(thread), []).append(thread)
         orphans = self._unclaimed.pop("", [])
         for turn in run.root.turns if run.root else ():
             work = self._owner(turn)
@@ -100,6 +100,7 @@ def _turns(threads: list[Thread]) -> list[Turn]:
 
 
 def _enter(work: Work, turns: list[Turn]) -> Iterator[Message | ToolCall]:
+    work.turns += turns
     for turn in turns:
         work.usage += turn.usage
         work.touches += turn.touches

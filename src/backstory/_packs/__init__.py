@@ -1,0 +1,1 @@
+"""Packs: sessions in our own format, masked, to be handed to other people."""

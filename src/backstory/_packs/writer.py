@@ -1,0 +1,87 @@
+"""Writes a pack: a zstd frame for the header, and one for each session."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from msgspec import Struct, json
+
+from backstory._errors import BackstoryError
+from backstory._packs.format import FORMAT, VERSION, End, Header, Listed, PackedSession, Record, Repository
+from backstory._packs.limits import LIMITS, PackLimits, in_mib
+from backstory._readers.zstandard import zstd
+from backstory._sealed import Sealed
+
+_OPTIONS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 6,
+    zstd.CompressionParameter.checksum_flag: True,
+}
+_encode = json.Encoder().encode
+
+
+class Label(Struct, frozen=True):
+    """A label is what a pack says about itself."""
+
+    author: str = ""
+    repository: Repository | None = None
+    range: str = ""
+
+
+def write_pack(
+    label: Sealed[Label],
+    sessions: Iterable[Sealed[PackedSession]],
+    *,
+    packed_at: datetime | None = None,
+    limits: PackLimits = LIMITS,
+) -> bytes:
+    """Return a pack of these sessions, each of which is compressed before the next is asked for."""
+    listed, frames, size = [], [], 0
+    for sealed in sessions:
+        facts = sealed.value.facts
+        frame, taken = _frame(sealed.value, limits)
+        listed.append(Listed(agent=facts.agent, id=facts.id))
+        frames.append(frame)
+        size += taken
+    from_end = sum(map(len, frames))
+    for entry, frame in zip(listed, frames, strict=True):
+        entry.from_end, from_end = from_end, from_end - len(frame)
+    header = Header(
+        format=FORMAT,
+        version=VERSION,
+        packed_at=packed_at or datetime.now(UTC),
+        author=label.value.author,
+        repository=label.value.repository,
+        range=label.value.range,
+        sessions=listed,
+    )
+    first_line = _encode(header) + b"\n"
+    if len(first_line) + size > limits.pack or len(listed) > limits.sessions:
+        most = f"{in_mib(limits.pack)} and {limits.sessions:,} sessions"
+        raise BackstoryError(f"a pack holds at most {most}; pack fewer sessions at a time")
+    return b"".join([zstd.compress(first_line, options=_OPTIONS), *frames])
+
+
+def lines_of(session: PackedSession) -> Iterator[bytes]:
+    """Yield a session's lines. The same session always gives the same bytes."""
+    return (_encode(record) + b"\n" for record in _records(session))
+
+
+def _records(session: PackedSession) -> Iterator[Record]:
+    yield session.facts
+    for each in session.turns:
+        yield each.turn
+        yield from each.items
+    yield End()
+
+
+def _frame(session: PackedSession, limits: PackLimits) -> tuple[bytes, int]:
+    """Return a session's frame, and its size before compressing."""
+    compressor, pieces, size = zstd.ZstdCompressor(options=_OPTIONS), [], 0
+    for count, line in enumerate(lines_of(session), 1):
+        size += len(line)
+        if len(line) > limits.record or size > limits.session or count > limits.lines:
+            most = f"{in_mib(limits.session)} in {limits.lines:,} records, and {in_mib(limits.record)} in one"
+            raise BackstoryError(
+                f"session {session.facts.id} is too large for a pack, which holds {most}; pack a range's reasons alone"
+            )
+        pieces.append(compressor.compress(line))
+    return b"".join([*pieces, compressor.flush()]), size
