@@ -81,3 +81,44 @@ def test_a_slow_clock_is_measured_or_allowed_for(repo, seconds, is_announced, is
 
     assert repo.review().spans("cart.py") == [(4, 6, log.id, 1) if is_explained else (4, 6, None, None)]
     assert repo.blame("cart.py", 4, 4)["lines"][0]["session"] == (log.id if is_explained else None)
+
+
+def test_a_replacement_that_its_session_committed_elsewhere_explains_no_other_file(repo):
+    repo.put("build.py", "module = 'shop.pricing.oldname'\n")
+    repo.commit("Build")
+    log = repo.session(cwd="/home/someone/shop", branch="naming")
+    log.run("grep -rl oldname . | xargs sed -i 's/oldname/newname/g'")
+    log.run("git commit -am 'Rename the module'", "[naming 1234567] Rename the module")
+    repo.wait(minutes=20)
+    repo.put("build.py", "module = 'shop.pricing.newname'\n")
+    repo.commit("By hand")
+
+    assert repo.review("HEAD").links() == {"By hand": {}}
+
+
+def test_a_squash_is_judged_by_the_work_between_two_of_a_long_prompts_commits(repo):
+    log = repo.session(branch="gone")
+    log.edit("cart.py", "", code("another_pull_request", 60))
+    log.run("git commit -am One", "[gone 1234567] One")
+    log.edit("cart.py", "", code("tax"))
+    log.run("git commit -am Two", "[gone 7654321] Two")
+    repo.wait(days=1)
+    repo.append(None, "cart.py", code("tax"))
+    repo.commit("Squashed")
+
+    assert repo.review().spans("cart.py") == [(4, 6, log.id, 1)]
+
+
+def test_a_sessions_old_set_up_does_not_ride_on_its_squashed_work(repo):
+    log = repo.session()
+    repo.append(log, "cart.py", code("set_up"))
+    repo.commit("Set up")
+    log.prompt("Add tax")
+    repo.write(log, "tax.py", code("tax", 12))
+    repo.wait(days=9)
+    repo.append(None, "cart.py", code("set_up"))
+    repo.commit("Squashed")
+
+    review = repo.review("HEAD")
+
+    assert (review.spans("tax.py"), review.spans("cart.py")) == ([(1, 12, log.id, 2)], [(7, 9, None, None)])

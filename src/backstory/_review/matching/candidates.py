@@ -61,6 +61,11 @@ class PlacedEdit(Struct, eq=False, dict=True):
     def prompt(self) -> tuple[Candidate, int]:
         return self.candidate, self.edit.ordinal
 
+    @cached_property
+    def batch(self) -> tuple[Candidate, int, int]:
+        """Identify the work that belongs with this edit: its prompt's, between two of the session's own commits."""
+        return *self.prompt, sum((call.at or 0) < self.time for call in self.candidate.fingerprints.commits)
+
     @property
     def time(self) -> float:
         return self.edit.at or self.candidate.row.active_at.timestamp()

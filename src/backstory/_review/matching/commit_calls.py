@@ -8,8 +8,8 @@ from backstory._graph.body import text_of
 from backstory._graph.model import ToolCall
 from backstory._index.extractors import digest
 from backstory._review.git.commits import Commit
-from backstory._review.matching.candidates import Candidate, RepoMatch, originals_first
-from backstory._review.matching.edit_index import DAY, DRIFT, SLACK, Maker
+from backstory._review.matching.candidates import Candidate, PlacedEdit, RepoMatch, originals_first
+from backstory._review.matching.edit_index import DAY, DRIFT, SLACK, Maker, Window
 from backstory._review.matching.fingerprints import CommitCall
 from backstory._shell.calls import Ran
 from backstory._shell.syntax import Command, git_call
@@ -118,6 +118,15 @@ class CommitRefs:
         # Seven digits do recur among thousands of commits.
         is_near = call.at is not None and abs(call.at - commit.committed) < DAY
         return is_near or call.subject == self._subjects[commit]
+
+
+def has_committed_since(placed: PlacedEdit, window: Window) -> bool:
+    """Tell whether the edit's session made another commit after it, and then left this commit to someone else."""
+    calls, subject = placed.candidate.fingerprints.commits, subject_fingerprint(window.commit.subject)
+    if not window.commit.oid or any(call.subject == subject for call in calls):
+        return False
+    ended = ((call.at, call.until or call.at) for call in calls if call.at and call.digits and not call.is_away)
+    return any(placed.time <= start and end + _AT_ONCE < window.authored for start, end in ended)
 
 
 def _calls(candidates: list[Candidate]) -> Iterator[tuple[Candidate, CommitCall]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from backstory._review.matching.candidates import Candidate, RepoMatch
+from backstory._review.matching.candidates import ANYWHERE, Candidate, RepoMatch
 from backstory._review.matching.commit_fingerprints import FileFingerprints
 from backstory._review.matching.edit_index import Doubt, EditMatch
 from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
@@ -21,14 +21,12 @@ class Case(Struct):
 
     candidate: Candidate
     matches: list[EditMatch]
-    work: list[EditMatch]  # all that the same prompts did to the commit's files, whether the commit has it or not
+    work: list[EditMatch]  # all that the same batches did to the commit's files, whether the commit has it or not
     is_doubted: bool
 
     @property
     def fit(self) -> float:
-        """Return how much of the prompts' work the commit has. One edit may have ended up in several files."""
-        due = {match.placed: match.due for match in self.work}
-        return min(1, sum(match.weight for match in self.work) / max(sum(due.values()), 1))
+        return _fit(self.work)
 
 
 class _Summary(Struct):
@@ -59,6 +57,37 @@ class _Summary(Struct):
         return self.weight >= (SLIGHT if self.share >= 0.9 else FAIR)  # any project may have created such a file
 
 
+def cases_of(matches: list[EditMatch], work: list[EditMatch]) -> list[Case]:
+    """Make one case of each session's matches that are in strong doubt, and another of the rest."""
+    batches: dict[object, list[EditMatch]] = {}
+    for match in work:
+        batches.setdefault(match.placed.batch, []).append(match)
+    groups: dict[tuple[Candidate, bool], list[EditMatch]] = {}
+    for match in matches:
+        if not match.doubt or _came_with(match, batches[match.placed.batch]):
+            groups.setdefault((match.placed.candidate, match.doubt is Doubt.STRONG), []).append(match)
+    cases = []
+    for (candidate, is_doubted), group in groups.items():
+        its_work = (each for batch in dict.fromkeys(match.placed.batch for match in group) for each in batches[batch])
+        # Work that was brought here should be here whole; of work at hand, only what was still waiting.
+        expected = [each for each in its_work if is_doubted or each.places or not each.doubt]
+        cases.append(Case(candidate, group, expected, is_doubted))
+    return cases
+
+
+def _came_with(match: EditMatch, batch: list[EditMatch]) -> bool:
+    """Tell whether a doubted match has support in its own batch, so that old boilerplate does not ride on new work."""
+    weight = sum(each.weight for each in batch)
+    is_supported = match.doubt is Doubt.SOME or weight >= AMPLE or _fit(batch) >= 0.5
+    return is_supported and (match.weight > 0 or weight >= FAIR)
+
+
+def _fit(work: list[EditMatch]) -> float:
+    """Return how much of some edits a commit has. One edit may have ended up in several files."""
+    due = {match.placed: match.due for match in work}
+    return min(1, sum(match.weight for match in work) / max(sum(due.values()), 1))
+
+
 def confidence(case: Case, files: list[FileFingerprints], logged: Callable[[FileFingerprints], int]) -> float:
     """Score a case against a commit's `files`. `logged` gives the weight in a file that any session's edits match."""
     found = [match for match in case.work if match.weight]
@@ -86,6 +115,8 @@ def _outweighs_doubt(
     """
     if summary.weight >= AMPLE and case.fit >= 0.5:
         return True
+    if all(match.placed.path == ANYWHERE for match in case.matches):  # it is unknown what the whole of it was
+        return False
     is_short = summary.weight < FAIR or summary.lines < 3
     if case.fit < 0.8 or not summary.is_in_place or (is_short and all(match.removes for match in case.matches)):
         return False

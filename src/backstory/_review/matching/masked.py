@@ -19,6 +19,7 @@ _HIDDEN = re.compile(r"x+")
 _SHOWN = re.compile(r"[^\Wx]")
 _USUAL_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)[^\s/\\\"':]+|/root\b")
 _LEAST_SHOWN = 4  # letters and digits by which a line can be known without its neighbour
+_MOST_TRIED = 200  # added lines for each masked one
 _LONGEST = 10_000  # characters
 
 
@@ -34,27 +35,32 @@ class AddedLines:
     """Holds the lines that some commits added to one file, to be tried against masked lines."""
 
     def __init__(self, sides: list[Side], home: str) -> None:
-        self._by_length: dict[int, list[tuple[str, int, int]]] = {}  # text, fingerprint, and that of the line above
+        # Each holds a line's text and its fingerprint.
+        self._by_length: dict[int, list[tuple[str, int]]] = {}
+        self._by_line_above: dict[tuple[int, int], list[tuple[str, int]]] = {}  # and by length
+        self._all = {fingerprint for side in sides for _, fingerprint in side.changed()}
         for side in sides:
             for place, fingerprint in side.changed():
                 text, (above, _) = side.texts[place], neighbours(side.fingerprints, place)
                 for form in dict.fromkeys((text, text.replace(home, "~"), _USUAL_HOME.sub("~", text))):
-                    self._by_length.setdefault(len(form), []).append((form, fingerprint, above))
+                    self._by_length.setdefault(len(form), []).append((form, fingerprint))
+                    self._by_line_above.setdefault((above, len(form)), []).append((form, fingerprint))
 
     def unmasked(self, edit: Edit) -> Edit:
         """Return the edit with the fingerprints of the added lines that its masked lines stand for."""
         lines, used = unpacked(edit.lines), set[int]()
-        for masked in edit.masked:
+        for masked in (masked for masked in edit.masked if lines[masked.place] not in self._all):
             shown, (above, _) = lines[masked.place], neighbours(lines, masked.place)
-            fitting = [
-                (fingerprint == shown, its_above == above != GAP, fingerprint not in used, -count, fingerprint)
-                for count, (text, fingerprint, its_above) in enumerate(self._by_length.get(masked.length, ()))
-                if masked.is_telling or its_above == above != GAP
-                if digest(normalised(_hide(text, masked))) == shown
-            ]
-            if fitting:
-                lines[masked.place] = max(fitting)[-1]
-                used.add(lines[masked.place])
+            in_place = self._by_line_above.get((above, masked.length), []) if above != GAP else []
+            anywhere = self._by_length.get(masked.length, []) if masked.is_telling else []
+            for tried in (in_place, anywhere):
+                fitting = [
+                    line for text, line in tried[:_MOST_TRIED] if digest(normalised(_hide(text, masked))) == shown
+                ]
+                if fitting:
+                    lines[masked.place] = min(fitting, key=used.__contains__)
+                    used.add(lines[masked.place])
+                    break
         return replace(edit, lines=packed(lines))
 
 

@@ -11,7 +11,7 @@ from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.assignment import assign
 from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, RepoMatch, RepoMatcher
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
-from backstory._review.matching.confidence import Case, confidence, doubt_other_places, without_rivals
+from backstory._review.matching.confidence import Case, cases_of, confidence, doubt_other_places, without_rivals
 from backstory._review.matching.edit_index import Doubt, EditIndex, EditMatch, Maker, Window, recent_since
 from backstory._review.matching.fingerprints import kind_of, unpacked
 from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
@@ -96,28 +96,19 @@ class Matcher:
             attribution.confidence[candidate] = max(verdict, attribution.confidence.get(candidate, 0))
 
     def _cases(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> list[Case]:
-        """Divide each session's matches into those in strong doubt and the rest, and add what the commit lacks."""
+        """Finish weighing the matches, now that all are known, and gather them into cases."""
         self._scales.doubt_other_branches(matches, window)
         doubt_other_places(matches, window.maker.candidate if window.maker else None)
         work = [*matches, *self._left_out(hashed, matches, window)]
         self._scales.discount_old_lines(work, window)
-        groups: dict[tuple[Candidate, bool], list[EditMatch]] = {}
-        for match in matches:
-            groups.setdefault((match.placed.candidate, match.doubt is Doubt.STRONG), []).append(match)
-        cases = []
-        for (candidate, is_doubted), group in groups.items():
-            prompts = {match.placed.prompt for match in group}
-            # Work that was brought here should be here whole; of work at hand, only what was still waiting.
-            expected = (each for each in work if is_doubted or each.places or each.doubt is Doubt.NONE)
-            cases.append(Case(candidate, group, [m for m in expected if m.placed.prompt in prompts], is_doubted))
-        return cases
+        return cases_of(matches, work)
 
     def _left_out(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> Iterator[EditMatch]:
-        """Yield an empty match for each other edit that the matching prompts made to the commit's files."""
-        matched, prompts = {match.placed for match in matches}, {match.placed.prompt for match in matches}
+        """Yield an empty match for each other edit to the commit's files in the batches that match."""
+        matched, batches = {match.placed for match in matches}, {match.placed.batch for match in matches}
         for file in hashed.files if matches else ():
             for placed in self._index.edits_to(*file.paths):
-                if placed.prompt in prompts and placed not in matched and window.holds(placed):
+                if placed.batch in batches and placed not in matched and window.holds(placed):
                     yield self._scales.weigh(EditMatch(placed, file, set(), set()), window)
 
     def _find(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from backstory._review.matching.candidates import PlacedEdit
+from backstory._review.matching.commit_calls import has_committed_since
 from backstory._review.matching.commit_fingerprints import FileFingerprints
 from backstory._review.matching.edit_index import Doubt, EditMatch, Window, recent_since
 from backstory._review.matching.lines import FAIR
@@ -29,7 +30,7 @@ class Scales:
             match.weight, match.due = _weight(file, match.places, gone), _due(placed, gone | settled)
         is_astray = placed.path not in file.paths and not match.swaps
         is_after = (placed.edit.at or 0) > window.committed
-        if is_old or is_after or _is_committed(match, changes):
+        if is_old or is_after or _is_committed(match, changes) or has_committed_since(placed, window):
             match.doubt = Doubt.STRONG
         elif changes or is_restored or is_astray or placed.edit.at is None:
             match.doubt = Doubt.SOME
