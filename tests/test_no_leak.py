@@ -73,6 +73,9 @@ REPOSITORY_COMMANDS = [
     "review --pr 7 -- {file}",
     "review -o {out}/a.{format} --all-prompts",
     "review -o {out}/full.html --full",
+    "review -o {out}/whole.{format} --whole",
+    "why {file}:1-99",
+    "why {file}:1-99 --json --full --rev HEAD",
     "blame {file}",
     "blame {file} --json",
     "blame {file} --rev HEAD --contents - < {planted} {key}",
@@ -85,7 +88,7 @@ REPOSITORY_REQUESTS = [
     "GET /fragments/review",
     "GET /fragments/review/diff?revision=1&file=0",
     "GET /fragments/review/diff?revision=1&file=1",
-    "GET /fragments/review/edit?id={id}&prompt=1&step=0",
+    "GET /fragments/review/edit?revision=1&prompt=0&step=0",
     "GET /fragments/review/export?revision=1&format={format}",
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"

@@ -6,7 +6,7 @@ from backstory._graph.builder import Graph, SessionBuilder
 from backstory._graph.model import ModelCall
 from backstory._index.filters import Filter
 from backstory._library.library import Library
-from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit
+from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit, WhyResult
 from backstory._readers.plugin import AgentPlugin
 from backstory._redact import Rules, user_home
 from backstory._render import Renderer
@@ -53,6 +53,7 @@ __all__ = [
     "TokenUsage",
     "ToolCall",
     "Transcript",
+    "WhyResult",
     "build",
     "discover",
     "encode",

@@ -15,5 +15,13 @@ def first_line(text: str) -> str:
     return text.lstrip().partition("\n")[0].rstrip()
 
 
+def shortened(line: str, length: int) -> str:
+    """Return the start of a masked line in at most `length` characters, cut between words if it can be."""
+    if len(line) <= length:
+        return line
+    space = line.rfind(" ", length * 3 // 4, length)
+    return line[: space if space > 0 else length - 1] + "…"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backstory._reasons.chains import Chains
-from backstory._reasons.excerpts import excerpt, size
+from backstory._reasons.excerpts import excerpt, room_for
 from backstory._render import Sealer
 from backstory._transcript.ownership import Outline
 from support.claude import ClaudeLog
@@ -94,7 +94,7 @@ def test_a_long_proposal_is_cut_to_the_chosen_option_and_the_question(log, aside
     assert "2. **Keep a table** of zones" in proposal.text and proposal.text.endswith("Which one?")
     assert chain.headline == '"do 2" to: 2. Keep a table of zones'
     assert sum(len(quotation.text) for quotation in chain.quotations) <= 2000
-    assert not any(quotation.truncated for quotation in chain_of(log, full=True).quotations)
+    assert not any(quotation.truncated for quotation in chain_of(log, size=None).quotations)
 
 
 def test_a_long_prompt_keeps_its_start_and_the_passage_about_the_lines(log):
@@ -174,7 +174,7 @@ def test_a_secret_is_masked_before_its_text_is_cut(log):
 def test_an_excerpt_fits_its_room_and_only_quotes(parts, kind, room):
     text = "".join(parts).strip()
     kept = excerpt(text, kind, room, "1", frozenset({"word"}))
-    assert len(kept) <= room and (kept == text) == (size(text) <= room)
+    assert len(kept) <= room and (kept == text or room_for(text) > room)
     assert all(passage.strip() in text for passage in kept.split("…"))
 
 

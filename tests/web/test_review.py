@@ -63,6 +63,28 @@ def test_a_line_opens_its_prompt_and_its_edit(visit, repo):
     expect(page.locator(".writing:visible")).to_have_count(0)
 
 
+def test_a_line_far_down_an_edit_is_marked_at_its_own_place(visit, home):
+    repo = Repo(home)
+    log = repo.session("Parcels to the islands are charged the mainland rate")
+    log.say("I would keep a table of zones. Shall I?")
+    log.prompt("yes")
+    log.correct("one function for each zone")
+    log.say("Skye comes last.")
+    repo.write(log, "zones.py", "".join(f"{code(f'zone{n}')}    return surcharge(basket)\n" for n in range(120)))
+    repo.commit("Zones", by=log)
+    page = visit(repo)
+    page.locator(".rows [data-line='400']").click()
+    expect(page.locator(".cause.lit .label")).to_have_text(["Request", "Proposal", "Prompt", "Correction", "Remark"])
+    above = """() => {
+        const [range] = CSS.highlights.get('line') ?? [];
+        return range?.startContainer.data.slice(0, range.endOffset).split('\\n').slice(-2).join();
+    }"""
+    assert page.wait_for_function(above).json_value() == (
+        "+    zone99_part_1 = compute_zone99(basket, 1),+    return surcharge(basket)"
+    )
+    assert serious_findings(page) == []
+
+
 def test_a_prompt_lights_up_its_lines(visit, repo):
     page = visit(repo)
     page.click("#p1 .pick")

@@ -31,7 +31,8 @@ class _WithPaths(click.Command):
 @no_open_option
 @output_option
 @click.option("--all-prompts", is_flag=True, help="With -o: also the sessions' prompts that contributed nothing.")
-@click.option("--full", is_flag=True, help="With -o FILE.html: cut nothing. Secrets stay masked.")
+@click.option("--whole", is_flag=True, help="With -o: the whole sessions, not only the reasons for the change.")
+@click.option("--full", is_flag=True, help="With -o: cut nothing. Secrets stay masked.")
 @json_option
 @click.pass_obj
 def command(
@@ -45,6 +46,7 @@ def command(
     no_open: bool,
     output: Path | None,
     all_prompts: bool,
+    whole: bool,
     full: bool,
     as_data: bool,
 ) -> None:
@@ -59,8 +61,8 @@ def command(
         raise click.UsageError("Give only one of RANGE, --uncommitted and --pr.")
     if in_viewer + bool(output) + as_data > 1:
         raise click.UsageError("Give only one of --open, -o and --json.")
-    if (all_prompts or full) and not output:
-        raise click.UsageError("--all-prompts and --full say what an export holds, so they need -o.")
+    if (all_prompts or whole or full) and not output:
+        raise click.UsageError("--all-prompts, --whole and --full say what an export holds, so they need -o.")
     from backstory._review.git.ranges import Request
 
     request = Request(revisions, pr, uncommitted, paths, path_may_be_range=not ranges_given)
@@ -74,7 +76,9 @@ def command(
             from backstory._library.exports import export_review
             from backstory._views.exports import review_file
 
-            export = export_review(reviewer, app.sealer, format_of(output), all_prompts=all_prompts, full=full)
+            export = export_review(
+                reviewer, app.sealer, format_of(output), all_prompts=all_prompts, whole=whole, full=full
+            )
             write_export(app, output, review_file(export, format_of(output)), export.masked)
         else:
             _print(app, reviewer.overview, as_data)

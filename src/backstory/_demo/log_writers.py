@@ -37,6 +37,14 @@ class LogWriter(ABC):
         """Return the writer of the subagent's steps. An agent without subagents does the work itself."""
         return self
 
+    def correct(self, file: str, text: str) -> None:
+        """Log that the person refused an edit. With an agent that has no such dialog, they type a prompt."""
+        self.ask(text)
+
+    def approve(self, plan: str) -> None:
+        """Log an approved plan. An agent that has no such dialog only states it."""
+        self.say(plan)
+
     def _append(self, path: Path, record: dict[str, object]) -> None:
         self.now += timedelta(seconds=self.rng.randint(3, 14))
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -83,6 +91,13 @@ class ClaudeWriter(LogWriter):
         child.ask(task)
         self.now += timedelta(minutes=3)
         return child
+
+    def correct(self, file: str, text: str) -> None:
+        refusal = f"The user doesn't want to proceed with this tool use. The user said:\n{text}"
+        self._call("Edit", {"file_path": str(self.folder / file)}, refusal, fails=True)
+
+    def approve(self, plan: str) -> None:
+        self._call("ExitPlanMode", {"plan": plan}, "User has approved your plan.", plan=plan)
 
     def _call(self, name: str, arguments: dict[str, str], output: str, fails: bool = False, **detail: str) -> None:
         id = self._new_id()

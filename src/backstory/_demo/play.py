@@ -8,7 +8,20 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from backstory._demo.log_writers import WRITERS, LogWriter
-from backstory._demo.script import Ask, Commit, Delegate, Edit, Read, Run, Say, Scene, Step, load_script
+from backstory._demo.script import (
+    Approve,
+    Ask,
+    Commit,
+    Correct,
+    Delegate,
+    Edit,
+    Read,
+    Run,
+    Say,
+    Scene,
+    Step,
+    load_script,
+)
 from backstory._errors import BackstoryError
 from backstory._graph.body import text_of
 from backstory._graph.edits import replacement
@@ -79,6 +92,10 @@ class _Actor:
                 writer.run(f'git add -A && git commit -m "{subject}"', outcome, False)
             case Delegate(brief, task):
                 self._writers.append(writer.delegate(brief, task))
+            case Correct(file, text):
+                writer.correct(file, text)
+            case Approve(plan):
+                writer.approve(plan.strip())
 
     def _git(self, *arguments: str) -> str:
         """Run git with none of the user's settings, whose hooks or signing key have no business here."""

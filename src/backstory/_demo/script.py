@@ -45,7 +45,18 @@ class Delegate(_Step):
     task: str
 
 
-Step = Ask | Say | Read | Edit | Run | Commit | Delegate
+class Correct(_Step):
+    """The person refuses an edit to a file, and types what to do instead."""
+
+    file: str
+    text: str
+
+
+class Approve(_Step):
+    plan: str
+
+
+Step = Ask | Say | Read | Edit | Run | Commit | Delegate | Correct | Approve
 
 
 class Scene(Struct):

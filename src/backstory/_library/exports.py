@@ -1,11 +1,12 @@
 """What goes into a file to share, for the viewer's buttons and for `-o` alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from backstory._library.handle import SessionHandle
+from backstory._reasons.chains import CHAIN_SIZE
 from backstory._render import LearningSealer, Sealer
 from backstory._review.models import FileDiff, Review, ReviewExport
 from backstory._sealed import Sealed
@@ -47,31 +48,48 @@ def export_session(
 
 
 def export_review(
-    reviewer: "Reviewer", sealer: Sealer, format: Format, *, all_prompts: bool = False, full: bool = False
+    reviewer: "Reviewer",
+    sealer: Sealer,
+    format: Format,
+    *,
+    all_prompts: bool = False,
+    whole: bool = False,
+    full: bool = False,
 ) -> Sealed[ReviewExport]:
-    sealer = sealer.for_sessions()
-    runs = {id: copy.open().run for id, copy in reviewer.sessions().items()}
-    for run in runs.values():
+    """Export a review with the reasons for its changes, or with its `whole` sessions. `full` lifts every cut."""
+    sealer, size = sealer.for_sessions(), None if full else CHAIN_SIZE
+    runs = reviewer.whole_runs()
+    for run in runs.values():  # what is left out may give away a secret in what is not
         sealer.learn_session(run)
-    review = reviewer.overview_to_share(sealer).value
-    export = ReviewExport(review=review, has_all_prompts=all_prompts, sessions={})
+    review = reviewer.overview_to_share(sealer, size).value
+    export = ReviewExport(
+        review=review, has_all_prompts=all_prompts or whole, is_full=full, is_whole=whole, sessions={}
+    )
     limits, steps = _bounds(format, full)
-    if format == "md":  # it quotes prompts alone
-        limits, steps = replace(limits, replies=0), 0
-    else:
+    if not whole:
+        runs, limits = reviewer.reasons(all_prompts=all_prompts), replace(limits, replies=1)
+    if format == "html":
         export.diffs = {diff.file: diff for diff in _diffs(reviewer, full, sealer).value}
-    wrote = _steps_that_wrote(export.diffs.values())
-    sure = {linked.row.session.run_id for linked in review.sessions if not linked.best.is_guess}
-    for id, run in runs.items():
-        places = {prompt.ordinal: place for place, prompt in enumerate(review.prompts) if prompt.session == id}
-        if places or (all_prompts and id in sure):
-            presenter = SessionPresenter(run, None, sealer, limits=limits)
-            ordinals = range(len(presenter.outline.prompts) + 1) if all_prompts else places
-            share = steps and steps // max(len(sure), 1)
-            export.sessions[id] = presenter.export(ordinals, share, own_title=False).value
-            for ordinal, place in places.items():
-                export.edits[place] = presenter.steps(ordinal, sorted(wrote.get(place, ()))).value
+        export.writings = reviewer.writings.of_diffs(export.diffs.values(), runs, sealer, size)
+    elif not whole:  # it quotes prompts alone
+        limits, steps = replace(limits, replies=0), 0
+    shared = _shared_prompts(review, export.has_all_prompts)
+    for id, ordinals in shared.items():
+        presenter = SessionPresenter(runs[id], None, sealer, limits=limits)
+        chosen = range(len(presenter.outline.prompts) + 1) if export.has_all_prompts else ordinals
+        export.sessions[id] = presenter.export(chosen, steps and steps // len(shared)).value
     return sealer.seal(export)
+
+
+def _shared_prompts(review: Review, has_all_prompts: bool) -> dict[str, list[int]]:
+    """Return the sessions that an export draws, each with its contributing prompts. A mere guess is never drawn."""
+    shared: dict[str, list[int]] = {}
+    for linked in review.sessions:
+        id = linked.row.session.run_id
+        ordinals = [prompt.ordinal for prompt in review.prompts if prompt.session == id]
+        if ordinals or (has_all_prompts and not linked.best.is_guess):
+            shared[id] = ordinals
+    return shared
 
 
 def _bounds(format: Format, full: bool) -> tuple[Limits, int | None]:
@@ -96,11 +114,3 @@ def _affordable(review: Review) -> Iterator[int]:
         if (rows := min(file.rows, _MOST_ROWS_OF_A_FILE)) <= room:
             room -= rows
             yield place
-
-
-def _steps_that_wrote(diffs: Iterable[FileDiff]) -> dict[int, set[int]]:
-    steps: dict[int, set[int]] = {}
-    for line in (line for diff in diffs for hunk in diff.hunks for line in hunk):
-        if line.prompt is not None and line.step is not None:
-            steps.setdefault(line.prompt, set()).add(line.step)
-    return steps

@@ -20,7 +20,7 @@ from backstory._sources.source import Copy
 if TYPE_CHECKING:
     from backstory._index.models import Checkup, Choices, Exposed, Hit, Listing, Place
     from backstory._review.git.ranges import Request
-    from backstory._review.models import Blame
+    from backstory._review.models import Blame, Why
     from backstory._review.queries.reviewer import Reviewer
 
 
@@ -107,6 +107,11 @@ class FullLibrary(Library):
         from backstory._review.queries.blame import blame
 
         return blame(self._index, file, start, end, rev=rev, contents=contents)
+
+    def explained(self, file: Path, start: int, end: int, *, rev: str | None, share: float | None) -> Sealed[Why]:
+        from backstory._review.queries.why import why
+
+        return why(self._index, file, start, end, rev=rev, share=share)
 
     def places(self) -> Sealed[tuple[builtins.list[Place], str]]:
         """Say where sessions are looked for, and in which config file more folders can be named."""

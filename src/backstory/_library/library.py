@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from backstory._index.index import Index
     from backstory._index.local import Progress
     from backstory._index.models import Exposed
-    from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit
+    from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit, WhyResult
 
 DEFAULT_HITS = 50
 _NAMED_CANDIDATES = 8
@@ -132,9 +132,27 @@ class Library:
         from backstory._library.results import blame_result
         from backstory._review.queries.blame import blame
 
-        if start < 1 or (end is not None and end < start):
-            raise BackstoryError(f"{start} to {end} is not a range of lines, which count from 1")
+        _check_lines(start, end)
         return blame_result(blame(self._index, Path(file), start, end, rev=rev, contents=contents))
+
+    def why(
+        self,
+        file: str | os.PathLike[str],
+        start: int,
+        end: int | None = None,
+        *,
+        rev: str | None = None,
+        full: bool = False,
+    ) -> WhyResult:
+        """Tell why line `start` of a file is there, or each line from there through `end`.
+
+        The file is taken as it is now, or as it was at `rev`. `full` cuts neither the quotations nor the edits.
+        """
+        from backstory._library.results import why_result
+        from backstory._review.queries.why import why
+
+        _check_lines(start, end)
+        return why_result(why(self._index, Path(file), start, end or start, rev=rev, share=None if full else 1))
 
     def audit(self, filter: Filter = EVERYTHING) -> builtins.list[AuditFinding]:
         """Report where secrets came up in whole logs, never their values."""
@@ -196,3 +214,8 @@ class Library:
             rest = f"\n  and {len(entries) - len(sessions)} more" if len(entries) > len(sessions) else ""
             raise NotFound(f"{len(entries)} sessions' ids start with {id}; give more of one:{named}{rest}")
         return entries[0].copy if entries else matches[0]
+
+
+def _check_lines(start: int, end: int | None) -> None:
+    if start < 1 or (end is not None and end < start):
+        raise BackstoryError(f"{start} to {start if end is None else end} is not a range of lines, which count from 1")

@@ -6,7 +6,8 @@ from typing import TypedDict
 from msgspec import Struct
 
 from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit
-from backstory._review.models import Blame, Cause, Method, Review, ReviewedCommit, ReviewedFile
+from backstory._reasons.models import EditExcerpt, Quotation
+from backstory._review.models import Blame, Cause, Method, Review, ReviewedCommit, ReviewedFile, Why
 from backstory._sealed import Sealed
 from backstory._terms import Category
 from backstory._transcript.records import Session, turn_id
@@ -57,6 +58,8 @@ class ContributingPrompt(Struct, kw_only=True):
     ordinal: int
     text: str
     truncated: bool
+    headline: str
+    chain: list[Quotation]
 
 
 class LineSpan(Struct, kw_only=True):
@@ -102,6 +105,38 @@ class BlameResult(Struct, kw_only=True):
     sessions: list[Session]
     prompts: list[ContributingPrompt]
     lines: list[BlameLine]
+    notes: list[str]
+
+
+class WritingEdit(Struct, kw_only=True):
+    """This is the part of an edit around some lines, as unified hunks. `truncated` says that the edit has more."""
+
+    call_id: str | None
+    diff: str
+    truncated: bool
+
+
+class LineReason(Struct, kw_only=True):
+    """A reason tells why a run of lines is there. An unexplained one has no session and no chain."""
+
+    start: int
+    end: int
+    oid: str | None
+    session: str | None
+    turn_id: str | None
+    ordinal: int | None
+    user_email: str
+    headline: str
+    chain: list[Quotation]
+    edit: WritingEdit | None
+    unexplained: str | None
+
+
+class WhyResult(Struct, kw_only=True):
+    """This answers why some lines of a file are there, with one reason for each run of lines that one edit wrote."""
+
+    path: str
+    reasons: list[LineReason]
     notes: list[str]
 
 
@@ -177,6 +212,32 @@ def blame_result(sealed: Sealed[Blame]) -> BlameResult:
     )
 
 
+def why_result(sealed: Sealed[Why]) -> WhyResult:
+    why = sealed.value
+    emails = {linked.row.session.run_id: linked.row.session.user_email for linked in why.sessions}
+    reasons = [
+        LineReason(
+            start=each.lines[0].number,
+            end=each.lines[-1].number,
+            oid=each.commit.oid if each.commit else None,
+            **_author_of(each.cause),
+            user_email=emails[each.cause.session] if each.cause else "",
+            headline=each.chain.headline,
+            chain=each.chain.quotations,
+            edit=_edit(each.edit) if each.edit else None,
+            unexplained=each.unexplained,
+        )
+        for each in why.reasons
+    ]
+    return WhyResult(path=why.path, reasons=reasons, notes=why.notes)
+
+
+def _edit(edit: EditExcerpt) -> WritingEdit:
+    lines = (line for hunk in edit.hunks for line in (hunk.header, *(row.sign + row.text for row in hunk.rows)))
+    is_cut = edit.rows_left_out > 0 or any(row.truncated for hunk in edit.hunks for row in hunk.rows)
+    return WritingEdit(call_id=edit.call_id or None, diff="\n".join(lines), truncated=is_cut)
+
+
 def _commit(commit: ReviewedCommit) -> LinkedCommit:
     links = [CommitLink(session=link.session, method=link.method, confidence=link.confidence) for link in commit.links]
     return LinkedCommit(oid=commit.oid, subject=commit.subject, body=commit.body, links=links)
@@ -190,6 +251,8 @@ def _prompts(causes: list[Cause]) -> list[ContributingPrompt]:
             ordinal=cause.ordinal,
             text=cause.text.text,
             truncated=cause.text.truncated,
+            headline=cause.chain.headline,
+            chain=cause.chain.quotations,
         )
         for cause in causes
         if cause.ordinal
@@ -197,7 +260,11 @@ def _prompts(causes: list[Cause]) -> list[ContributingPrompt]:
 
 
 def _author(prompts: list[Cause], place: int | None) -> _Author:
-    session, ordinal = (None, 0) if place is None else (prompts[place].session, prompts[place].ordinal)
+    return _author_of(None if place is None else prompts[place])
+
+
+def _author_of(cause: Cause | None) -> _Author:
+    session, ordinal = (cause.session, cause.ordinal) if cause else (None, 0)
     return {"session": session, "turn_id": turn_id(ordinal) if ordinal else None, "ordinal": ordinal or None}
 
 

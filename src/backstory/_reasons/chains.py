@@ -7,8 +7,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from backstory._graph.model import Message, ToolCall, Turn
-from backstory._reasons.excerpts import excerpt, shortened, size
+from backstory._reasons.excerpts import excerpt, room_for
 from backstory._reasons.models import Chain, Quotation, QuotationKind
+from backstory._text import shortened
 from backstory._transcript import phrasing
 from backstory._transcript.context import approvals, context_of, origin
 from backstory._transcript.headlines import Mask, headline
@@ -18,7 +19,9 @@ from backstory._transcript.shaping import utc
 FindSession = Callable[[str], Outline | None]
 Item = Turn | Message | ToolCall
 
-_CHAIN_SIZE, _HEADLINE_LENGTH = 2000, 160  # characters
+CHAIN_SIZE = 2000  # characters
+
+_HEADLINE_LENGTH = 160
 # When not all fits, the texts share the room in these proportions.
 _WEIGHTS = {"plan": 5, "prompt": 4, "proposal": 4, "brief": 3, "answer": 3, "correction": 3}
 _USUAL_WEIGHT = 2
@@ -43,10 +46,13 @@ class Chains:
     def __init__(self, outline: Outline, find_session: FindSession = lambda _: None) -> None:
         self.outline, self._find_session = outline, find_session
 
-    def chain(self, ordinal: int, mask: Mask, *, step: int | None = None, about: str = "", full: bool = False) -> Chain:
+    def chain(
+        self, ordinal: int, mask: Mask, *, step: int | None = None, about: str = "", size: int | None = CHAIN_SIZE
+    ) -> Chain:
         """Quote the reasons for a prompt's work, or for its edit at `step`. Each text is masked before it is cut.
 
         Of a long text, the passages that share words with `about`, the lines being explained, are preferred.
+        Without a `size` for the whole chain, nothing is cut.
         """
         work = self.outline.work(ordinal)
         sources = self.sources(ordinal, step)
@@ -54,8 +60,8 @@ class Chains:
         remarks = [text for source, text in zip(sources, texts, strict=True) if source.kind == "remark"]
         subject, reply = frozenset(phrasing.topics(" ".join([about, *remarks]))), mask(work.prompt.text)
         quotations = []
-        for source, text, room in zip(sources, texts, _rooms(sources, texts), strict=True):
-            kept = text if full else excerpt(text, source.kind, room, reply, subject)
+        for source, text, room in zip(sources, texts, _rooms(sources, texts, size or 0), strict=True):
+            kept = excerpt(text, source.kind, room, reply, subject) if size else text
             quotations.append(
                 Quotation(
                     kind=source.kind,
@@ -154,11 +160,11 @@ def _prompts_until(outline: Outline, at: datetime | None) -> int:
     return sum(at is None or work.prompt.at is None or work.prompt.at <= at for work in outline.prompts)
 
 
-def _rooms(sources: list[Source], texts: list[str]) -> list[int]:
+def _rooms(sources: list[Source], texts: list[str], size: int) -> list[int]:
     """Share a chain's size among its texts. What a short one does not need goes to the others."""
     weights = [_WEIGHTS.get(source.kind, _USUAL_WEIGHT) for source in sources]
-    sizes = list(map(size, texts))
-    rooms, left, unserved = [0] * len(texts), _CHAIN_SIZE, sum(weights)
+    sizes = list(map(room_for, texts))
+    rooms, left, unserved = [0] * len(texts), size, sum(weights)
     for place in sorted(range(len(texts)), key=lambda place: sizes[place] / weights[place]):
         rooms[place] = min(sizes[place], left * weights[place] // unserved)
         left, unserved = left - rooms[place], unserved - weights[place]

@@ -9,7 +9,8 @@ from itertools import pairwise
 from backstory._reasons.models import QuotationKind
 from backstory._transcript import phrasing
 
-_SHORTEST_LINE = 50  # a line takes up a row of the screen however short it is, so it counts as this many characters
+# A row of the screen holds about 105 characters. However few a line puts in it, they count as 75.
+_ROW, _LEAST_OF_A_ROW = 105, 75
 _LONGEST_PIECE = 260
 _GAP = "…"
 # From the coarsest to the finest: paragraphs and list items, lines, sentences.
@@ -24,9 +25,10 @@ _MOST_READ = 32_000  # characters at each end of a text
 Span = tuple[int, int]
 
 
-def size(text: str) -> int:
+def room_for(text: str) -> int:
     """Return the room that a text takes up, which is never less than its length."""
-    return sum(max(len(line), _SHORTEST_LINE) + 1 if line.strip() else len(line) + 1 for line in text.split("\n")) - 1
+    lines = text.split("\n")
+    return sum(max(len(line), math.ceil(len(line.rstrip()) / _ROW) * _LEAST_OF_A_ROW) + 1 for line in lines) - 1
 
 
 def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject: frozenset[str] = frozenset()) -> str:
@@ -34,7 +36,7 @@ def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject:
 
     `reply` is the prompt that answers a proposal, and `subject` holds the topics of the edit that is being explained.
     """
-    if size(text) <= room:
+    if room_for(text) <= room:
         return text
     if len(text) > 2 * _MOST_READ:
         text = f"{text[:_MOST_READ]} {_GAP} {text[-_MOST_READ:]}"
@@ -48,8 +50,8 @@ def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject:
     for place in dict.fromkeys(wanted):
         start, end = pieces[place]
         following = pieces[place + 1][0] if place + 1 < len(pieces) else end
-        if (cost := size(text[start:end]) + max(following - end, len(f" {_GAP}\n"))) > room:
-            if room >= 2 * _SHORTEST_LINE or not kept:
+        if (cost := room_for(text[start:end]) + max(following - end, len(f" {_GAP}\n"))) > room:
+            if room >= _ROW or not kept:
                 kept[place] = (start, _end_of_start(text, start, end, room - len(f" {_GAP}\n")))
             break
         kept[place] = pieces[place]
@@ -57,16 +59,11 @@ def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject:
     return _joined(text, pieces, kept)
 
 
-def shortened(line: str, length: int) -> str:
-    """Return the start of a masked line, in at most `length` characters."""
-    return line if len(line) <= length else line[: _end_of_start(line, 0, len(line), length - 1)] + _GAP
-
-
 def _pieces(text: str, start: int, end: int, level: int = 0) -> Iterator[Span]:
     """Yield the spans of a text's paragraphs, with the long ones divided into lines and then sentences."""
     edges = [start, *(edge for found in _BREAKS[level].finditer(text, start, end) for edge in found.span()), end]
     for first, last in zip(edges[::2], edges[1::2], strict=True):
-        if size(text[first:last]) > _LONGEST_PIECE and level + 1 < len(_BREAKS):
+        if room_for(text[first:last]) > _LONGEST_PIECE and level + 1 < len(_BREAKS):
             yield from _pieces(text, first, last, level + 1)
         elif text[first:last].strip():
             yield first, last
@@ -96,7 +93,7 @@ def _of_proposal(text: str, pieces: list[Span], reply: str, subject: frozenset[s
 def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[str], has_end: bool) -> Iterator[int]:
     """Yield the pieces of a text by how much they tell: its start, what bears on the edit, its end, and the rest."""
     prose = _prose(text, pieces)
-    yield from (place for place in prose if place == prose[0] or size(text[: pieces[place][1]]) <= head)
+    yield from (place for place in prose if place == prose[0] or room_for(text[: pieces[place][1]]) <= head)
     relevant = _by_relevance(text, pieces, prose, subject)
     yield from relevant[:1]
     yield from prose[-1:] if has_end else ()  # after pasted output come the error and the person's own words
@@ -129,7 +126,7 @@ def _piece_at(pieces: list[Span], offset: int) -> int:
 def _end_of_start(text: str, start: int, end: int, room: int) -> int:
     """Return where to cut a piece so that it fits in `room`, between two words if that loses little."""
     end = min(end, start + max(room, 1))
-    while size(text[start:end]) > room and (line_end := text.rfind("\n", start, end)) > start:
+    while room_for(text[start:end]) > room and (line_end := text.rfind("\n", start, end)) > start:
         end = line_end
     space = text.rfind(" ", start, end + 1)
     return space if space > max(start, end - 30) and text[end : end + 1] not in ("\n", "") else end

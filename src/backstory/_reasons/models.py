@@ -25,3 +25,26 @@ class Chain(Struct):
     headline: str = ""
     quotations: list[Quotation] = []
     note: str = ""  # says what is missing from it
+
+
+class EditRow(Struct, gc=False):
+    sign: str  # "+", "-" or a space
+    text: str
+    truncated: bool
+    line: int | None  # the number that it has in the file, if it is one of the lines asked about
+
+
+class Hunk(Struct):
+    header: str
+    rows: list[EditRow]
+
+
+class EditExcerpt(Struct, kw_only=True):
+    """The part of an edit that holds some lines of a file."""
+
+    call_id: str  # empty if no call accounts for the edit
+    tool: str
+    path: str  # as the log has it, relative to the session's folder if it lies there
+    by_subagent: bool
+    hunks: list[Hunk]
+    rows_left_out: int

@@ -3,16 +3,24 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from backstory._index.models import Row
-from backstory._story.models import Excerpt, Export, MessageStep, ToolStep
+from backstory._reasons.models import Chain, EditExcerpt, Quotation
+from backstory._story.models import Excerpt, Export
 
 SURE = 0.7  # the confidence from which a link is more than a guess
 
 Method = Literal["entire_checkpoint", "commit_ref", "content", "files_overlap"]
 # Why a line has no prompt.
 Reason = Literal["no_edit", "before_logs", "checkpoint_missing", "moved", "shallow"]
+UNEXPLAINED = {
+    "no_edit": "No logged edit wrote these: a person or a program did, or the log is elsewhere",
+    "before_logs": "Older than the oldest log on this machine",
+    "checkpoint_missing": "From commits whose Entire checkpoints are not in this clone",
+    "moved": "Older lines that were only moved or reformatted",
+    "shallow": "From before this shallow clone's first commit",
+}
 
 
 class Link(Struct):
@@ -66,6 +74,7 @@ class Cause(Struct):
     at: datetime | None
     text: Excerpt
     shares: list[Share] = []
+    chain: Chain = field(default_factory=Chain)  # without the links that belong to one edit
 
 
 class Unexplained(Struct):
@@ -125,12 +134,22 @@ class FileDiff(Struct):
         return self.start + sum(map(len, self.hunks))
 
 
+class Writing(Struct):
+    """How one step wrote lines of a review."""
+
+    step: int
+    quotations: list[Quotation]  # the links of its chain that belong to this edit alone
+    edits: dict[int, EditExcerpt]  # by file
+
+
 class ReviewExport(Struct, kw_only=True):
     review: Review
     has_all_prompts: bool
+    is_full: bool  # nothing is cut
+    is_whole: bool  # or else its sessions hold only the reasons
     sessions: dict[str, Export]  # by id; only those with a prompt to show
     diffs: dict[int, FileDiff] = {}  # by file
-    edits: dict[int, list[MessageStep | ToolStep]] = {}  # by prompt: the steps that wrote the lines of `diffs`
+    writings: dict[int, list[Writing]] = {}  # by prompt: the steps that wrote the lines of `diffs`
 
 
 class BlamedLine(Struct, gc=False):
@@ -149,4 +168,27 @@ class Blame(Struct, kw_only=True):
     sessions: list[LinkedSession]
     prompts: list[Cause]
     lines: list[BlamedLine]
+    notes: list[str]
+
+
+class LineReasons(Struct, kw_only=True):
+    """Why a run of lines is there. One edit wrote them, and one commit last changed them."""
+
+    lines: list[BlamedLine]
+    commit: ReviewedCommit | None
+    cause: Cause | None
+    chain: Chain
+    mover: Cause | None  # the prompt that later moved them here
+    edit: EditExcerpt | None
+
+    @property
+    def unexplained(self) -> str | None:
+        """This sentence says why no prompt is known; it is None if one is."""
+        return None if self.cause else f"{UNEXPLAINED.get(self.lines[0].reason or '', UNEXPLAINED['no_edit'])}."
+
+
+class Why(Struct, kw_only=True):
+    path: str
+    reasons: list[LineReasons]
+    sessions: list[LinkedSession]
     notes: list[str]

@@ -37,6 +37,7 @@ from backstory._transcript.listing import list_activity, list_transcript
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Price
 from backstory._transcript.ownership import UNATTRIBUTED, Outline, Work
 from backstory._transcript.records import Activity, Session, Transcript
+from backstory._transcript.shaping import given_title
 
 _OF_A_PROMPT = ("prompt", "reply", "answer", "correction", "plan")
 
@@ -89,11 +90,6 @@ class SessionPresenter:
     ) -> Sealed[Timeline]:
         return self._sealer.seal(self._timeline(self.outline.work(ordinal), start, count, drawn))
 
-    def steps(self, ordinal: int, indexes: Iterable[int]) -> Sealed[list[MessageStep | ToolStep]]:
-        """Some of a prompt's steps, as far as the log still has them."""
-        work = self.outline.work(ordinal)
-        return self._sealer.seal([self._step(work, index) for index in indexes if index < len(work.steps)])
-
     def text(self, ordinal: int, part: Part, limit: int, step: int = 0, item: int = 0) -> Sealed[Excerpt]:
         """More of a text that was cut. `item` picks among a prompt's replies or steering, or a step's diffs."""
         try:
@@ -116,16 +112,16 @@ class SessionPresenter:
         most_steps: int | None,
         *,
         only_essentials: bool = False,
-        own_title: bool = True,
     ) -> Sealed[Export]:
         """The prompts share `most_steps` fairly.
 
-        Whoever picks some prompts does not mean to share the rest, so a title never quotes one that is left out.
+        Whoever picks some prompts does not mean to share the rest, so a title never quotes one that is left out,
+        beyond their chains.
         """
         run, works = self.outline.run, [self.outline.work(ordinal) for ordinal in sorted(ordinals) if ordinal]
         self._sealer.learn_session(run)
         story = replace(self._story(works, bars(works)), log_path="", resume="")
-        if len(works) < len(self.outline.prompts) and not (own_title and (run.title or run.agent_title)):
+        if len(works) < len(self.outline.prompts) and not given_title(run):
             story.session.title = self._shaper.opening(works)
         if story.unattributed and UNATTRIBUTED in ordinals:
             works.append(self.outline.unattributed)

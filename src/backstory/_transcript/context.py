@@ -30,7 +30,8 @@ def context_of(outline: Outline, work: Work) -> Context:
     if work.prompt.plan:
         return Context(request=origin(outline, work.ordinal - 1).request)
     before = _message_before(outline, work)
-    leans = len(phrasing.words(text)) <= _TERSE or not _states_need(outline, work)
+    is_terse = len(phrasing.words(text)) <= _TERSE and not phrasing.is_order(text)
+    leans = is_terse or not _states_need(outline, work)
     context = origin(outline, work.ordinal - 1) if leans else Context()
     if before and not phrasing.is_bare_command(text) and (leans or _may_answer(text, before[1].text)):
         # A request that was interrupted has no reply, and the message before it is about something else.
@@ -83,6 +84,8 @@ def _states_need(outline: Outline, work: Work) -> bool:
         return False
     if phrasing.chosen(text, message):
         return phrasing.substance(text) >= 10
+    if phrasing.is_order(text):
+        return True
     return phrasing.substance(text) >= (6 if phrasing.agrees(text) or phrasing.refers_back(text) else 3)
 
 

@@ -32,6 +32,8 @@ _CHORES = frozenset(
     """start implement implementing make new branch commit commits meaningful individual separate push open pr short
     description when necessary""".split()
 )
+_ORDERS = frozenset("add write create make build fix remove delete rename update change implement".split())
+_FOLLOW_UPS = frozenset("test tests doc docs comment comments more another lint linting commit branch".split())
 
 # In scripts that put no spaces between words, two characters count as one word.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff"
@@ -72,6 +74,12 @@ def says_nothing(text: str) -> bool:
 def agrees(text: str) -> bool:
     """Tell whether a prompt opens with yes or no."""
     return not _ASSENTS.isdisjoint(words(text)[:1]) or bool(_UNSPACED_ASSENT.match(text))
+
+
+def is_order(text: str) -> bool:
+    """Tell whether a prompt is a plain order that names its own object, such as "Add tax"."""
+    verb, *rest = words(text) or [""]
+    return verb in _ORDERS and substance(" ".join(rest)) > 0 and _FOLLOW_UPS.isdisjoint(rest) and not refers_back(text)
 
 
 def refers_back(text: str) -> bool:

@@ -15,13 +15,17 @@ _DEEPEST_INDENT = 4
 
 
 def session_markdown(sealed: Sealed[Export]) -> str:
-    story, timelines = sealed.value.story, sealed.value.timelines
-    blocks = [*_header(story, wording.cuts_note(sealed.value))]
-    for prompt in filter(None, (*story.session.prompts, story.unattributed)):
-        blocks += _prompt(story, prompt, timelines[prompt.ordinal])
+    blocks = list(session_blocks(sealed.value))
     left_out = " Output is left out, but for that of commands and failed calls." * sealed.value.only_essentials
     blocks += ["___", f"*{wording.export_note(sealed.masked)}{left_out}*"]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def session_blocks(export: Export) -> Iterator[str]:
+    story = export.story
+    yield from _header(story, wording.cuts_note(export))
+    for prompt in filter(None, (*story.session.prompts, story.unattributed)):
+        yield from _prompt(story, prompt, export.timelines[prompt.ordinal])
 
 
 def _header(story: Story, cuts: str) -> Iterator[str]:

@@ -2,17 +2,23 @@
 
 import re
 
-from backstory._review.models import Cause, Link, LinkedSession, Reason, Review, ReviewedCommit, ReviewedFile, Share
+from backstory._review.models import (
+    UNEXPLAINED,
+    Cause,
+    Link,
+    LinkedSession,
+    Reason,
+    Review,
+    ReviewedCommit,
+    ReviewedFile,
+    ReviewExport,
+    Share,
+)
 from backstory._text import plural
 from backstory._views.wording import one_line
 
-_REASONS = {
-    "no_edit": "No logged edit wrote these: a person or a program did, or the log is elsewhere",
-    "before_logs": "Older than the oldest log on this machine",
-    "checkpoint_missing": "From commits whose Entire checkpoints are not in this clone",
-    "moved": "Older lines that were only moved or reformatted",
-    "shallow": "From before this shallow clone's first commit",
-}
+TYPED = ("request", "prompt", "answer", "correction")  # the kinds of quotation that a person typed
+
 _MOST_RANGES = 6
 _TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id|session)|entire-[\w-]+): .*\n?", re.IGNORECASE | re.MULTILINE)
 _BODY_LINES, _BODY_CHARACTERS = 6, 600
@@ -20,7 +26,7 @@ SHORT_OID = 7
 
 
 def reason(why: Reason) -> str:
-    return _REASONS.get(why, why)
+    return UNEXPLAINED.get(why, why)
 
 
 def extent(review: Review) -> list[str]:
@@ -46,6 +52,21 @@ def place_in_session(prompt: Cause) -> str:
 
 def asked(prompt: Cause) -> str:
     return prompt.text.text if prompt.ordinal else "Work that no prompt caused"
+
+
+def headline(prompt: Cause) -> str:
+    return one_line(prompt.chain.headline or asked(prompt)[:300])
+
+
+def holdings(export: ReviewExport) -> str:
+    """Say whether an export holds only the reasons, or whole sessions."""
+    if export.is_whole:
+        return "This file holds the whole sessions, with the input and output of their tools."
+    prompts = "all the prompts of its sessions" if export.has_all_prompts else "the prompts that contributed"
+    return (
+        f"This file holds only the reasons for the change: {prompts}, what led to them, and edits to these files. "
+        "It has no other input or output of a tool."
+    )
 
 
 def ranges(share: Share) -> str:

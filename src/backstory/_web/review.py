@@ -31,9 +31,13 @@ class _Diff(Struct):
 
 
 class _Edit(Struct):
-    id: str
+    """A step of a prompt, by the prompt's place in the review, and perhaps the line that was asked about."""
+
+    revision: Count
     prompt: Count
     step: Count
+    file: Count | None = None
+    line: Count = 0
 
 
 class _Export(Struct):
@@ -57,9 +61,8 @@ def _diff(viewer: Viewer, asked: _Diff) -> Response:
 
 
 def _edit(viewer: Viewer, asked: _Edit) -> Response:
-    with viewer.session(asked.id) as session:
-        steps, story = session.presenter.steps(asked.prompt, [asked.step]), session.presenter.story(count=0)
-    return HTMLResponse(review.edit(steps, story))
+    with viewer.reviews.use(asked.revision) as reviewer:
+        return HTMLResponse(review.edit(reviewer.writing(asked.prompt, asked.step, asked.file, asked.line)))
 
 
 def _export(viewer: Viewer, asked: _Export) -> Response:

@@ -21,7 +21,7 @@ from backstory._review.models import Cause, Link, LinkedSession, Reason, Reviewe
 from backstory._review.queries.line_history import LineOrigin
 
 _LONGEST_LINE = 2000  # characters
-_REACH = 30  # lines
+REACH = 30  # lines within which a trivial line finds its author
 _OPENINGS = ("/*", "<!--", "#", "//")
 _LEADING_ON = (":", "{", "(", "[")
 
@@ -71,7 +71,7 @@ def fill_trivial(lines: list[Line]) -> None:
         elif others := anchors.get(block[0].commit):
             # Such as the brace that closes a condition put around older code.
             near = others[max(bisect_left(others, block[0].number, key=lambda line: line.number) - 1, 0)]
-            _adopt(block if abs(near.number - block[0].number) <= _REACH else [], near)
+            _adopt(block if abs(near.number - block[0].number) <= REACH else [], near)
 
 
 def _fill_block(block: list[Line]) -> None:
@@ -97,7 +97,7 @@ def _restore_trivia(block: list[Line]) -> None:
     """Return a trivial line to the nearest earlier edit that wrote one, if a later edit wrote only its neighbour."""
     for place, line in enumerate(block):
         if line.is_trivial and line.author and not _wrote(line.author, line):
-            above, below = block[max(place - _REACH, 0) : place], block[place + 1 : place + _REACH]
+            above, below = block[max(place - REACH, 0) : place], block[place + 1 : place + REACH]
             earlier = (
                 near.author
                 for near in [*reversed(above), *below]
@@ -180,8 +180,11 @@ def as_time(seconds: float | None) -> datetime | None:
 
 
 def shown_lines(path: str, blob: bytes, sealer: LearningSealer) -> list[tuple[str, bool]]:
+    return masked_lines(path, text_of_blob(blob), sealer)
+
+
+def masked_lines(path: str, text: str, sealer: LearningSealer) -> list[tuple[str, bool]]:
     """Return the masked lines, each with whether it was cut. They are masked together, as a key spans several."""
-    text = text_of_blob(blob)
     masked, at, lines = sealer.mask_file(path, text), 0, []
     for line in text.split("\n"):  # masking keeps each character's place, but perhaps not each line break
         shown = masked[at : at + len(line)].removesuffix("\r")

@@ -1,16 +1,22 @@
 """Name the commit that last changed each line of a file, and the prompt that wrote it."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+from msgspec import Struct
 
 from backstory._errors import NotFound
 from backstory._index.index import Index
+from backstory._render import LearningSealer
 from backstory._review.git.commits import Commit
 from backstory._review.git.files import read_version, repository_of
 from backstory._review.git.repository import ScratchRepo, text_of_blob
 from backstory._review.matching.evidence import Evidence, candidates_in
+from backstory._review.matching.lines import is_trivial
 from backstory._review.models import Blame, BlamedLine
 from backstory._review.queries.authorship import (
+    REACH,
     Credits,
     Line,
     attributed,
@@ -20,8 +26,19 @@ from backstory._review.queries.authorship import (
     shown_lines,
 )
 from backstory._review.queries.history import History
+from backstory._review.queries.reasons import Sessions, notes_on
 from backstory._sealed import Sealed
+from backstory._sources.source import Copy
 from backstory._text import plural
+
+
+class Traced(Struct):
+    """Holds some lines of a file with their authors. Nothing here is sealed yet."""
+
+    blame: Blame
+    lines: list[Line]  # those of `blame`
+    texts: list[str]  # all the file's lines
+    sessions: Sessions
 
 
 def blame(
@@ -34,24 +51,51 @@ def blame(
     contents: bytes | None = None,
 ) -> Sealed[Blame]:
     """Trace the file as it is on the disk, or as it was at `rev`. `contents` takes the place of either."""
+    sealer = index.sealer.for_sessions()
+    with tracing(index, file, first, last, sealer, rev=rev, contents=contents) as traced:
+        answer = traced.blame
+        answer.prompts = traced.sessions.with_chains(answer.prompts, sealer)
+    answer.notes += notes_on(prompt.chain for prompt in answer.prompts)
+    return sealer.seal(answer)
+
+
+@contextmanager
+def tracing(
+    index: Index,
+    file: Path,
+    first: int,
+    last: int | None,
+    sealer: LearningSealer,
+    *,
+    rev: str | None = None,
+    contents: bytes | None = None,
+) -> Iterator[Traced]:
+    """Trace some lines, examining only the commits behind them. A checkpoint's session opens only within the block."""
     repository = repository_of(file)
     with closing(ScratchRepo(repository)) as scratch:
         path = repository.path_of(file)
         work, blob = read_version(repository, scratch, file, rev, contents)
         texts = text_of_blob(blob).removesuffix("\n").split("\n") if blob else []
-        if first > max(len(texts), 1):
+        if first > len(texts) and (first, last) != (1, None):
             raise NotFound(f"{file} has only {plural(len(texts), 'line')}{f' in {rev}' if rev else ''}")
+        asked = range(first, min(last or len(texts), len(texts)) + 1)
+        margin = REACH if any(is_trivial(texts[number - 1]) for number in asked) else 0
+        numbers = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
         local = candidates_in(index)
         history = History(scratch, local)
-        histories = history.of_lines(work, path, len(texts))
+        histories = history.of_lines(work, path, numbers)
         evidence = Evidence(repository, scratch, index, local, history.examined())
-    lines = [attributed(n, text, histories[n][0].commit, histories[n], evidence) for n, text in enumerate(texts, 1)]
-    fill_trivial(lines)
-    sealer = index.sealer.for_sessions()
-    return sealer.seal(_answer(path, lines[first - 1 : last], shown_lines(path, blob, sealer), history, evidence))
+        lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in numbers]
+        fill_trivial(lines)
+        lines = [line for line in lines if line.number in asked]
+        answer, copies = _answer(path, lines, shown_lines(path, blob, sealer), history, evidence)
+        yield Traced(answer, lines, texts, Sessions(index, copies))
 
 
-def _answer(path: str, lines: list[Line], shown: list[tuple[str, bool]], history: History, evidence: Evidence) -> Blame:
+def _answer(
+    path: str, lines: list[Line], shown: list[tuple[str, bool]], history: History, evidence: Evidence
+) -> tuple[Blame, dict[str, Copy]]:
+    """Return the answer without its chains, and its sessions by their masked ids."""
     latest = {line.commit for line in lines if line.commit and line.commit.oid}
     commits = sorted(latest, key=lambda commit: (commit.committed, commit.oid))
     places: dict[Commit | None, int] = {commit: place for place, commit in enumerate(commits)}
@@ -59,10 +103,11 @@ def _answer(path: str, lines: list[Line], shown: list[tuple[str, bool]], history
     credits, authors = Credits(edits), {placed.candidate for placed in edits}
     examined = {hashed.commit: evidence.links(hashed) for hashed in history.examined()}
     links = {commit: each for commit, each in examined.items() if commit in latest or not authors.isdisjoint(each)}
-    return Blame(
+    sessions = linked_sessions(links)
+    answer = Blame(
         path=path,
         commits=[reviewed(commit, links.get(commit, {})) for commit in commits],
-        sessions=list(linked_sessions(links).values()),
+        sessions=list(sessions.values()),
         prompts=credits.causes(),
         lines=[
             BlamedLine(
@@ -77,6 +122,7 @@ def _answer(path: str, lines: list[Line], shown: list[tuple[str, bool]], history
         ],
         notes=[*history.notes, *_shallow_notes(lines), *evidence.notes(commits)],
     )
+    return answer, {candidate.row.session.run_id: candidate.copy for candidate in sessions}
 
 
 def _shallow_notes(lines: list[Line]) -> list[str]:

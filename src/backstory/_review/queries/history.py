@@ -12,7 +12,15 @@ from backstory._review.matching.candidates import Candidate
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.edit_index import DAY
 from backstory._review.matching.evidence import oldest_log
-from backstory._review.queries.line_history import Followed, LineHistories, LineRange, follow, overlaps, record_origin
+from backstory._review.queries.line_history import (
+    Followed,
+    LineHistories,
+    LineRange,
+    follow,
+    line_ranges,
+    overlaps,
+    record_origin,
+)
 
 _ENTRY = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) \d+\n(?:(?!filename ).*\n)*+filename (.*)", re.MULTILINE)
 _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
@@ -32,11 +40,11 @@ class History:
             found, key=lambda hashed: (not hashed.commit.oid, hashed.commit.committed, hashed.commit.authored)
         )
 
-    def of_lines(self, work: Commit, path: str, length: int) -> LineHistories:
+    def of_lines(self, work: Commit, path: str, numbers: range) -> LineHistories:
         add_changes(self._scratch, [work])
         self._hashed[work.oid] = CommitFingerprints(work)
         histories: LineHistories = {}
-        self.follow(follow([self._hashed[work.oid]], {path: [LineRange(1, length + 1, histories, 1)]}))
+        self.follow(follow([self._hashed[work.oid]], {path: line_ranges(numbers, histories)}))
         return histories
 
     def follow(self, older: dict[str, Followed]) -> None:
@@ -48,7 +56,8 @@ class History:
                 waiting += [(hashed.commit.parents[0], *item) for item in record_origin(hashed, added).items()]
 
     def _blame(self, oid: str, path: str, lines: list[LineRange]) -> list[tuple[CommitFingerprints, Followed]]:
-        entries = _ENTRY.findall(self._scratch.read("blame", "--incremental", oid, "--", path))
+        span = f"-L{min(each.start for each in lines)},{max(each.end for each in lines) - 1}"
+        entries = _ENTRY.findall(self._scratch.read("blame", "--incremental", span, oid, "--", path))
         runs = sorted((int(start), int(source), commit.decode(), name) for commit, source, start, name in entries)
         starts, found = [run[0] for run in runs], dict[str, Followed]()
         for line_range in lines if runs else ():

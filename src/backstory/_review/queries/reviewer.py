@@ -2,13 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal, Self
 
+from msgspec.structs import replace
+
 from backstory._errors import NotFound
+from backstory._graph.model import Run
 from backstory._index.index import Index
+from backstory._reasons.chains import CHAIN_SIZE
+from backstory._reasons.edits import Place
+from backstory._reasons.reduction import Contribution, Scope, reduce_to_reasons
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
 from backstory._review.git.commits import Commit, add_changes, tree_of
@@ -27,6 +34,7 @@ from backstory._review.models import (
     ReviewedFile,
     Share,
     Unexplained,
+    Writing,
     add_range,
 )
 from backstory._review.queries.authorship import (
@@ -40,6 +48,8 @@ from backstory._review.queries.authorship import (
 )
 from backstory._review.queries.history import History
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges, only_moved
+from backstory._review.queries.reasons import Sessions, notes_on
+from backstory._review.queries.writing import Writings
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 
@@ -54,7 +64,7 @@ class Reviewer:
         self._sealer, self._scratch = index.sealer, ScratchRepo(repository)
         try:
             self._unmasked = self._review(repository, index, choose(repository, self._scratch, request))
-            self.overview = self._sealer.seal(self._unmasked)
+            self.overview = self._with_chains(self._sealer.for_sessions())
         except BaseException:
             self.close()
             raise
@@ -68,7 +78,7 @@ class Reviewer:
     def close(self) -> None:
         self._scratch.close()
 
-    def overview_to_share(self, sealer: LearningSealer) -> Sealed[Review]:
+    def overview_to_share(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
         """Teach a sealer the secrets of all the review's files, before and after, and seal the overview with it."""
         for first in range(0, len(self._changes), _FILES_AT_ONCE):
             changes = self._changes[first : first + _FILES_AT_ONCE]
@@ -76,7 +86,7 @@ class Reviewer:
             for change in changes:
                 for path, blob in ((change.old_path, change.old_blob), (change.path, change.new_blob)):
                     sealer.learn_file(path, text_of_blob(blobs.get(blob, b"")))
-        return sealer.seal(self._unmasked)
+        return self._with_chains(sealer, size)
 
     def diffs(
         self, files: Iterable[int], start: int = 0, count: int | None = None, sealer: LearningSealer | None = None
@@ -100,8 +110,41 @@ class Reviewer:
 
     def sessions(self) -> dict[str, Copy]:
         """Return the overview's sessions by their masked ids. One from a checkpoint opens only until `close`."""
-        ids = (linked.row.session.run_id for linked in self.overview.value.sessions)
-        return dict(zip(ids, self._copies, strict=True))
+        return self._sessions.copies
+
+    def whole_runs(self) -> dict[str, Run]:
+        """Return the unmasked runs of the overview's sessions and of those that made their plans, by masked id."""
+        runs = {id: self._sessions.open(id).outline.run for id in self._sessions.copies}
+        return {self._sealer.mask(run.id): run for run in self._sessions.planning()} | runs
+
+    def reasons(self, *, all_prompts: bool = False) -> dict[str, Run]:
+        """Return the unmasked runs that hold the range's reasons, reduced to them, by masked id.
+
+        `all_prompts` keeps the other prompts of each session whose link is more than a guess.
+        """
+        steps: dict[str, set[Place]] = {}
+        if all_prompts:
+            steps = {each.row.session.run_id: set() for each in self._unmasked.sessions if not each.best.is_guess}
+        for placed in self._edits:
+            steps.setdefault(placed.candidate.row.session.run_id, set()).add((placed.edit.ordinal, placed.edit.step))
+        contributions = {id: Contribution(self._sessions.open(id).outline, each) for id, each in steps.items()}
+        runs = reduce_to_reasons(contributions.values(), self._scope, self._sessions.find, all_prompts=all_prompts)
+        ids = {each.outline.run.id: id for id, each in contributions.items()}
+        return {ids.get(id) or self._sealer.mask(id): run for id, run in runs.items()}
+
+    def writing(self, prompt: int, step: int, file: int | None = None, line: int = 0) -> Sealed[Writing]:
+        """Show how a prompt's step wrote the lines around one line of a file, or else its first lines."""
+        sealer = self._sealer.for_sessions()
+        return sealer.seal(self.writings.around((prompt, step), file, line, self._sessions, sealer))
+
+    @cached_property
+    def writings(self) -> Writings:
+        return Writings(self._scratch, self._changes, self._lines, self._credits)
+
+    def _with_chains(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
+        prompts = self._sessions.with_chains(self._unmasked.prompts, sealer, size)
+        notes = [*self._unmasked.notes, *notes_on(prompt.chain for prompt in prompts)]
+        return sealer.seal(replace(self._unmasked, prompts=prompts, notes=notes))
 
     def _change(self, place: int) -> Change:
         if not 0 <= place < len(self._changes):
@@ -123,14 +166,17 @@ class Reviewer:
         removals = _removals(self._changes, chosen.commits, evidence)
         edits = [placed for lines in self._lines for line in lines for placed in line.edits]
         edits += [placed for _, placed in removals]
-        self._credits = Credits(edits)
+        self._edits, self._credits = list(dict.fromkeys(edits)), Credits(edits)
         links = {hashed.commit: evidence.links(hashed) for hashed in examined}
         shown = {commit: each for commit, each in links.items() if commit in in_range and wanted.touches(commit)}
         # A line that was moved here from an older commit, or from a file that is left out, still needs its session.
         unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
         others = {commit: {c: each[c] for c in each if c in unlinked} for commit, each in links.items()}
         sessions = linked_sessions(shown | {commit: older for commit, older in others.items() if older})
-        self._copies = [candidate.copy for candidate in sessions]
+        self._sessions = Sessions(index, {candidate.row.session.run_id: candidate.copy for candidate in sessions})
+        touched = [*self._changes, *(change for commit in shown for change in commit.changes if wanted.keeps(change))]
+        paths = {path for change in touched for path in (change.path, change.old_path)}
+        self._scope = Scope(paths, {commit.subject for commit in shown})
         files = list(map(self._file, self._changes, self._lines))
         prompts, unexplained = self._shares(files, removals)
         return Review(

@@ -1,14 +1,17 @@
 """A review's diff and its bar of shares, laid out for the templates."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from markupsafe import Markup
 from msgspec import Struct
 
+from backstory._reasons.models import Hunk
 from backstory._review.models import DiffLine, Reason, Review
 from backstory._views.html.markup import highlighted_lines
 
 _COLOURS = 8
+_ROW_KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
 class Cause(Struct, frozen=True):
@@ -55,6 +58,14 @@ def runs(hunk: list[DiffLine], path: str) -> list[Run]:
         before = next(old, Markup()) if line.old else Markup()
         drawn.append((line, next(new) if line.new else before))
     return [Run(*likeness, list(lines)) for likeness, lines in groupby(drawn, lambda pair: _likeness(pair[0]))]
+
+
+def edit_runs(hunk: Hunk) -> Iterator[tuple[str, str, str]]:
+    """Yield each run of like rows: its kind, its text, and the numbers of the lines that its rows became, or 0."""
+    for sign, together in groupby(hunk.rows, lambda row: row.sign):
+        rows = list(together)
+        text = "\n".join(sign + row.text.replace("\r", "\ufffd") + " …" * row.truncated for row in rows)
+        yield _ROW_KINDS[sign], text, " ".join(str(row.line or 0) for row in rows)
 
 
 def coverage(review: Review) -> list[Segment]:

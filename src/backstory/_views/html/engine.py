@@ -15,10 +15,11 @@ from jinja2.ext import Extension
 from markupsafe import Markup
 
 from backstory._story.models import ToolStep
+from backstory._terms import LEFT_OUT
 from backstory._text import plural
 from backstory._views import review_wording, wording
 from backstory._views.html.chart import chart
-from backstory._views.html.diff import Cause, coverage, runs
+from backstory._views.html.diff import Cause, coverage, edit_runs, runs
 from backstory._views.html.markup import prose
 
 _FOLDER = Path(__file__).parent
@@ -74,7 +75,7 @@ def _environment() -> Environment:
     environment.globals |= {"review_wording": review_wording, "Cause": Cause, "coverage": coverage, "runs": runs}
     environment.globals |= {"CARD_STYLES": CARD_STYLES, "static": static_folder()}
     pages = {"prompts": PROMPTS_PER_PAGE, "steps": STEPS_PER_PAGE, "rows": ROWS_PER_PAGE, "lines": LINES_PER_PAGE}
-    environment.globals |= {"PAGE": pages}
+    environment.globals |= {"PAGE": pages, "LEFT_OUT": LEFT_OUT, "edit_runs": edit_runs}
     environment.filters |= {"prose": prose, "diff_runs": _diff_runs, "arguments": _arguments, "etag": _etag}
     environment.tests["tool_step"] = lambda step: isinstance(step, ToolStep)
     return environment

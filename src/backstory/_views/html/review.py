@@ -1,8 +1,7 @@
 """The review page: its parts as the server's script asks for them, and all of it as one file."""
 
-from backstory._review.models import FileDiff, Review, ReviewExport
+from backstory._review.models import FileDiff, Review, ReviewExport, Writing
 from backstory._sealed import Sealed
-from backstory._story.models import MessageStep, Story, ToolStep
 from backstory._views.html.engine import macro, render
 
 
@@ -14,9 +13,8 @@ def diff(review: Sealed[Review], diffs: Sealed[list[FileDiff]]) -> str:
     return macro("changes.html", "rows")(review.value, diffs.value[0], live=True)
 
 
-def edit(steps: Sealed[list[MessageStep | ToolStep]], story: Sealed[Story]) -> str:
-    draw, folder = macro("causes.html", "edit"), story.value.session.working_dir
-    return "".join(draw(step, folder, live=True) for step in steps.value)
+def edit(writing: Sealed[Writing]) -> str:
+    return macro("chain.html", "writing")(writing.value)
 
 
 def review_page(sealed: Sealed[ReviewExport]) -> str:

@@ -41,7 +41,7 @@ def _moves(blame: Blame, prompt: int) -> list[Text]:
 def _lines(blame: Blame, room: int) -> Iterator[Segment]:
     """Draw lines as bare segments, since a file may be long. A prompt's words are given where its lines begin."""
     digits, label_width = len(str(blame.lines[-1].number if blame.lines else 0)), len(str(len(blame.prompts)))
-    words = [wording.one_line(review_wording.asked(prompt)[: 8 * room]) for prompt in blame.prompts]
+    words = list(map(review_wording.headline, blame.prompts))
     room = min(room, max(map(cell_len, words), default=0))
     words = [
         set_cell_size(each, room) if cell_len(each) <= room else set_cell_size(each, room - 1) + "…" for each in words

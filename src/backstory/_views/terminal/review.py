@@ -8,7 +8,7 @@ from rich.text import Text
 
 from backstory._review.models import Cause, LinkedSession, Review, ReviewedCommit, Share
 from backstory._sealed import Sealed
-from backstory._text import plural
+from backstory._text import plural, shortened
 from backstory._views import review_wording, wording
 from backstory._views.terminal.library import short_ids
 from backstory._views.terminal.parts import Indented, dotted, line, text
@@ -16,6 +16,7 @@ from backstory._views.terminal.parts import Indented, dotted, line, text
 GUTTER = 5
 
 _PROMPT_LINES, _PROMPT_CHARACTERS = 6, 500
+_LINK_CHARACTERS = 200
 _MOST_FILES, _MOST_COMMITS = 12, 40
 _WIDEST_PATH = 60
 
@@ -36,12 +37,14 @@ class Sources:
         details = (review_wording.place_in_session(prompt), wording.local_time(prompt.at), saved)
         return dotted([self.session(prompt.session), *(text(detail, "dim") for detail in details)])
 
+    def command(self, prompt: Cause) -> str:
+        """Return the command that opens a prompt; empty if its session lies only in the repository."""
+        is_local = not self._sessions[prompt.session].is_checkpoint
+        return f"backstory show {prompt.session} --prompt {prompt.ordinal}" if is_local else ""
+
     def hint(self, prompts: list[Cause]) -> Text:
-        for prompt in prompts:
-            if not self._sessions[prompt.session].is_checkpoint:
-                command = f"backstory show {prompt.session} --prompt {prompt.ordinal}"
-                return text(f"What a prompt did: {command}", "dim")
-        return Text()
+        command = next(filter(None, map(self.command, prompts)), "")
+        return text(command and f"What a prompt did: {command}", "dim")
 
 
 def draw_review(console: Console, sealed: Sealed[Review]) -> None:
@@ -69,6 +72,19 @@ def draw_review(console: Console, sealed: Sealed[Review]) -> None:
 
 
 def opening(prompt: Cause) -> Text:
+    """Draw a prompt that speaks for itself, or else its headline and the start of each link that this lacks."""
+    if [said.kind for said in prompt.chain.quotations] in ([], ["prompt"]):
+        return _start(prompt)
+    headline = review_wording.headline(prompt)
+    lines = [text(headline, "bold")]
+    for said in prompt.chain.quotations:
+        words = wording.one_line(said.text)
+        if said.kind != "proposal" and words not in headline:
+            lines.append(Text.assemble((f"{said.kind.capitalize()}: ", "dim"), shortened(words, _LINK_CHARACTERS)))
+    return Text("\n").join(lines)
+
+
+def _start(prompt: Cause) -> Text:
     whole = review_wording.asked(prompt)
     kept = "\n".join(whole[:_PROMPT_CHARACTERS].split("\n")[:_PROMPT_LINES]).rstrip()
     shown = text("\n".join(filter(str.strip, kept.split("\n"))), "bold")

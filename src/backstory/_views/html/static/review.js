@@ -43,17 +43,16 @@ async function drawMore(button) {
   light();
 }
 
-/** A card also lifts the cuts of a prompt and an edit that are drawn outside it. */
 function cardIn(holder, { session, anchor }) {
   if (!cards.has(holder)) cards.set(holder, new Card(session, holder, scroller, anchor));
   return cards.get(holder);
 }
 
-async function drawEdit(cause, step) {
-  const [told, edit] = [".told", ".writing"].map((part) => cause.querySelector(part));
-  if (!told) return;
+async function drawEdit(cause, place) {
+  const edit = cause.querySelector(".writing");
+  if (!edit) return;
   const asked = location.hash;
-  const fresh = await fragment("review/edit", { query: { id: told.dataset.session, prompt: told.dataset.prompt, step } });
+  const fresh = await fragment("review/edit", { query: { revision, prompt: Number(cause.id.slice(1)) - 1, ...place } });
   if (asked === location.hash) edit.replaceChildren(fresh);
 }
 
@@ -100,7 +99,6 @@ function start(overview) {
   document.title = `${stage.querySelector("h1").textContent} · backstory`;
   tools.hidden = false;
   stage.querySelectorAll(".change, .session").forEach(watch);
-  for (const told of stage.querySelectorAll(".told")) cardIn(told, told.dataset);
   addEventListener("hashchange", () => goToPrompt().catch(report));
   goToPrompt().catch(report);
   watchSelection({ drawEdit, drawLines }, report);

@@ -1,7 +1,7 @@
 // What is chosen on a review, live or exported. The address says: `#p3` is a prompt, `#p3-s5` the edit that is its
 // fifth step, and `#p3-f2` its lines in a file. A reason for unexplained lines can stand in place of `p3`.
 
-let clickedLine = "";
+let clicked = {}; // the `file` and `line` of the row that was clicked
 
 function chosen() {
   const [, key, kind, number] = location.hash.match(/^#(p\d+|[a-z_]+)(?:-([sfl])(\d*))?$/) ?? [];
@@ -20,23 +20,22 @@ function isInView(element) {
   return bottom > 100 && top < innerHeight * 0.6 && element.checkVisibility();
 }
 
-/** Marks, within the edit, the line that was clicked. */
+/** Marks, within the edit, the row that became the line that was clicked. */
 function pointOut(cause) {
   CSS.highlights?.delete("line");
-  for (const box of clickedLine ? cause.querySelectorAll(".writing pre") : []) {
-    const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
-    while (box.checkVisibility() && texts.nextNode()) {
-      const node = texts.currentNode;
-      const at = node.parentElement.matches(".removed, .context") ? -1 : node.data.indexOf(clickedLine);
-      if (at < 0) continue;
-      const range = new Range();
-      range.setStart(node, at);
-      range.setEnd(node, at + clickedLine.length);
-      CSS.highlights?.set("line", new Highlight(range));
-      box.scrollTop += range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 3;
-      return;
-    }
-  }
+  const runs = cause.querySelectorAll(`.writing pre[data-file="${clicked.file}"] [data-lines~="${clicked.line}"]`);
+  const run = [...runs].find((each) => each.checkVisibility());
+  if (!run) return;
+  run.normalize();
+  const rows = run.textContent.split("\n").slice(0, run.dataset.lines.split(" ").indexOf(clicked.line) + 1);
+  const end = rows.join("\n").length;
+  const range = new Range();
+  range.setStart(run.firstChild, end - (rows.at(-1).slice(1).trimStart().length || 1));
+  range.setEnd(run.firstChild, end);
+  CSS.highlights?.set("line", new Highlight(range));
+  const box = run.parentElement;
+  box.scrollTop += range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 3;
+  box.scrollIntoView({ block: "nearest" });
 }
 
 async function follow({ drawEdit, drawLines }) {
@@ -44,7 +43,7 @@ async function follow({ drawEdit, drawLines }) {
   light();
   if (!cause) return;
   const list = cause.closest(".causes");
-  if (kind === "s") await drawEdit?.(cause, number);
+  if (kind === "s") await drawEdit?.(cause, { step: number, ...clicked });
   if (chosen().cause !== cause) return;
   const top = cause.offsetTop - list.scrollTop;
   if (top < 0 || top + cause.offsetHeight > list.clientHeight) list.scrollTop += top - 12;
@@ -70,7 +69,8 @@ export function watchSelection(drawers = {}, onError = reportError) {
   addEventListener("hashchange", update);
   addEventListener("click", ({ target }) => {
     const link = target.closest('a[href^="#"]');
-    clickedLine = (link && target.closest("[data-line]")?.textContent.trim()) || "";
+    const row = link && (target.closest("[data-line]") ?? link.querySelector("[data-line]"));
+    clicked = row ? { file: row.closest(".change").dataset.file, line: row.dataset.line } : {};
     if (link?.getAttribute("href") === location.hash) update(); // the browser would do nothing
   });
   addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {

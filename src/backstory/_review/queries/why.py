@@ -1,0 +1,63 @@
+"""Tell why some lines of a file are there."""
+
+from itertools import groupby
+from pathlib import Path
+
+from backstory._index.index import Index
+from backstory._reasons.chains import CHAIN_SIZE
+from backstory._reasons.models import Chain
+from backstory._render import LearningSealer
+from backstory._review.models import BlamedLine, LineReasons, Why
+from backstory._review.queries.authorship import Line
+from backstory._review.queries.blame import Traced, tracing
+from backstory._review.queries.reasons import notes_on
+from backstory._sealed import Sealed
+
+_CONTEXT = 3  # rows of an edit on each side of the lines
+_NEARBY = 4  # lines on each side, whose words also say what the lines are about
+_MOST_LINES = 200  # of one run, that are looked up in its edit
+
+
+def why(
+    index: Index, file: Path, first: int, last: int, *, rev: str | None = None, share: float | None = 1
+) -> Sealed[Why]:
+    """Give the chain of each run of lines that one edit wrote.
+
+    A chain takes up this `share` of its usual size. With None, nothing is cut.
+    """
+    sealer, size = index.sealer.for_sessions(), None if share is None else int(CHAIN_SIZE * share)
+    with tracing(index, file, first, last, sealer, rev=rev) as traced:
+        blame = traced.blame
+        pairs = zip(traced.lines, blame.lines, strict=True)
+        runs = [list(run) for _, run in groupby(pairs, lambda pair: _origin(*pair))]
+        reasons = [_reasons(traced, run[0][0], [line for _, line in run], sealer, size) for run in runs]
+    notes = [*blame.notes, *notes_on(each.chain for each in reasons)]
+    return sealer.seal(Why(path=blame.path, reasons=reasons, sessions=blame.sessions, notes=notes))
+
+
+def _origin(line: Line, blamed: BlamedLine) -> object:
+    return blamed.commit, blamed.prompt, blamed.mover, blamed.reason, line.author and line.author.edit.step
+
+
+def _reasons(
+    traced: Traced, first: Line, lines: list[BlamedLine], sealer: LearningSealer, size: int | None
+) -> LineReasons:
+    blame = traced.blame
+    commit, prompt, mover = lines[0].commit, lines[0].prompt, lines[0].mover
+    reasons = LineReasons(
+        lines=lines,
+        commit=None if commit is None else blame.commits[commit],
+        cause=None if prompt is None else blame.prompts[prompt],
+        chain=Chain(),
+        mover=None if mover is None else traced.sessions.with_chains([blame.prompts[mover]], sealer)[0],
+        edit=None,
+    )
+    if reasons.cause and first.author:
+        session = traced.sessions.open(reasons.cause.session)
+        place = (first.author.edit.ordinal, first.author.edit.step)
+        numbers = [line.number for line in lines][: _MOST_LINES if size else None]
+        nearby = traced.texts[max(numbers[0] - 1 - _NEARBY, 0) : numbers[-1] + _NEARBY]
+        session.learn([place], sealer)
+        reasons.chain = session.chain(place, sealer, "\n".join([Path(blame.path).stem, *nearby]), size)
+        reasons.edit = session.edit(place, blame.path, traced.texts, numbers, _CONTEXT if size else None, sealer)
+    return reasons
