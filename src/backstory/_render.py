@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar, get_args
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from backstory._errors import Cancelled
 from backstory._graph.builder import Graph, unwrap
@@ -34,6 +34,8 @@ T = TypeVar("T")
 _OWN_WORDS = {word for words in (Verb, Status, Outcome, InputKind, SteeringKind) for word in get_args(words)}
 _TURN_ID = re.compile(r"t\d{1,7}")
 _TEXTLESS = {int, float, bool, type(None), date, datetime}
+# A field of this name says who pushed a session. The team server fills it from a token, and no log can.
+_MEMBER = "user_email"
 _REMEMBERED_TEXTS = 512
 _LONGEST_REMEMBERED = 16 * 1024
 _ACROSS_CUT = 1024  # characters: room for the longest piece of a known value, with its escapes
@@ -281,7 +283,7 @@ def _collect(value: Any, found: dict[str, None]) -> None:
 
 def _parts(value: Any) -> Iterable[Any]:
     if isinstance(value, Struct):
-        return astuple(value)
+        return astuple(replace(value, user_email=None) if _MEMBER in value.__struct_fields__ else value)
     if isinstance(value, dict):
         return chain.from_iterable(value.items())
     if isinstance(value, (list, tuple)):
@@ -302,5 +304,8 @@ def _rewrite(value: Any, changes: dict[str, str]) -> Any:
     if new == old:
         return value
     if isinstance(value, Struct):
-        return type(value)(**dict(zip(value.__struct_fields__, new, strict=True)))
+        fields = dict(zip(value.__struct_fields__, new, strict=True))
+        if _MEMBER in fields:
+            fields[_MEMBER] = getattr(value, _MEMBER)
+        return type(value)(**fields)
     return dict(zip(new[::2], new[1::2], strict=True)) if isinstance(value, dict) else type(value)(new)

@@ -80,7 +80,7 @@ def test_filters_apply_before_the_limit(library, home):
 def test_the_command(log):
     hit = {"run_id": log.id, "turn_id": "t2", "ordinal": 2, "snippet": "日本語のメッセージを追加"}
     asked_at = json_of("show", log.id)["session"]["prompts"][1]["started_at"]
-    hit |= {"title": "Checkout woes", "source": "claude_code", "project": "shop", "at": asked_at}
+    hit |= {"title": "Checkout woes", "source": "claude_code", "project": "shop", "at": asked_at, "user_email": ""}
     assert json_of("search", "メッセージ") == [hit]
     assert json_of("search", "nothing") == []
     assert len(json_of("search", "retry", "--limit", 1)) == len(json_of("search", "--lf")) == 1

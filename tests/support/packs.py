@@ -72,5 +72,6 @@ def runs(texts=None):
         spawns=st.dictionaries(ids, ids),
         session_usage=usage,
         problems=filled(model.Problems, notes=few(texts)),
+        user_email=st.just(""),
         is_reduced=st.just(False),
     )

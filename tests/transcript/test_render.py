@@ -5,7 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from backstory import BackstoryError, Graph, Meta, Renderer, Rules, user_home
+from backstory._graph.model import Input, Run
 from backstory._redact import Redactor
+from backstory._render import Sealer
+from backstory._story.presenter import SessionPresenter
 from support import secrets
 
 TOKEN = secrets.github_token()
@@ -88,3 +91,13 @@ def test_none_stands_for_a_default():
     graph = graph_of("")
     assert Renderer().render(graph, Meta(None, None, None, None, None)) == Renderer().render(graph)
     assert Renderer(None).mask(f"{user_home()}/x") == "~/x"
+
+
+def test_the_pushing_member_is_the_one_address_that_is_not_masked():
+    address = "ada@" + "corp.io"
+    run = Run(id="one", user_email=address)
+    run.top().begin(Input.PROMPT, address)
+    sealed = SessionPresenter(run, None, Sealer("/home/dev")).transcript()
+    for session in sealed.value.session, Sealer("/home/dev").seal(sealed.value).value.session:
+        assert session.user_email == address
+        assert session.title == session.prompts[0].text == "x" * len(address)

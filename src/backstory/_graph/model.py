@@ -168,6 +168,7 @@ class Run(Struct, kw_only=True):
     spawns: dict[str, str] = {}  # a subagent's alias to its spawning call's id; either may be learned first
     session_usage: list[ModelCall] = []  # reported only for the session as a whole
     problems: Problems = field(default_factory=Problems)
+    user_email: str = ""  # of the member who pushed it to a team server, never from a log; it is shown unmasked
     is_reduced: bool = False  # it holds only the reasons for some commits
 
     def top(self) -> Thread:

@@ -13,7 +13,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     `agents` holds names such as "claude" or "codex". `project` is a part of the name of the working directory or of
     its repository, or else a path in or below which the session ran. `repository` is any folder of one, and covers all
     of its work trees. `file` is the path, or the end of the path, of a file that was read or edited. `since` and
-    `until` keep the sessions that were active between them; a time without a zone is local.
+    `until` keep the sessions that were active between them; a time without a zone is local. `user` is the address of
+    the member who pushed the session to a team server.
     """
 
     agents: Sequence[str] = ()
@@ -23,6 +24,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     file: str | os.PathLike[str] = ""
     since: datetime | None = None
     until: datetime | None = None
+    user: str = ""
 
 
 EVERYTHING = Filter()

@@ -16,11 +16,14 @@ from backstory._index.models import MATCH_END, MATCH_START
 from backstory._transcript.ownership import Work
 from backstory._transcript.shaping import given_title, utc
 
+TOKENIZER = "unicode61 remove_diacritics 2"
+WEIGHTS = (4, 8, 2, 1)  # of a match in the title, the prompt, the replies and the actions
+SNIPPET_WORDS = 24
 # The rows of a session take consecutive ids from `first`, so that they can be deleted without a scan.
-_SCHEMA = """
+_SCHEMA = f"""
 BEGIN;
 CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(
-    title, prompt, replies, actions, at UNINDEXED, checksum UNINDEXED, tokenize = 'unicode61 remove_diacritics 2'
+    title, prompt, replies, actions, at UNINDEXED, checksum UNINDEXED, tokenize = '{TOKENIZER}'
 );
 CREATE TABLE IF NOT EXISTS indexed (
     first INTEGER PRIMARY KEY, last INTEGER, copy INTEGER UNIQUE REFERENCES copies ON DELETE CASCADE
@@ -35,10 +38,10 @@ SELECT indexed.copy, passages.rowid, passages.rowid - first + 1
 FROM passages
 CROSS JOIN indexed ON first = (SELECT max(first) FROM indexed WHERE first <= passages.rowid)
 CROSS JOIN summaries ON summaries.copy = indexed.copy
-WHERE passages MATCH ? AND {condition} ORDER BY bm25(passages, 4, 8, 2, 1), active DESC, run_id, passages.rowid LIMIT ?
+WHERE passages MATCH ? AND {condition} ORDER BY bm25(passages, ?, ?, ?, ?), active DESC, run_id, passages.rowid LIMIT ?
 """
 _SNIPPET = """
-SELECT snippet(passages, -1, ?, ?, '…', 24), checksum, title, prompt, replies, actions, at
+SELECT snippet(passages, -1, ?, ?, '…', ?), checksum, title, prompt, replies, actions, at
 FROM passages WHERE passages MATCH ? AND rowid = ?
 """
 
@@ -82,6 +85,10 @@ def spaced(text: str) -> str:
     return text if text.isascii() else re.sub(f"[{UNSPACED}]+", lambda run: _GAP.join(["", *run[0], ""]), text)
 
 
+def unspaced(snippet: str) -> str:
+    return snippet.replace(_GAP, "")
+
+
 def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
     if passages := msgpack.decode(data, type=list[Passage]):
         (last,) = connection.execute("SELECT coalesce((SELECT last FROM indexed ORDER BY first DESC), 0)").fetchone()
@@ -100,14 +107,14 @@ def best_matches(
     connection: sqlite3.Connection, expression: str, condition: Condition, limit: int
 ) -> list[tuple[int, int, datetime | None, str]]:
     """Give each match's cache key, and its prompt's ordinal, time and snippet."""
-    values = [expression, *condition.values, min(limit, sys.maxsize)]
+    values = [expression, *condition.values, *WEIGHTS, min(limit, sys.maxsize)]
     matches = []
     for key, row, ordinal in connection.execute(_RANKED.format(condition=condition.sql), values).fetchall():
-        found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, expression, row]).fetchone()
+        found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, row]).fetchone()
         if not found or found[1] != _checksum(found[2:]):
             raise Damaged("a passage does not match its checksum")
         at = datetime.fromisoformat(found[-1]) if found[-1] else None
-        matches.append((key, ordinal, at, found[0].replace(_GAP, "")))
+        matches.append((key, ordinal, at, unspaced(found[0])))
     return matches
 
 

@@ -17,7 +17,7 @@ from backstory._index.filters import EVERYTHING, Filter, has_agent
 from backstory._index.index import Entry
 from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._index.projects import Projects
-from backstory._index.query import Term, expressions, parse
+from backstory._index.query import Term, attempts, expression, parse
 from backstory._index.shell_files import SHELL_FILES
 from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
 from backstory._index.sync import IndexSync, cache_key
@@ -121,7 +121,10 @@ class LocalIndex(Struct, frozen=True):
         for copy in self.copies():
             everything.setdefault(cache_key(copy), copy)
         agents = {agent for agent in {copy.ref.source for copy in everything.values()} if has_agent(filter, agent)}
-        alone, rivals = _group({key: copy for key, copy in everything.items() if copy.ref.source in agents})
+        wanted = {key: copy for key, copy in everything.items() if copy.ref.source in agents}
+        if user := filter.user.strip().lower():
+            wanted = {key: copy for key, copy in wanted.items() if copy.ref.user == user}
+        alone, rivals = _group(wanted)
 
         def work(connection: sqlite3.Connection) -> T:
             if self.only is None:
@@ -252,8 +255,8 @@ class _Selection:
         return Entry(copy, row, summary.warnings)
 
     def hits(self, terms: list[Term], limit: int) -> list[Hit]:
-        for expression in expressions(terms):
-            if matches := fulltext.best_matches(self._connection, expression, self.condition, limit):
+        for sought in attempts(terms):
+            if matches := fulltext.best_matches(self._connection, expression(sought), self.condition, limit):
                 return [Hit(self.entry(key).row, ordinal, at, snippet) for key, ordinal, at, snippet in matches]
         return []
 

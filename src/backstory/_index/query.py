@@ -1,8 +1,10 @@
 """What a user typed to search for. No query is a syntax error."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory._index.fulltext import UNSPACED
 from backstory._text import wellformed
@@ -15,6 +17,7 @@ class Term(Struct, frozen=True):
 
     words: tuple[str, ...]
     is_quoted: bool
+    is_prefix: bool = False  # its last word may go on
 
     def pattern(self) -> re.Pattern[str]:
         """Make a pattern that finds the term in plain text, much as the index would."""
@@ -34,14 +37,19 @@ def parse(query: str) -> list[Term]:
     return terms[:_MOST_WORDS]
 
 
-def expressions(terms: list[Term]) -> list[str]:
-    """Return the FTS5 expressions to try in turn: whole words, then words that only begin so."""
-    whole = [f'"{" ".join(term.words)}"' for term in terms]
-    begun = [
-        phrase if term.is_quoted or len(term.words[-1]) < 3 or not term.words[-1].strip("xX") else f"{phrase}*"
-        for phrase, term in zip(whole, terms, strict=True)
-    ]
-    return list(dict.fromkeys([" ".join(whole), " ".join(begun)])) if terms else []
+def attempts(terms: list[Term]) -> list[tuple[Term, ...]]:
+    """Return the terms to seek in turn, until some are found: whole words, then words that only begin so."""
+    begun = (replace(term, is_prefix=_may_be_prefix(term)) for term in terms)
+    return list(dict.fromkeys([tuple(terms), tuple(begun)])) if terms else []
+
+
+def expression(terms: Iterable[Term]) -> str:
+    """Return the FTS5 expression that requires all of these terms."""
+    return " ".join(f'"{" ".join(term.words)}"{"*" * term.is_prefix}' for term in terms)
+
+
+def _may_be_prefix(term: Term) -> bool:
+    return not term.is_quoted and len(term.words[-1]) >= 3 and bool(term.words[-1].strip("xX"))
 
 
 def _words(text: str) -> list[str]:

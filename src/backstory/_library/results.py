@@ -24,6 +24,7 @@ class SearchHit(Struct, kw_only=True):
     source: str
     project: str
     at: datetime  # when the prompt was given, or else when its session was last active
+    user_email: str = ""  # set if it is from a team server
 
 
 class AuditFinding(Struct, kw_only=True):
@@ -157,6 +158,7 @@ def search_hits(hits: Sealed[list[Hit]]) -> list[SearchHit]:
             source=hit.row.session.source,
             project=hit.row.project,
             at=hit.at or hit.row.active_at,
+            user_email=hit.row.session.user_email,
         )
         for hit in hits.value
     ]

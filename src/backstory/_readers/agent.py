@@ -26,6 +26,7 @@ class Ref(Struct, frozen=True, cache_hash=True):
     path: Path | None  # None if the session is no file on this machine
     modified: float  # seconds since 1970
     version: str  # changes whenever the session or one of its subagents does
+    user: str = ""  # the address of the member who pushed it to a team server
 
 
 # Told of each file or folder that could not be looked into, in a line that names it and the cause.

@@ -15,6 +15,7 @@ class SessionKey(NamedTuple):
 
     agent: str  # as in `Session.source`
     run_id: str
+    user: str = ""  # on a team server, the address of the member who pushed it
 
 
 class SessionSource(Protocol):
@@ -46,7 +47,7 @@ class Copy(Struct, frozen=True, eq=False):
 
     @property
     def key(self) -> SessionKey:
-        return SessionKey(self.ref.source, self.ref.run_id)
+        return SessionKey(self.ref.source, self.ref.run_id, self.ref.user)
 
     @property
     def log_path(self) -> Path | None:

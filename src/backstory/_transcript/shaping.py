@@ -35,7 +35,7 @@ class Shaper:
             started_at=utc(run.started_at),
             ended_at=utc(run.ended_at),
             outcome=totals.outcome(outline),
-            user_email="",
+            user_email=run.user_email,
             turn_count=outline.turn_count,
             commit_count=meta.commits or 0,
             confidence=meta.confidence or 0.0,

@@ -29,6 +29,11 @@ def title(session: Session) -> str:
     return one_line(session.title) or "Untitled session"
 
 
+def session_address(session: Session) -> str:
+    """Return what names a session in a page's address. Two members of a team may have pushed one id."""
+    return f"{session.user_email}/{session.run_id}" if session.user_email else session.run_id
+
+
 def project(session: Session) -> str:
     return one_line(re.split(r"[/\\]", session.working_dir.rstrip("/\\"))[-1])
 
