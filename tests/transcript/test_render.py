@@ -100,4 +100,4 @@ def test_the_pushing_member_is_the_one_address_that_is_not_masked():
     sealed = SessionPresenter(run, None, Sealer("/home/dev")).transcript()
     for session in sealed.value.session, Sealer("/home/dev").seal(sealed.value).value.session:
         assert session.user_email == address
-        assert session.title == session.prompts[0].text == "x" * len(address)
+        assert session.title == session.prompts[0].text == "xxx@xxxx.xx"
