@@ -93,7 +93,20 @@ REPOSITORY_REQUESTS = [
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"
 
+OPERATOR_COMMANDS = [
+    "team add admin@team.example --admin --name {planted} --database {database}",
+    "team add ci@team.example --read-only --expires 1d --database {database}",
+    "team list --database {database}",
+    "team list --json --database {database}",
+]
+OPERATOR_MISTAKES = [
+    "team add {planted}",
+    "team remove {planted} --database {database}",
+    "team serve --port 0 --host 127.0.0.1 --proxy 127.0.0.2 --url {planted} --database {database}",
+]
+
 COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
+COMMANDS += [*OPERATOR_COMMANDS, *OPERATOR_MISTAKES]
 REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
 # The keys are patterns, as a shell reads them.
 EXEMPT = {
@@ -122,10 +135,10 @@ def values(home, planted, tmp_path):
     return words | {"out": tmp_path, "missing": home / ADDRESS}
 
 
-def assert_clean(home, outputs):
+def assert_clean(home, outputs, *, has_cache=True):
     """`outputs` holds bytes by where they came from. The cache is searched too."""
     outputs = outputs | {path.name: path.read_bytes() for path in home.rglob("cache-*.sqlite*")}
-    assert any(name.startswith("cache-") for name in outputs)
+    assert any(name.startswith("cache-") for name in outputs) == has_cache
     # In lower case and in parts, as a full-text index would hold them.
     parts = [TOKEN[4:], PASSWORD[-7:], ADDRESS.partition("@")[0], f"{home}/", *KEY.split("\n")[1:-1]]
     assert [
@@ -212,3 +225,12 @@ def test_a_repository(home, planted, values):
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
     assert_clean(home, outputs)
     assert not any(b"confidential" in path.read_bytes() for path in home.rglob("cache-*.sqlite*"))
+
+
+def test_an_operators_commands(home, values):
+    values |= {"database": f"sqlite:///{values['out']}/team.db"}
+
+    outputs = printed(OPERATOR_COMMANDS, values) | printed(OPERATOR_MISTAKES, values, fails=True)
+
+    assert b"ghp_xxxx" in written(values["out"])[f"{values['out']}/team.db"]
+    assert_clean(home, outputs | written(values["out"]), has_cache=False)

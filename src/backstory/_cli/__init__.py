@@ -17,6 +17,7 @@ _JOBS = {
     "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame"},
     "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},
+    "Share with a team": {"team": "team"},
     "Get started": {"demo": "demo", "doctor": "doctor"},
 }
 _MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}

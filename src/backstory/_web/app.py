@@ -17,11 +17,15 @@ PAGES = {"/": "viewer.html", "/review": "review.html"}
 
 def application(viewer: Viewer, token: str) -> ASGIApp:
     has_review = viewer.reviews.is_offered
-    public = {path: (render(template, has_review=has_review), "text/html") for path, template in PAGES.items()}
-    public |= {f"{static_folder()}/{name}": file for name, file in static_files().items()}
-    app = Starlette(routes=[*ROUTES, *(_constant(path, *file) for path, file in public.items())])
+    pages = [_constant(path, render(template, has_review=has_review), "text/html") for path, template in PAGES.items()]
+    public = [*pages, *static_routes()]
+    app = Starlette(routes=[*ROUTES, *public])
     app.state.viewer = viewer
-    return Guard(app, token, public.keys())
+    return Guard(app, token, {route.path for route in public})
+
+
+def static_routes() -> list[Route]:
+    return [_constant(f"{static_folder()}/{name}", *file) for name, file in static_files().items()]
 
 
 def _constant(path: str, text: str, media_type: str) -> Route:

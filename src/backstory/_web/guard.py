@@ -22,6 +22,19 @@ _HEADERS = {
 }
 
 
+def with_safe_headers(send: Send) -> Send:
+    """Add the headers by which a browser keeps a page to itself, and runs no script but ours."""
+
+    async def send_guarded(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.update(_HEADERS)
+            headers.setdefault("Cache-Control", "no-store")
+        await send(message)
+
+    return send_guarded
+
+
 class Guard:
     """Every path needs the token but those in `public`, so a new route is closed unless someone opens it."""
 
@@ -29,14 +42,7 @@ class Guard:
         self._app, self._token, self._public = app, token.encode(), public
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_guarded(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
-                headers.setdefault("Cache-Control", "no-store")
-            await send(message)
-
-        await self._admit(scope)(scope, receive, send_guarded)
+        await self._admit(scope)(scope, receive, with_safe_headers(send))
 
     def _admit(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)

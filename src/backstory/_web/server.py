@@ -1,4 +1,4 @@
-"""Listening on loopback, until a signal ends it."""
+"""Listening, on loopback unless told otherwise, until a signal ends it."""
 
 import asyncio
 import errno
@@ -18,12 +18,21 @@ HOST = "127.0.0.1"
 _PORTS_TRIED = 20
 
 
-def listen(port: int, *, or_next: bool = False) -> socket.socket:
+def listen(port: int, *, host: str = HOST, or_next: bool = False) -> socket.socket:
     """With `or_next`, a busy port gives way to one of those after it, or else to any."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    except (OSError, UnicodeError):
+        raise BackstoryError(f"cannot listen on {host}: no address has that name") from None
     for candidate in [*range(port, port + _PORTS_TRIED), 0] if or_next else [port]:
         try:
-            return socket.create_server((HOST, candidate), backlog=256)
+            listener = socket.create_server((address[0], candidate), family=family, backlog=256)
+            # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            return listener
         except OSError as error:
+            if error.errno == errno.EADDRNOTAVAIL:
+                raise BackstoryError(f"cannot listen on {host}: it is not an address of this machine") from None
             why = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
     raise BackstoryError(f"cannot listen on port {port}: {why}; choose another with --port, or 0 for any free one")
 
