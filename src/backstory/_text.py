@@ -1,5 +1,7 @@
 """Small operations on text that several layers need."""
 
+import re
+
 
 def wellformed(text: str) -> str:
     """Replace each lone surrogate, which UTF-8 cannot encode, with U+FFFD."""
@@ -13,6 +15,12 @@ def wellformed(text: str) -> str:
 
 def first_line(text: str) -> str:
     return text.lstrip().partition("\n")[0].rstrip()
+
+
+def unstyled(markdown: str) -> str:
+    """Drop the marks of bold text and the addresses of links, which take up room and say little."""
+    plain = re.sub(r"(?<!\w)\*\*(?=\S)([^\n]{1,300}?)\*\*(?!\w)", r"\1", markdown)
+    return re.sub(r"(?<!\w)\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)", r"\1", plain)
 
 
 def shortened(line: str, length: int) -> str:

@@ -75,6 +75,44 @@ def test_a_bare_command_follows_the_request_and_answers_nothing(log):
     assert chain.headline == f'"/simplify" after: {NEED}'
 
 
+@pytest.mark.parametrize(
+    ("prompt", "kinds"), [("Add tax", ["prompt"]), ("Add a test", ["request", "proposal", "prompt"])]
+)
+def test_a_terse_order_stands_alone_if_it_names_its_own_object(log, prompt, kinds):
+    log.say("The table is in.")
+    log.prompt(prompt)
+    assert [kind for kind, _ in said(chain_of(log))] == kinds
+
+
+def test_a_prompt_that_breaks_into_work_keeps_that_works_request(log):
+    log.run("make")
+    log.prompt("[Request interrupted by user]")
+    log.prompt("Leave the generated folder out of version control, nobody reads those files anyway")
+    assert said(chain_of(log))[0] == ("request", NEED)
+
+
+@pytest.mark.parametrize("prompt", ["2", "option 2", "2番でお願いします", "ja, Nummer 2."])
+def test_an_option_is_picked_by_its_number_in_any_language(log, prompt):
+    log.say("1. Ask the carrier\n2. Keep a table of zones")
+    log.prompt(prompt)
+    assert chain_of(log).headline == f'"{prompt}" to: 2. Keep a table of zones'
+
+
+def test_pasted_output_is_not_the_headline(log):
+    log.prompt("rate=4.2 zone=HS1 weight=1.5kg total=6.30\n\nthat is far too little for an island")
+    assert chain_of(log).headline == "that is far too little for an island"
+
+
+def test_a_remark_that_only_announces_the_edit_follows_the_one_that_explains_it(log):
+    reason = (
+        "The carrier's own table changes every spring, so ours has to be a file that the office can edit without us."
+    )
+    log.say(reason)
+    log.say("Now the file:")
+    log.write("zones.csv", "HS,2\n")
+    assert said(chain_of(log, step=-1))[1:] == [("remark", reason), ("remark", "Now the file:")]
+
+
 def test_an_interrupted_request_has_no_proposal(log):
     log.prompt("Print the customs form for each parcel that goes abroad")
     log.prompt("continue")

@@ -94,6 +94,7 @@ def test_the_terminal_marks_the_line_and_fits_one_screen(home):
     assert [row.split() for row in shown if "▶" in row] == [
         ["300", "▶", "+", *code("zone", 500).split("\n")[299].split()]
     ]
+    assert any(row.split() == ["In", "def", "zone(basket):"] for row in shown)
     assert any("not committed yet" in row for row in shown)
 
 

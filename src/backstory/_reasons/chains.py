@@ -9,6 +9,7 @@ from msgspec import Struct
 from backstory._graph.model import Message, ToolCall, Turn
 from backstory._reasons.excerpts import excerpt, room_for
 from backstory._reasons.models import Chain, Quotation, QuotationKind
+from backstory._terms import LEFT_OUT
 from backstory._text import shortened
 from backstory._transcript import phrasing
 from backstory._transcript.context import approvals, context_of, origin
@@ -25,8 +26,11 @@ _HEADLINE_LENGTH = 160
 # When not all fits, the texts share the room in these proportions.
 _WEIGHTS = {"plan": 5, "prompt": 4, "proposal": 4, "brief": 3, "answer": 3, "correction": 3}
 _USUAL_WEIGHT = 2
+# Even where there is room, more of a proposal than this only buries the rest. One that was added in doubt gets less.
+_PROPOSAL_SIZE, _DOUBTFUL_PROPOSAL_SIZE = 1200, 700
 _MOST_ANSWERS, _MOST_CORRECTIONS = 4, 3
 _REMARK_REACH = 6  # calls between a remark and its edit
+_SHORT_REMARK = 100  # characters
 
 
 class Source(Struct):
@@ -127,10 +131,14 @@ class Chains:
         spawn = next((event for level, event in reversed(work.steps[:step]) if level < depth), None)
         if isinstance(spawn, ToolCall) and (brief := turn.text or spawn.subject):
             yield self._source("brief", brief, spawn, work)
-        for event in reversed(turn.events[max(place - _REMARK_REACH - 1, 0) : place]):
-            if isinstance(event, Message) and event.text.strip():
-                yield self._source("remark", event.text, event, work)
-                break
+        near = turn.events[max(place - _REMARK_REACH - 1, 0) : place]
+        remarks = [event for event in near if isinstance(event, Message) and event.text.strip()]
+        # "Now the tests:" only announces an edit. A longer remark just before it tends to say why.
+        if len(remarks) > 1 and len(remarks[-1].text) < _SHORT_REMARK < len(remarks[-2].text):
+            yield self._source("remark", remarks[-2].text, remarks[-2], work)
+        yield from (
+            self._source("remark", remark.text, remark, work) for remark in remarks[-1:] if remark.text != LEFT_OUT
+        )
 
     def _note(self, sources: list[Source]) -> str:
         for source in sources:
@@ -163,7 +171,9 @@ def _prompts_until(outline: Outline, at: datetime | None) -> int:
 def _rooms(sources: list[Source], texts: list[str], size: int) -> list[int]:
     """Share a chain's size among its texts. What a short one does not need goes to the others."""
     weights = [_WEIGHTS.get(source.kind, _USUAL_WEIGHT) for source in sources]
-    sizes = list(map(room_for, texts))
+    leans = any(source.kind in ("request", "plan") for source in sources)
+    most = {"proposal": _PROPOSAL_SIZE if leans else _DOUBTFUL_PROPOSAL_SIZE}
+    sizes = [min(room_for(text), most.get(source.kind, size)) for source, text in zip(sources, texts, strict=True)]
     rooms, left, unserved = [0] * len(texts), size, sum(weights)
     for place in sorted(range(len(texts)), key=lambda place: sizes[place] / weights[place]):
         rooms[place] = min(sizes[place], left * weights[place] // unserved)

@@ -9,8 +9,8 @@ from itertools import pairwise
 from backstory._reasons.models import QuotationKind
 from backstory._transcript import phrasing
 
-# A row of the screen holds about 105 characters. However few a line puts in it, they count as 75.
-_ROW, _LEAST_OF_A_ROW = 105, 75
+# A row of the screen holds about 105 characters. However few a line puts in it, they count as 90.
+_ROW, _LEAST_OF_A_ROW = 105, 90
 _LONGEST_PIECE = 260
 _GAP = "…"
 # From the coarsest to the finest: paragraphs and list items, lines, sentences.
@@ -19,7 +19,6 @@ _BREAKS = (
     re.compile(r"\n"),
     re.compile(r"(?<=[^\d\s][.!?]) +|(?<=[\u3002\uff01\uff1f])"),
 )
-_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
 _MOST_READ = 32_000  # characters at each end of a text
 
 Span = tuple[int, int]
@@ -98,13 +97,13 @@ def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[s
     yield from relevant[:1]
     yield from prose[-1:] if has_end else ()  # after pasted output come the error and the person's own words
     yield from relevant[1:3]
-    yield from prose
+    yield from (place for place in prose if phrasing.is_prose(text[slice(*pieces[place])]))
     yield from range(len(pieces))
 
 
 def _prose(text: str, pieces: list[Span]) -> list[int]:
     """Return the pieces outside code blocks, or all if there are none."""
-    blocks = [found.span() for found in _CODE_BLOCK.finditer(text)]
+    blocks = [found.span() for found in phrasing.CODE_BLOCK.finditer(text)]
     outside = [place for place, (start, _) in enumerate(pieces) if not any(a <= start < b for a, b in blocks)]
     return outside or list(range(len(pieces)))
 

@@ -175,6 +175,7 @@ class LineReasons(Struct, kw_only=True):
     """Why a run of lines is there. One edit wrote them, and one commit last changed them."""
 
     lines: list[BlamedLine]
+    within: str  # the line that opens the definition in which they stand, if any
     commit: ReviewedCommit | None
     cause: Cause | None
     chain: Chain

@@ -31,7 +31,7 @@ def context_of(outline: Outline, work: Work) -> Context:
         return Context(request=origin(outline, work.ordinal - 1).request)
     before = _message_before(outline, work)
     is_terse = len(phrasing.words(text)) <= _TERSE and not phrasing.is_order(text)
-    leans = is_terse or not _states_need(outline, work)
+    leans = is_terse or _interjects(outline, work) or not _states_need(outline, work)
     context = origin(outline, work.ordinal - 1) if leans else Context()
     if before and not phrasing.is_bare_command(text) and (leans or _may_answer(text, before[1].text)):
         # A request that was interrupted has no reply, and the message before it is about something else.
@@ -74,6 +74,14 @@ def _message_before(outline: Outline, work: Work) -> tuple[Work, Message] | None
     if len(phrasing.words(work.prompt.text)) <= _TERSE:
         last = [pair for pair in last if phrasing.chosen(work.prompt.text, pair[1].text)] or last
     return last[0] if last else None
+
+
+def _interjects(outline: Outline, work: Work) -> bool:
+    """Tell whether a short prompt broke into the work on the one before it, which usually goes on afterwards."""
+    earlier = outline.prompts[work.ordinal - 2] if work.ordinal > 1 else None
+    return (
+        bool(earlier and earlier.interrupted and earlier.calls) and len(phrasing.words(work.prompt.text)) <= 2 * _SHORT
+    )
 
 
 def _states_need(outline: Outline, work: Work) -> bool:

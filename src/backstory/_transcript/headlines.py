@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from backstory._terms import LEFT_OUT
+from backstory._text import unstyled
 from backstory._transcript import phrasing
 from backstory._transcript.context import Context, approvals, context_of
 from backstory._transcript.ownership import Outline, Work
@@ -12,9 +13,7 @@ from backstory._transcript.ownership import Outline, Work
 Mask = Callable[[str], str]
 
 _HEADING = re.compile(r"(?m)^#{1,3} +(\S.*)")
-_MARKS = re.compile(r"^(?:#{1,6} |[-*>•] )+|\*\*(?=\S)(.+?)\*\*")
-_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
-_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
+_OPENING_MARKS = re.compile(r"^(?:#{1,6} |[-*>•] )+")
 _BULLET = re.compile(r" *(?:[-*•]|\d{1,2}[.)]) ")
 _VAGUE = re.compile(r"^(?:That|This|It|So)\b|:$|\b(?:to|can) \w+ (?:it|that|this|them)\b")
 _TELLING = 4  # words of substance that let a line stand alone
@@ -31,28 +30,26 @@ def opening(outline: Outline, works: Iterable[Work], mask: Mask) -> str:
         return ""
     if work.prompt.plan:
         return _heading(mask(work.prompt.plan))
-    return headline(work, context_of(outline, work), mask, least=0)
+    return headline(work, context_of(outline, work), mask, is_title=True)
 
 
-def headline(work: Work, context: Context, mask: Mask, step: int | None = None, least: int = _TELLING) -> str:
+def headline(work: Work, context: Context, mask: Mask, step: int | None = None, *, is_title: bool = False) -> str:
     """Return the line that stands for a prompt, or for its edit at `step`. It has yet to be masked as a whole.
 
-    A prompt's first line is joined by the next ones until it has `least` words of substance.
+    A title keeps to a prompt's first line, by which the person knows the session.
     """
     if plan := plan_of(work, step):
         return _heading(mask(plan))
+    line_of = _first_line if is_title else _telling_line
     text = mask(work.prompt.text) if "\n" in work.prompt.text else work.prompt.text  # one line is not cut
-    said = _first_line(text, least)
-    is_pick = context.proposal and phrasing.chosen(text, context.proposal[1].text)
-    if phrasing.substance(text) >= (2 * _TELLING if is_pick else _TELLING - 1) and not _only_points(text, context):
+    said = line_of(text)
+    if len(said) > _LONGEST_REPLY or _stands_alone(text, context):
         return said
-    if len(said) > _LONGEST_REPLY:
-        return said
-    if gist := _gist(mask(context.proposal[1].text), text) if context.proposal else "":
+    if context.proposal and (gist := _gist(mask(context.proposal[1].text), text)):
         return f'"{said}" to: {gist}'
     if context.plan:
         return f'"{said}" after: {_heading(mask(plan_of(context.plan)))}'
-    return f'"{said}" after: {_first_line(mask(context.request.prompt.text), least)}' if context.request else said
+    return f'"{said}" after: {line_of(mask(context.request.prompt.text))}' if context.request else said
 
 
 def plan_of(work: Work, step: int | None = None) -> str:
@@ -61,14 +58,16 @@ def plan_of(work: Work, step: int | None = None) -> str:
     return approved[-1][1] if approved else work.prompt.plan
 
 
-def _only_points(text: str, context: Context) -> bool:
-    """Tell whether a prompt is too terse to be more than an answer to the question before it, whatever its words."""
-    return bool(context.proposal and len(phrasing.words(text)) <= _TELLING and phrasing.asks(context.proposal[1].text))
+def _stands_alone(prompt: str, context: Context) -> bool:
+    message = context.proposal[1].text if context.proposal else ""
+    if len(phrasing.words(prompt)) <= _TELLING and phrasing.asks(message):  # it is an answer, whatever its words
+        return False
+    return phrasing.substance(prompt) >= (2 * _TELLING if phrasing.chosen(prompt, message) else _TELLING - 1)
 
 
 def _heading(plan: str) -> str:
     """Return a plan's title. One that opens with a section such as "Context" has none, so its first sentence serves."""
-    heading = _HEADING.search(_CODE_BLOCK.sub("", plan[:500]))
+    heading = _HEADING.search(phrasing.CODE_BLOCK.sub("", plan[:500]))
     if heading and len(phrasing.words(heading[1])) > 1:
         return _plain(heading[1])
     return next((line for line in _statements(plan) if len(phrasing.words(line)) > 1), _plain(_first_line(plan)))
@@ -84,8 +83,19 @@ def _first_line(text: str, least: int = 0) -> str:
     return line
 
 
+def _telling_line(text: str) -> str:
+    """Return a prompt's first words, or its last line if it opens with pasted output and ends in the person's own."""
+    first, last = text.lstrip().partition("\n")[0], text.rstrip().rpartition("\n")[2]
+    if not phrasing.is_prose(first) and len(phrasing.words(first)) >= _TELLING and phrasing.is_prose(last):
+        return last.strip()
+    return _first_line(text, _TELLING)
+
+
 def _gist(message: str, prompt: str) -> str:
-    """Return the options of a message that the prompt picks, or else the last thing that the message proposes."""
+    """Return the options of a message that the prompt picks, or else the last thing that the message proposes.
+
+    It is empty if the prompt names a subject of its own, which the message neither has nor asks about.
+    """
     if starts := phrasing.chosen(prompt, message):
         return "; ".join(_option(message[start:]) for start in starts[:3])
     said = list(_statements(message))
@@ -95,10 +105,11 @@ def _gist(message: str, prompt: str) -> str:
     telling = [sentence for sentence in said if phrasing.substance(sentence) >= enough]
     # A prompt that names its subject picks the sentence about that. Otherwise the last plain one counts.
     named = phrasing.topics(prompt)
-    plain = [sentence for sentence in telling[-3:] if not _VAGUE.search(sentence)]
+    plain = [sentence for sentence in telling[-5:] if not _VAGUE.search(sentence)]
     choices = [*reversed(plain), *reversed(telling)]
     best = max(choices, key=lambda sentence: len(named & phrasing.topics(sentence)), default="")
-    return best.removesuffix(".")
+    is_about_other = phrasing.substance(prompt) > 1 and not named & phrasing.topics(best) and not phrasing.asks(message)
+    return "" if is_about_other else best.removesuffix(".")
 
 
 def _option(text: str) -> str:
@@ -111,7 +122,7 @@ def _statements(text: str) -> Iterator[str]:
     """Yield the sentences outside code and tables. A list counts as part of the line that introduces it."""
     lines: list[str] = []
     is_listing = False
-    for line in _CODE_BLOCK.sub("", text).split("\n"):
+    for line in phrasing.CODE_BLOCK.sub("", text).split("\n"):
         if is_listing and _BULLET.match(line):
             lines[-1] += f"{'' if lines[-1].endswith(':') else ';'} {_plain(line).removesuffix('.')}"
         elif line.strip() and not line.startswith("|"):
@@ -122,4 +133,4 @@ def _statements(text: str) -> Iterator[str]:
 
 def _plain(line: str) -> str:
     """Drop the Markdown that only styles a line."""
-    return _LINK.sub(r"\1", _MARKS.sub(r"\1", line.strip()[:2000]))
+    return unstyled(_OPENING_MARKS.sub("", line.strip()[:2000]))

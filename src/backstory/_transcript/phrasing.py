@@ -7,6 +7,8 @@ sharpen that: a language that lacks them is judged by structure alone.
 import re
 from collections.abc import Iterator
 
+CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
+
 _JUDGED = 1000  # characters; a prompt that goes on for longer is judged by its start
 _CLOSING = 500  # characters at the end of a message, in which a question is one that awaits an answer
 
@@ -91,6 +93,12 @@ def asks(message: str) -> bool:
     return is_question(message[-_CLOSING:])
 
 
+def is_prose(text: str) -> bool:
+    """Tell whether a text is mostly plain words, as a command or a line of a log is not."""
+    said = words(text)
+    return sum(len(word) for word in said if word.replace("'", "").isalpha()) * 5 > sum(map(len, said)) * 3
+
+
 def is_question(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text))
 
@@ -105,14 +113,13 @@ def chosen(prompt: str, message: str) -> list[int]:
     offered, named = options(message), words(prompt)
     if "a" in named[:-1] and not re.search(r"(?<!^)\bA\b|\ba (?:\+|and\b)", prompt):
         named = [word for word in named if word != "a"]  # the article
-    named = re.findall(r"\d+", prompt[:_JUDGED]) + named if not prompt.isascii() else named
     return [offered[word] for word in dict.fromkeys(named) if word in offered]
 
 
 def topics(text: str) -> set[str]:
     """Return the stems of a text's telling words, with names such as `maxPackBytes` taken apart."""
     parts = (part.lower() for part in _NAME_PART.findall(text))
-    return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS}
+    return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS and part not in _ORDERS}
 
 
 def sentences(line: str) -> Iterator[str]:

@@ -38,6 +38,7 @@ class Traced(Struct):
     blame: Blame
     lines: list[Line]  # those of `blame`
     texts: list[str]  # all the file's lines
+    shown: list[tuple[str, bool]]  # the same masked, each with whether it was cut
     sessions: Sessions
 
 
@@ -88,8 +89,9 @@ def tracing(
         lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in numbers]
         fill_trivial(lines)
         lines = [line for line in lines if line.number in asked]
-        answer, copies = _answer(path, lines, shown_lines(path, blob, sealer), history, evidence)
-        yield Traced(answer, lines, texts, Sessions(index, copies))
+        shown = shown_lines(path, blob, sealer)
+        answer, copies = _answer(path, lines, shown, history, evidence)
+        yield Traced(answer, lines, texts, shown, Sessions(index, copies))
 
 
 def _answer(

@@ -15,6 +15,7 @@ from backstory._sealed import Sealed
 
 _CONTEXT = 3  # rows of an edit on each side of the lines
 _NEARBY = 4  # lines on each side, whose words also say what the lines are about
+_FURTHEST_OPENING = 1000  # lines
 _MOST_LINES = 200  # of one run, that are looked up in its edit
 
 
@@ -46,6 +47,7 @@ def _reasons(
     commit, prompt, mover = lines[0].commit, lines[0].prompt, lines[0].mover
     reasons = LineReasons(
         lines=lines,
+        within=_within(traced.shown, lines[0].number),
         commit=None if commit is None else blame.commits[commit],
         cause=None if prompt is None else blame.prompts[prompt],
         chain=Chain(),
@@ -58,6 +60,15 @@ def _reasons(
         numbers = [line.number for line in lines][: _MOST_LINES if size else None]
         nearby = traced.texts[max(numbers[0] - 1 - _NEARBY, 0) : numbers[-1] + _NEARBY]
         session.learn([place], sealer)
-        reasons.chain = session.chain(place, sealer, "\n".join([Path(blame.path).stem, *nearby]), size)
+        reasons.chain = session.chain(place, sealer, "\n".join([Path(blame.path).stem, reasons.within, *nearby]), size)
         reasons.edit = session.edit(place, blame.path, traced.texts, numbers, _CONTEXT if size else None, sealer)
     return reasons
+
+
+def _within(shown: list[tuple[str, bool]], number: int) -> str:
+    """Return the unindented line that opens the block around a line, much as git heads a hunk with it."""
+    if shown[number - 1][0][:1].isalpha():
+        return ""
+    above = (text for text, _ in reversed(shown[max(number - 1 - _FURTHEST_OPENING, 0) : number - 1]))
+    opening = next((text for text in above if text[:1].strip()), "")
+    return opening if opening[:1].isalpha() and opening.rstrip().endswith(("{", ":", "(")) else ""

@@ -8,7 +8,7 @@ from rich.text import Text
 from backstory._reasons.models import EditExcerpt, EditRow, Quotation
 from backstory._review.models import LineReasons, Why
 from backstory._sealed import Sealed
-from backstory._text import plural
+from backstory._text import plural, shortened, unstyled
 from backstory._views import review_wording, wording
 from backstory._views.terminal.parts import Indented, dotted, line, text
 from backstory._views.terminal.review import Sources
@@ -17,6 +17,7 @@ _MARGIN = 11
 _USUAL_WIDTH = 120  # columns in which a whole chain fits one screen
 _MOST_ROWS = 24
 _LONGEST_ROW = 300  # characters
+_BODY_CHARACTERS = 200
 _ROW_STYLES = {"+": "added", "-": "removed", " ": "dim"}
 
 
@@ -54,7 +55,7 @@ def _labelled(label: str, content: Text) -> Indented:
 def _words(said: Quotation) -> Text:
     """Draw a quotation without its blank lines, in bold if the person typed it."""
     lines = "\n".join(row.rstrip() for row in said.text.split("\n") if row.strip())
-    return text(lines, "bold" if said.kind in review_wording.TYPED else "")
+    return text(lines, "bold") if said.kind in review_wording.TYPED else text(unstyled(lines))
 
 
 def _headline(reasons: LineReasons) -> str:
@@ -64,9 +65,12 @@ def _headline(reasons: LineReasons) -> str:
 
 
 def _facts(reasons: LineReasons, sources: Sources, full: bool) -> Iterator[tuple[str, Text]]:
+    hunks = reasons.edit.hunks if reasons.edit else []
     if reasons.edit:
         yield "edit", _edit_title(reasons.edit)
-    rows = [row for hunk in reasons.edit.hunks for row in hunk.rows] if reasons.edit else []
+    if reasons.within and not any(row.text == reasons.within for hunk in hunks for row in hunk.rows):
+        yield "in", line(reasons.within, "dim")
+    rows = [row for hunk in hunks for row in hunk.rows]
     if not any(row.line for row in rows):  # there is no edit, or the lines have been reformatted beyond recognition
         rows += [EditRow(" ", each.text, each.truncated, each.number) for each in reasons.lines]
     shown = rows if full else rows[:_MOST_ROWS]
@@ -75,10 +79,12 @@ def _facts(reasons: LineReasons, sources: Sources, full: bool) -> Iterator[tuple
     if len(shown) < len(rows):
         yield "", text(f"… {plural(len(rows) - len(shown), 'more line')}: add --full", "cut")
     if reasons.mover:
-        yield "moved by", Text("\n").join([text(review_wording.headline(reasons.mover)), sources.prompt(reasons.mover)])
+        yield "moved by", line(review_wording.headline(reasons.mover))
     if commit := reasons.commit:
         oid, day = text(commit.oid[: review_wording.SHORT_OID], "yellow"), wording.local_time(commit.at, "%Y-%m-%d")
         yield "commit", dotted([Text.assemble(oid, " ", line(commit.subject)), text(day, "dim")])
+        if body := wording.one_line("".join(review_wording.body(commit))):
+            yield "", text(body if full else shortened(body, _BODY_CHARACTERS), "dim")
     else:
         yield "commit", text("not committed yet", "dim")
     if reasons.cause:
