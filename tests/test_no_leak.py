@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 import pytest
 
 from support import secrets
+from support.claude import ClaudeLog
 from support.command import json_of
 from support.repository import Repo, code
 from support.server import Server
@@ -65,6 +66,20 @@ SESSION_REQUESTS = [
 ]
 SESSION_BAD_REQUESTS = ["GET /api/sessions/{token}", "GET /api/sessions/x?after={planted}"]
 
+# Each is run by itself, in this order, and the sessions' logs are deleted after the first.
+ARCHIVE_COMMANDS = [
+    "archive",
+    f"archive --verify --json {FILTERS}",
+    "list",
+    "doctor",
+    "show {id}",
+    "archive restore {id}",
+    "archive restore {id} --json",
+    "archive forget {id}",
+    "archive forget {id} --json",
+    "audit",
+]
+
 REPOSITORY_COMMANDS = [
     "review",
     "review --json",
@@ -107,6 +122,7 @@ OPERATOR_MISTAKES = [
 
 COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
 COMMANDS += [*OPERATOR_COMMANDS, *OPERATOR_MISTAKES]
+COMMANDS += ARCHIVE_COMMANDS
 REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
 # The keys are patterns, as a shell reads them.
 EXEMPT = {
@@ -197,6 +213,20 @@ def test_sessions(home, planted, values):
 
     assert len(ids) > len(TELLERS)
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.8 * len(outputs)
+    assert_clean(home, outputs)
+
+
+def test_the_archive(home, planted, values):
+    log = ClaudeLog(home, f"{home}/{TOKEN}", id=TOKEN)
+    log.prompt(planted)
+    log.raw(planted.encode())
+
+    outputs = printed(ARCHIVE_COMMANDS[:1], values)
+    log.path.unlink()
+    for line in ARCHIVE_COMMANDS[1:]:
+        outputs |= printed([line], values | {"id": TOKEN})
+
+    assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
     assert_clean(home, outputs)
 
 

@@ -19,16 +19,22 @@ class _Logs(Struct, forbid_unknown_fields=True):
     folders: list[str] = []
 
 
+class _Archive(Struct, forbid_unknown_fields=True):
+    auto: bool = False
+
+
 # A misspelt key is an error, since ignoring it would show what the user meant to hide.
 class _File(Struct, forbid_unknown_fields=True):
     redaction: _Redaction = field(default_factory=_Redaction)
     logs: _Logs = field(default_factory=_Logs)
+    archive: _Archive = field(default_factory=_Archive)
 
 
 class Config(Struct, frozen=True):
     rules: Rules = field(default_factory=Rules)
     folders: tuple[Path, ...] = ()  # more places to look for logs
     path: Path = Path("config.toml")
+    auto_archive: bool = False  # each command also archives
 
 
 def config_path() -> Path:
@@ -39,7 +45,7 @@ def load_config(path: Path) -> Config:
     try:
         file = msgspec.toml.decode(path.read_text("utf-8-sig"), type=_File)
         folders = tuple(path.parent / Path(folder).expanduser() for folder in file.logs.folders)
-        return Config(Rules(file.redaction.patterns, file.redaction.exceptions), folders, path)
+        return Config(Rules(file.redaction.patterns, file.redaction.exceptions), folders, path, file.archive.auto)
     except (FileNotFoundError, NotADirectoryError):
         return Config(path=path)
     except UnicodeDecodeError:

@@ -2,9 +2,11 @@
 
 import json
 import re
+import sqlite3
 import subprocess
 import sys
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,9 +14,11 @@ import pytest
 from backstory import Graph
 from backstory._graph.builder import unwrap
 from backstory._graph.model import Steering
+from support.archive import generations
 from support.claude import ClaudeLog
 from support.command import backstory, json_of, output_of
 from support.repository import Repo, code
+from support.ways_out import zstd
 from support.writer import put, unified
 
 GUIDE = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8").partition("## Adding an agent")[2]
@@ -131,3 +135,28 @@ def test_the_builder_takes_the_persons_part_in_a_call():
         Steering("correction", "No"),
         Steering("plan", "# Plan"),
     )
+
+
+def test_its_sessions_are_archived(home, install):
+    install()
+    path = acme_log(home, {"prompt": "Lint it"}, {"reply": "Clean."})
+    before, data = json_of("show", "run-1"), path.read_bytes()
+    output_of("archive")
+    path.unlink()
+    assert json_of("show", "run-1") == before
+    output_of("archive", "restore", "run-1")
+    assert path.read_bytes() == data
+
+
+def test_its_database_is_archived_only_as_far_as_it_picks_rows(home, install):
+    with_database = "Acme.files = lambda self, path, id: [path.with_name('all.db')]"
+    install(with_database)
+    with closing(sqlite3.connect(acme_log(home, {"prompt": "Lint it"}).with_name("all.db"))) as connection:
+        connection.execute("CREATE TABLE logins (value)")
+    refused = backstory("archive")
+    install(f"{with_database}\nAcme.copy_rows = lambda self, path, id, target: target.write_text(f'rows of {{id}}')")
+    output_of("archive")
+
+    assert refused.returncode == 1 and b"the acme plug-in cannot pick one session out of it" in refused.stderr
+    (held,) = (zstd.decompress(path.read_bytes()) for path in generations())
+    assert b"rows of run-1" in held and b"logins" not in held

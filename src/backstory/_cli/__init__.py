@@ -16,6 +16,7 @@ from backstory._errors import BackstoryError
 _JOBS = {
     "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame"},
     "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show"},
+    "Keep and share sessions": {"archive": "archive"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},
     "Share with a team": {"team": "team"},
     "Get started": {"demo": "demo", "doctor": "doctor"},
@@ -53,12 +54,15 @@ def _load(name: str) -> click.Command:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="backstory")
-def backstory() -> None:
+@click.pass_context
+def backstory(context: click.Context) -> None:
     """Read coding agents' logs as conversations, and trace code back to the prompt that caused it.
 
     With no command, it opens the viewer. Secrets, e-mail addresses and your home directory are masked in all
     output, and nothing leaves this machine.
     """
+    if context.invoked_subcommand not in ("archive", "demo"):
+        context.call_on_close(context.obj.archive_if_asked_to)
 
 
 def run() -> int:

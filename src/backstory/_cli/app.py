@@ -32,7 +32,7 @@ class App:
 
     @cached_property
     def library(self) -> FullLibrary:
-        return FullLibrary(replace(self.setup, progress=_progress))
+        return FullLibrary(replace(self.setup, progress=with_progress))
 
     @property
     def sealer(self) -> Sealer:
@@ -43,6 +43,13 @@ class App:
         from backstory._views.terminal.parts import terminal
 
         return terminal()
+
+    def archive_if_asked_to(self) -> None:
+        """Start archiving, if the config file says so. A command that never got as far as reading that does not."""
+        if "setup" in vars(self) and self.setup.config.auto_archive:
+            from backstory._cli import auto_archive
+
+            auto_archive.start()
 
     def print_json(self, result: object) -> None:
         """Print one of the library's results."""
@@ -79,7 +86,7 @@ class App:
         )
 
 
-def _progress(results: Iterable[T], total: int) -> Iterable[T]:
+def with_progress(results: Iterable[T], total: int, task: str = "Reading logs") -> Iterable[T]:
     if total < 5 or not sys.stderr.isatty():
         yield from results
         return
@@ -87,4 +94,4 @@ def _progress(results: Iterable[T], total: int) -> Iterable[T]:
     from rich.progress import track
 
     # Without its refreshing thread, which would rule out forking the workers.
-    yield from track(results, "Reading logs", total, auto_refresh=False, console=Console(stderr=True), transient=True)
+    yield from track(results, task, total, auto_refresh=False, console=Console(stderr=True), transient=True)

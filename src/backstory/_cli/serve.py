@@ -36,11 +36,14 @@ def run_viewer(
     request: "Request | None" = None,
 ) -> None:
     """Serve until Ctrl-C. The review page is of the repository at `folder`; with a `request`, it is opened first."""
+    from backstory._cli import auto_archive
     from backstory._web.start import start_viewer
 
     def announce(address: str) -> None:
         print(address, flush=True)
         app.say("the viewer is at that address; Ctrl-C ends it")
+        if library.archives_by_itself:
+            auto_archive.repeat()
         if open_browser:
             threading.Thread(target=_open, args=[address], daemon=True).start()
 

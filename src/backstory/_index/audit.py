@@ -17,7 +17,7 @@ from backstory._graph.model import Message, ToolCall
 from backstory._index.extractors import Extractor, OpenedSession
 from backstory._index.models import Exposed, Exposure
 from backstory._readers.decoding import moment
-from backstory._readers.driver import LineLog, Snapshot
+from backstory._readers.driver import raw_files
 from backstory._readers.files import MIB, opened
 from backstory._redact import EMAIL, Finding, painted_over
 from backstory._redact.fixtures import is_example_line, is_test_path, looks_made_up
@@ -188,7 +188,7 @@ def _texts(work: Work) -> Iterator[_Text]:
 
 
 def _raw_records(session: OpenedSession) -> Iterator[str]:
-    for path in session.log.paths if isinstance(session.log, LineLog | Snapshot) else ():
+    for path in raw_files(session.log):
         with opened(path) as file:
             while lines := file.read(MIB) + file.readline(16 * MIB):
                 yield lines.decode(errors="replace")

@@ -44,6 +44,7 @@ class Cache:
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` on the cache; on a new one if it is damaged; in memory if it cannot be written."""
         for may_replace in (True, False) if self.path else ():
+            assert self.path
             try:
                 with closing(self._open()) as connection:
                     return work(connection)
@@ -51,7 +52,7 @@ class Cache:
                 if not (may_replace and _is_damage(error)):
                     self._warn(OnlySlower(f"working without the cache {self.path}, so more slowly: {error}"))
                     break
-                self._remove(lambda _: True)
+                remove_caches(self.path.parent)
         with closing(_connect(":memory:")) as connection:
             return work(connection)
 
@@ -64,15 +65,15 @@ class Cache:
         except OSError as error:
             raise _Unusable(error.strerror) from None
         # A file of another format may hold what today's rules hide, and deleted terms stay in a full-text index.
-        current = self.path.name
-        self._remove(lambda name: not name.startswith(current))
+        remove_caches(self.path.parent, but=self.path)
         return _connect(self.path)
 
-    def _remove(self, is_unwanted: Callable[[str], bool]) -> None:
-        for file in self.path.parent.glob("cache-*.sqlite*") if self.path else ():
-            if is_unwanted(file.name):
-                with suppress(OSError):
-                    file.unlink()
+
+def remove_caches(folder: Path, *, but: Path | None = None) -> None:
+    for file in folder.glob("cache-*.sqlite*"):
+        if not (but and file.name.startswith(but.name)):
+            with suppress(OSError):
+                file.unlink()
 
 
 def cache_path(folder: Path, sealer: Sealer) -> Path:

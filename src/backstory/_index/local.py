@@ -251,7 +251,8 @@ class _Selection:
         summary, copy = self.summary(key), self._copies[key]
         session = summary.session
         project = self.projects.name_of(session.working_dir)
-        row = Row(session, agent_for(session.source).name, project, datetime.fromtimestamp(summary.active, UTC))
+        active = datetime.fromtimestamp(summary.active, UTC)
+        row = Row(session, agent_for(session.source).name, project, active, copy.ref.is_archived)
         return Entry(copy, row, summary.warnings)
 
     def hits(self, terms: list[Term], limit: int) -> list[Hit]:

@@ -18,6 +18,7 @@ class Row(Struct):
     agent: str
     project: str  # the name of its repository, or else of its working directory
     active_at: datetime  # when it was last at work
+    is_archived: bool = False  # it is read from the archive, since its log is gone or holds less
 
 
 class Sums(Struct):
@@ -73,6 +74,23 @@ class Place(Struct):
     sessions: int
 
 
+class Expiring(Struct):
+    """These sessions are not all in the archive, and their agents will delete them within some days."""
+
+    sessions: int
+    days: int
+    agents: list[str]
+
+
+class ArchiveState(Struct, kw_only=True):
+    path: str
+    auto: bool
+    sessions: int = 0  # these two count what was verified
+    bytes: int = 0
+    unreadable: int = 0  # files
+    expiring: Expiring
+
+
 class Checkup(Struct, kw_only=True):
     places: list[Place]
     sessions: int
@@ -82,3 +100,4 @@ class Checkup(Struct, kw_only=True):
     config: str
     config_exists: bool
     advice: list[str]
+    archive: ArchiveState | None

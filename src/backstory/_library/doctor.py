@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from backstory._index.index import Entry
-from backstory._index.models import Checkup, Place
+from backstory._index.models import ArchiveState, Checkup, Place
 from backstory._library.library import Setup
 from backstory._readers.agent import ignore
 from backstory._readers.registry import agent_for, all_agents
@@ -15,11 +15,15 @@ from backstory._sources.folders import agent_folders
 def places(setup: Setup, entries: list[Entry]) -> list[Place]:
     looked = [(agent_for(folder.agent).name, folder.path) for folder in agent_folders(setup.machine, ignore)]
     looked += [("any agent", folder) for folder in setup.config.folders]
+    if setup.archive_folder and os.access(setup.archive_folder, os.F_OK):
+        looked.append(("the archive", setup.archive_folder))
     held = Counter(entry.copy.source.name for entry in entries)
     return [Place(agent, str(root), os.access(root, os.F_OK), held[str(root)]) for agent, root in looked]
 
 
-def check_up(setup: Setup, entries: list[Entry], warnings: list[str], cache: Path | None) -> Checkup:
+def check_up(
+    setup: Setup, entries: list[Entry], warnings: list[str], cache: Path | None, archive: ArchiveState | None
+) -> Checkup:
     sources = {"claude_code", *(entry.copy.ref.source for entry in entries)}
     advice = [
         f"{agent.name} deletes its logs after {days} days. To keep them, {agent.keep_longer}."
@@ -35,4 +39,5 @@ def check_up(setup: Setup, entries: list[Entry], warnings: list[str], cache: Pat
         config=str(setup.config.path),
         config_exists=os.access(setup.config.path, os.F_OK),
         advice=advice,
+        archive=archive,
     )

@@ -18,7 +18,8 @@ from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 
 if TYPE_CHECKING:
-    from backstory._index.models import Checkup, Choices, Exposed, Hit, Listing, Place
+    from backstory._index.models import Checkup, Choices, Expiring, Exposed, Hit, Listing, Place
+    from backstory._library.archive import Archivist
     from backstory._review.git.ranges import Request
     from backstory._review.models import Blame, Why
     from backstory._review.queries.reviewer import Reviewer
@@ -33,6 +34,21 @@ class FullLibrary(Library):
     @property
     def sealer(self) -> Sealer:
         return self._sealer
+
+    @property
+    def archivist(self) -> Archivist:
+        from backstory._library.archive import Archivist
+
+        assert self._setup.archive_folder
+        return Archivist(self._setup.archive_folder, self._index, self._setup)
+
+    @property
+    def archives_by_itself(self) -> bool:
+        return self._setup.config.auto_archive
+
+    def expiring(self) -> Sealed[Expiring] | None:
+        """Count the sessions that are about to be lost. A library without an archive has no remedy to offer."""
+        return self.archivist.expiring() if self._setup.archive_folder else None
 
     def copies(self) -> builtins.list[Copy]:
         """Ask the sources what they hold, without reading any session whole."""
@@ -126,6 +142,8 @@ class FullLibrary(Library):
         from backstory._library.doctor import check_up
 
         warnings: builtins.list[str] = []
-        entries = FullLibrary(replace(self._setup, warn=warnings.append))._index.entries(EVERYTHING)
+        library = FullLibrary(replace(self._setup, warn=warnings.append))
+        entries = library._index.entries(EVERYTHING)
+        archive = library.archivist.check() if self._setup.archive_folder else None
         cache = self._setup.cache_folder and cache_path(self._setup.cache_folder, self.sealer)
-        return self.sealer.seal(check_up(self._setup, entries, warnings, cache))
+        return self.sealer.seal(check_up(self._setup, entries, warnings, cache, archive))

@@ -17,14 +17,14 @@ _RECORD_WEIGHT = 600  # bytes of memory
 class SessionHandle:
     """A handle keeps a session's raw text to itself, and gives out presenters. It serves one thread at a time."""
 
-    def __init__(self, log: Log, log_path: Path | None, sealer: Sealer) -> None:
-        self.log_path = log_path
+    def __init__(self, log: Log, log_path: Path | None, sealer: Sealer, *, is_archived: bool = False) -> None:
+        self.log_path, self._is_archived = log_path, is_archived
         self._log, self._sealer = log, sealer
         self._page_sealer = sealer.for_sessions()
 
     @classmethod
     def of(cls, copy: Copy, sealer: Sealer) -> "SessionHandle":
-        return cls(copy.open(), copy.log_path, sealer)
+        return cls(copy.open(), copy.log_path, sealer, is_archived=copy.ref.is_archived)
 
     def refresh(self) -> bool:
         """Catch up with the log, and say whether it had changed. Earlier presenters are then out of date."""
@@ -35,7 +35,9 @@ class SessionHandle:
     ) -> SessionPresenter:
         """Make a presenter. Those `for_page` share what they learn of secrets, as a page outlasts each of them."""
         price, sealer = list_price if cost else None, self._page_sealer if for_page else self._sealer
-        return SessionPresenter(self._log.run, self.log_path, sealer, limits=limits, price=price)
+        return SessionPresenter(
+            self._log.run, self.log_path, sealer, limits=limits, price=price, is_archived=self._is_archived
+        )
 
     def weight(self) -> int:
         """Estimate the bytes of memory that it takes."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from backstory._config import Config, config_path, load_config
 from backstory._errors import BackstoryError, NotFound
@@ -46,13 +46,20 @@ class Setup(Struct, frozen=True, kw_only=True):
     config: Config = field(default_factory=Config)
     more_sources: Sequence[SessionSource] = ()
     cache_folder: Path | None = None  # without one, nothing is kept between questions
+    archive_folder: Path | None = None
     warn: Warn = ignore  # its messages are not masked yet
     progress: Progress | None = None
 
     @classmethod
     def of_user(cls, warn: Warn) -> Setup:
         cache = user_cache_path("backstory", appauthor=False)
-        return cls(machine=this_machine(), config=load_config(config_path()), cache_folder=cache, warn=warn)
+        archive = user_data_path("backstory", appauthor=False) / "archive"
+        config = load_config(config_path())
+        return cls(machine=this_machine(), config=config, cache_folder=cache, archive_folder=archive, warn=warn)
+
+    def log_folders(self) -> list[SessionSource]:
+        """Return the sources that hold live logs."""
+        return [*agent_folders(self.machine, self.warn), *map(UserFolder, self.config.folders)]
 
 
 class Library:
@@ -166,12 +173,14 @@ class Library:
 
     @cached_property
     def _index(self) -> Index:
+        from backstory._archive.folder import Archive
         from backstory._index.cache import Cache
         from backstory._index.local import LocalIndex
 
         setup = self._setup
-        sources: builtins.list[SessionSource] = [*agent_folders(setup.machine, setup.warn)]
-        sources += [*map(UserFolder, setup.config.folders), *setup.more_sources]
+        # Of two copies that hold as much, the first is read.
+        archives = [Archive(setup.archive_folder)] if setup.archive_folder else []
+        sources = [*setup.log_folders(), *archives, *setup.more_sources]
         cache = Cache(setup.cache_folder, self._sealer, setup.warn)
         return LocalIndex(sources, self._sealer, cache, setup.warn, setup.progress)
 
@@ -205,7 +214,7 @@ class Library:
         )
         if not matches:
             raise NotFound(f"no file is named {id}, and no session's id starts with it; try `backstory list`")
-        if len(matches) == 1:
+        if len({(copy.key, copy.ref.version) for copy in matches}) == 1:  # such as a log and its copy in the archive
             return matches[0]
         entries = self._index.pinned(matches).entries(EVERYTHING)
         if len({entry.copy.ref.run_id for entry in entries}) > 1:

@@ -13,6 +13,7 @@ from backstory._errors import NotFound, UnreadableLog
 from backstory._graph.model import ToolCall
 from backstory._readers.driver import Log
 from backstory._readers.files import stamp_of, statuses
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ class Ref(Struct, frozen=True, cache_hash=True):
     modified: float  # seconds since 1970
     version: str  # changes whenever the session or one of its subagents does
     user: str = ""  # the address of the member who pushed it to a team server
+    is_archived: bool = False  # then `path` is a file of backstory's archive
 
 
 # Told of each file or folder that could not be looked into, in a line that names it and the cause.
@@ -65,6 +67,7 @@ class Agent:
     name: str
     resume = ""  # the command that resumes a session, with `{id}` in it
     keep_longer = ""  # what a user does to have the agent keep its logs for longer
+    release = ""  # changes with a plug-in's code, so that nothing that an earlier one read stays in the cache
     shell_keeps_folder = False  # its next command starts where a `cd` within the project left the last
 
     def roots(self, machine: Machine) -> list[Path]:
@@ -89,6 +92,10 @@ class Agent:
     def command_lines(self, call: ToolCall) -> list[str]:
         """Return the command lines that a call gave to the shell, each of which ran by itself."""
         return [call.subject] if call.verb == "execute" else []
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        """Return all that a session is made of. Laid out elsewhere under the same names, it opens the same."""
+        return [Original(path)]
 
     def kept_days(self, machine: Machine) -> int | None:
         """Return after how many days the agent deletes a log, or None if it never does."""

@@ -3,9 +3,10 @@
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from backstory._errors import UnreadableLog
 from backstory._readers.agent import Warn
@@ -82,3 +83,42 @@ def report_unknown_tables(path: Path, connection: sqlite3.Connection, known: Ite
 def table_names(path: Path) -> frozenset[str]:
     with database(path) as connection:
         return tables_of(connection)
+
+
+class Rows(NamedTuple):
+    """This picks the rows of a table in which a column has one of some values."""
+
+    table: str
+    column: str = ""  # without one, all rows are picked
+    values: Sequence[str] = ()
+    looked_up_by: str = ""  # a column that readers query, and that therefore needs an index
+
+
+def copy_rows(path: Path, wanted: Sequence[Rows], target: Path) -> None:
+    """Make a new database with the wanted rows, and no other table. A table that the original lacks is left out."""
+    with database(path) as source, closing(sqlite3.connect(target)) as copy:
+        tables = tables_of(source)
+        columns = {table: _columns(source, table) for table, *_ in wanted if table in tables}
+        source.text_factory = bytearray  # which tells text from a blob, and keeps a broken character as it is
+        copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        for rows in (rows for rows in wanted if rows.table in tables):
+            copy.execute(f"CREATE TABLE {rows.table} ({columns[rows.table]})")
+            for row in _select(source, rows):
+                slots = ", ".join("CAST(? AS TEXT)" if isinstance(value, bytearray) else "?" for value in row)
+                copy.execute(f"INSERT INTO {rows.table} VALUES ({slots})", row)
+            if rows.looked_up_by:
+                copy.execute(f"CREATE INDEX {rows.table}_index ON {rows.table} ({rows.looked_up_by})")
+        copy.commit()
+
+
+def _columns(connection: sqlite3.Connection, table: str) -> str:
+    """Return a table's columns with their types, but without constraints, which name other tables."""
+    found = connection.execute("SELECT name, type FROM pragma_table_xinfo(?)", [table])
+    return ", ".join(" ".join('"{}"'.format(word.replace('"', '""')) for word in column if word) for column in found)
+
+
+def _select(connection: sqlite3.Connection, rows: Rows) -> Iterator[tuple[object, ...]]:
+    if not rows.column:
+        yield from connection.execute(f"SELECT * FROM {rows.table}")
+    for value in rows.values:
+        yield from connection.execute(f"SELECT * FROM {rows.table} WHERE {rows.column} = ?", [value])

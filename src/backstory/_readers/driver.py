@@ -1,7 +1,7 @@
 """Keeps a graph up to date with the files it came from. Reading a log is following it once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -68,22 +68,22 @@ class LineLog:
             self._advance(tail)
         changed = self._add_companions() or bool(behind)
         if changed:
-            self._reader.settle()
+            self.reader.settle()
         return changed
 
     def _start(self) -> None:
         reader = self._new_reader(self._path, Run())
         tail = self._tail(reader, self._path, _HELD)
         tail.advance()
-        self.run, self._reader, self._tails = reader.run, reader, {self._path: tail}
+        self.run, self.reader, self._tails = reader.run, reader, {self._path: tail}
         self._add_companions()
         reader.settle()
 
     def _add_companions(self) -> bool:
         known = len(self._tails)
-        while fresh := [path for path in self._reader.companions() if path not in self._tails]:
+        while fresh := [path for path in self.reader.companions() if path not in self._tails]:
             for path in fresh:
-                self._tails[path] = self._tail(self._reader, path)
+                self._tails[path] = self._tail(self.reader, path)
                 self._advance(self._tails[path])
         return len(self._tails) > known
 
@@ -118,3 +118,21 @@ class Snapshot:
             return False
         self.run, self._loaded = self._load(), version
         return True
+
+
+class Detached:
+    """A detached session is held in memory, and the files that it was read from are no longer on disk."""
+
+    def __init__(self, run: Run, raw_files: Callable[[], Iterator[Path]]) -> None:
+        """Each file that `raw_files` yields is on disk until the next is asked for."""
+        self.run, self.raw_files = run, raw_files
+
+    def refresh(self) -> bool:
+        return False
+
+
+def raw_files(log: Log) -> Iterable[Path]:
+    """Return the files of a session's records, where those are known, for an audit to scan whole."""
+    if isinstance(log, Detached):
+        return log.raw_files()
+    return log.paths if isinstance(log, LineLog | Snapshot) else ()

@@ -3,7 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,11 +14,14 @@ from backstory._errors import BackstoryError, NotFound, UnreadableLog
 from backstory._graph.model import Run
 from backstory._readers.agent import Agent, Machine, Ref, Warn, ignore, ref_to_files
 from backstory._readers.driver import Log, Snapshot
-from backstory._readers.files import stamp
-from backstory._readers.probe import Probe
+from backstory._readers.files import opened, stamp
+from backstory._readers.originals import Original, files_within
+from backstory._readers.probe import SQLITE_MAGIC, Probe
 
 if TYPE_CHECKING:
     from backstory._graph.builder import Graph
+
+_BESIDE_A_DATABASE = ("-wal", "-shm", "-journal")
 
 
 class AgentPlugin(ABC):
@@ -51,24 +55,30 @@ class AgentPlugin(ABC):
         """Return all files that make up a session. It is read again when one of them changes."""
         return [path]
 
+    def copy_rows(self, path: Path, id: str, target: Path) -> None:
+        """Write a new database at `target` with one session's rows of an SQLite database that is among its `files`.
+
+        The archive keeps that in place of the whole, which may hold other sessions and credentials.
+        """
+        raise UnreadableLog(f"{path} is a database, and the {self.source} plug-in cannot pick one session out of it")
+
 
 class PluggedIn(Agent):
     """This is a plug-in as the rest of the program sees it: its failures are warnings or unreadable logs."""
 
     def __init__(self, plugin: AgentPlugin, release: str = "") -> None:
-        """`release` changes with the plug-in's code, so that nothing that an earlier one read stays in the cache."""
         if not isinstance(plugin, AgentPlugin):
             raise TypeError("it is not a subclass of backstory.AgentPlugin")
         if not re.fullmatch(r"[a-z][a-z0-9_]*", plugin.source):
             raise ValueError("its source must be made of lower-case letters, digits and _")
         plugin.resume.format(id="")  # which would otherwise fail only when a session is drawn
         self.source, self.name, self.resume = plugin.source, plugin.name.strip(), plugin.resume
-        self._plugin, self._release = plugin, release
+        self._plugin, self.release = plugin, release
         self._warn: Warn = ignore
 
     def reporting_to(self, warn: Warn) -> "PluggedIn":
         """Return a copy that tells `warn` of the failures which its callers have no other way to hear of."""
-        agent = PluggedIn(self._plugin, self._release)
+        agent = PluggedIn(self._plugin, self.release)
         agent._warn = warn
         return agent
 
@@ -103,11 +113,23 @@ class PluggedIn(Agent):
         log.paths = [file for file in self._files(path, known) if ".json" in file.name and file.is_file()]
         return log
 
+    def originals(self, path: Path, id: str) -> Iterator[Original]:
+        for named in self._files(path, id):
+            for file in files_within(named) if named.is_dir() else [named]:
+                if _is_database(file):
+                    yield Original(file, partial(self._copy_rows, file, id), is_shared=True)
+                elif not file.name.endswith(_BESIDE_A_DATABASE):
+                    yield Original(file)
+
+    def _copy_rows(self, path: Path, id: str, target: Path) -> None:
+        with self._failing(f"to copy rows of {path}"):
+            self._plugin.copy_rows(path, id, target)
+
     def _ref(self, id: object, path: Path) -> Ref:
         if not (isinstance(id, str) and id):
             raise TypeError(f"a session's id must be text, not {id!r}")
         found = ref_to_files(self.source, id, *self._files(path, id))
-        return replace(found, version=f"{self._release} {found.version}")
+        return replace(found, version=f"{self.release} {found.version}")
 
     def _files(self, path: Path, id: str | None) -> list[Path]:
         with self._failing(f"to name the files of {path}"):
@@ -145,6 +167,12 @@ class PluggedIn(Agent):
                 yield
         except BackstoryError as error:
             warn(str(error))
+
+
+def _is_database(path: Path) -> bool:
+    with suppress(UnreadableLog), opened(path) as file:
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+    return False
 
 
 def describe(error: BaseException) -> str:

@@ -11,6 +11,7 @@ from backstory._errors import UnreadableLog
 from backstory._readers.decoding import parse
 from backstory._readers.files import MIB, DamagedArchive, opened, read_document
 
+SQLITE_MAGIC = b"SQLite format 3\0"
 _HEAD = 4096
 _MOST_BYTES = 256 * MIB
 
@@ -27,7 +28,7 @@ def probe(path: Path, lines: int) -> Probe:
     for line in _first_lines(path, lines):
         if len(head) < _HEAD:
             head = (head + line[:_HEAD]).lstrip()
-        if head.startswith(b"SQLite format 3\0"):
+        if head.startswith(SQLITE_MAGIC):
             from backstory._readers.database import table_names
 
             return Probe(path, head, [], table_names(path))

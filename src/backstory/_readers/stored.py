@@ -1,13 +1,15 @@
 """Refers to large texts, so that the graph need not hold them."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
 from msgspec import Raw, Struct
 
 from backstory._graph.body import Body, text_of
+from backstory._graph.model import FileEdit, Run, ToolCall
 
 INLINE = 256  # a reference takes about as much memory as a text of this size
 GONE = "[No longer in the log: the file has changed since it was read]"
@@ -36,13 +38,16 @@ class FileSpan(Struct, gc=False):
     to_text: ToText
 
     def load(self) -> str:
+        return GONE if (data := self.read()) is None else self.to_text(data)
+
+    def read(self) -> bytes | None:
         try:
             with FileIO(self.path) as file:
                 file.seek(self.offset)
                 data = file.read(self.length)
         except OSError:
-            return GONE
-        return self.to_text(data) if fingerprint(data) == self.fingerprint else GONE
+            return None
+        return data if fingerprint(data) == self.fingerprint else None
 
 
 def fingerprint(data: bytes) -> int:
@@ -70,14 +75,18 @@ class SavedOutput(Struct, gc=False):
     preview: Body
 
     def load(self) -> str:
+        with suppress(OSError):
+            if path := self.file():
+                return path.read_text("utf-8", "replace")
+        return text_of(self.preview)
+
+    def file(self) -> Path | None:
         path = self.folder / self.name
-        try:
+        with suppress(OSError, ValueError):
             # The name comes from the log, so it must not lead out of the folder, by a link either.
             if path.resolve().parent == self.folder.parent.resolve() / self.folder.name and path.is_file():
-                return path.read_text("utf-8", "replace")
-        except (OSError, ValueError):
-            pass
-        return text_of(self.preview)
+                return path
+        return None
 
 
 def pack(value: Raw | bytes, to_text: ToText) -> Body:
@@ -92,3 +101,30 @@ def pack(value: Raw | bytes, to_text: ToText) -> Body:
 def discard(value: Raw, to_text: ToText) -> Body:
     """Keep nothing of a value, for when only totals, prompts and replies are wanted."""
     return ""
+
+
+def calls_in(run: Run) -> Iterator[ToolCall]:
+    for thread in filter(None, (run.root, *run.subagents.values())):
+        yield from (event for turn in thread.turns for event in turn.events if isinstance(event, ToolCall))
+
+
+def load_into_memory(run: Run) -> None:
+    """Have a run hold the texts that it left on disk, so that it outlasts its files."""
+    turns = [turn for thread in (run.root, *run.subagents.values()) if thread for turn in thread.turns]
+    touches = [touch for turn in turns for touch in turn.touches]
+    for call in calls_in(run):
+        call.input = _in_memory(call.input)
+        call.output = call.output and _in_memory(call.output)
+        call.whole_output = call.whole_output and _in_memory(call.whole_output)
+        touches += call.touches
+    for touch in touches:
+        if isinstance(touch, FileEdit):
+            touch.diff = _in_memory(touch.diff)
+
+
+def _in_memory(body: Body) -> Body:
+    if isinstance(body, FileSpan):
+        return GONE if (data := body.read()) is None else pack(data, body.to_text)
+    if isinstance(body, SavedOutput):
+        return pack(body.load().encode(), bytes.decode) if body.file() else _in_memory(body.preview)
+    return body

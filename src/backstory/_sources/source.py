@@ -51,8 +51,8 @@ class Copy(Struct, frozen=True, eq=False):
 
     @property
     def log_path(self) -> Path | None:
-        """Only an original has a log from which its agent could resume it."""
-        return self.ref.path if self.source.is_original else None
+        """Only an original that its agent still has can be followed and resumed."""
+        return self.ref.path if self.source.is_original and not self.ref.is_archived else None
 
     def open(self, *, may_skim: bool = False) -> Log:
         return self.source.open(self.ref, may_skim=may_skim)

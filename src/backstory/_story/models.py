@@ -42,6 +42,7 @@ class Story(Struct, kw_only=True):
     agent: str
     log_path: str
     resume: str
+    restore: str = ""  # the command that puts its log back; set only if it is read from the archive
     parent_id: str
     warnings: list[str]
     unattributed: Prompt | None  # with ordinal 0 and no text; None if all work has a prompt

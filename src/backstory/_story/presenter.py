@@ -53,10 +53,12 @@ class SessionPresenter:
         *,
         limits: Limits = DEFAULT_LIMITS,
         price: Price | None = None,
+        is_archived: bool = False,
     ) -> None:
         """A session without a `path` is not one of this machine's, and cannot be resumed."""
         self.outline = Outline(run)
         self._path, self._sealer = path, sealer.for_sessions(run)
+        self._is_archived = is_archived
         self._shaper = self._sealer.shaper(self.outline, limits, price)
 
     def warnings(self) -> list[str]:
@@ -120,7 +122,7 @@ class SessionPresenter:
         """
         run, works = self.outline.run, [self.outline.work(ordinal) for ordinal in sorted(ordinals) if ordinal]
         self._sealer.learn_session(run)
-        story = replace(self._story(works, bars(works)), log_path="", resume="")
+        story = replace(self._story(works, bars(works)), log_path="", resume="", restore="")
         if len(works) < len(self.outline.prompts) and not given_title(run):
             story.session.title = self._shaper.opening(works)
         if story.unattributed and UNATTRIBUTED in ordinals:
@@ -161,6 +163,7 @@ class SessionPresenter:
             agent=agent.name,
             log_path=os.path.abspath(self._path) if self._path else "",  # noqa: PTH100 (it also drops `..`)
             resume=agent.resume.format(id=shlex.quote(session.run_id)) if can_resume else "",
+            restore=f"backstory archive restore {shlex.quote(session.run_id)}" if self._is_archived else "",
             parent_id=shaper.field(run.parent_id),
             warnings=warnings(outline),
             unattributed=shaper.prompt(rest, replies_from.get(UNATTRIBUTED)) if has_rest else None,

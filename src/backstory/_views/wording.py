@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from backstory._index.models import Expiring
 from backstory._story.models import Excerpt, Export, MessageStep, Timeline
 from backstory._terms import Status
 from backstory._text import plural
@@ -14,6 +15,7 @@ STEERING = {"answer": "Answer", "correction": "Correction", "plan": "Approved pl
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 # Control characters but tab and line feed, and the marks that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+ARCHIVED = "It is read from the archive, since its log is gone or holds less"
 
 
 def printable(text: str) -> str:
@@ -49,6 +51,18 @@ def amount(count: int) -> str:
         if count >= size * 0.9995:
             return f"{count / size:.{int(count < size * 9.95)}f}{suffix}"
     return str(count)
+
+
+def size(count: int) -> str:
+    for unit, least in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= least:
+            return f"{count / least:,.1f} {unit}"
+    return plural(count, "byte")
+
+
+def expiry(expiring: Expiring) -> str:
+    who = " and ".join(expiring.agents)
+    return f"{who} will delete {plural(expiring.sessions, 'session')} within {expiring.days} days."
 
 
 def tokens(count: int, estimated: int = 0) -> str:

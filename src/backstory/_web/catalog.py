@@ -22,6 +22,11 @@ _LOOK_REST, _LISTING_REST = 5, 30
 class State(NamedTuple):
     versions: tuple[str, ...]  # of each copy
     is_fresh: bool  # its log was written to just now, by its agent or by a copy
+    is_archived: bool  # nothing else has it
+
+    @property
+    def standing(self) -> tuple[bool, bool]:
+        return self.is_fresh, self.is_archived
 
 
 class Catalog:
@@ -113,7 +118,7 @@ class Catalog:
     def _announce(self, states: dict[SessionKey, State]) -> None:
         """A session that comes, goes, starts or stops is news at once. Growth waits: listing it rereads its log."""
         old = self._announced
-        is_news = states.keys() != old.keys() or any(old[key].is_fresh != states[key].is_fresh for key in states)
+        is_news = states.keys() != old.keys() or any(old[key].standing != states[key].standing for key in states)
         has_rested = time.monotonic() >= self._next_listing and not self._listing.locked()
         if is_news or (states != old and has_rested):
             self._announced, self._pinned = states, self._library.pinned(self._all_copies())
@@ -122,7 +127,7 @@ class Catalog:
 
 def _state(copies: list[Copy]) -> State:
     is_fresh = any(copy.log_path and _is_recent(copy.ref.modified) for copy in copies)
-    return State(tuple(copy.ref.version for copy in copies), is_fresh)
+    return State(tuple(copy.ref.version for copy in copies), is_fresh, all(copy.ref.is_archived for copy in copies))
 
 
 def _is_recent(timestamp: float) -> bool:

@@ -46,7 +46,8 @@ def _rail(viewer: Viewer, asked: _Rail) -> Response:
             return rail.hits(named, hits, options, running, asked.pages, deep=asked.deep)
         pages = _window(asked, library.position(asked.seek, filter) if asked.seek else None)
         listing = library.listing(filter, limit=len(pages) * ROWS_PER_PAGE, offset=pages.start * ROWS_PER_PAGE)
-        return rail.sessions(listing, options, viewer.catalog.running(row.session for row in listing.value.rows), pages)
+        running = viewer.catalog.running(row.session for row in listing.value.rows)
+        return rail.sessions(listing, options, running, pages, library.expiring())
 
     return HTMLResponse(viewer.catalog.ask(draw))
 

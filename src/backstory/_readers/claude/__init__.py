@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import LineLog, Log
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe, json_object
 from backstory._readers.stored import Keep, discard
 
@@ -25,6 +26,11 @@ class ClaudeCode(Agent):
 
     def recognises(self, start: Probe) -> bool:
         return any(map(_is_own, start.records))
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.claude.layout import files_of
+
+        return map(Original, files_of(path, id))
 
     def open(self, path: Path, id: str | None) -> Log:
         return _read(path, None)

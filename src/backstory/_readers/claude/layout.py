@@ -7,16 +7,33 @@ from functools import lru_cache
 from pathlib import Path
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Ref, Warn, entries, files_under, ref_to_files
+from backstory._readers.agent import Ref, Warn, entries, files_under, is_plain_name, ref_to_files
 from backstory._readers.files import has_settled, is_current_log, log_stem, modified_at
+from backstory._readers.originals import files_within
 from backstory._readers.probe import json_object, probe
 
 SOURCE = "claude_code"
+SAVED = "tool-results"  # the folder of a session's saved outputs
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def sidecar(log: Path) -> dict[str, object] | None:
-    return json_object(log.with_name(f"{_stem(log)}.meta.json"))
+    return json_object(_sidecar_path(log))
+
+
+def _sidecar_path(log: Path) -> Path:
+    return log.with_name(f"{_stem(log)}.meta.json")
+
+
+def files_of(path: Path, id: str) -> Iterator[Path]:
+    """Yield a session's log, its subagents' logs, and all else in the folder that is named after it."""
+    yield path
+    for log in subagent_logs(path, id):
+        yield from (log, _sidecar_path(log))
+    if is_plain_name(id):
+        # A folder with any other name may be the user's own.
+        has_own_folder = bool(_UUID.fullmatch(id))
+        yield from (file for file in files_within(path.parent / id) if has_own_folder or file.parent.name == SAVED)
 
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:

@@ -31,7 +31,7 @@ class ClaudeReader(LineReader[Record]):
         if self._alone:
             run.parent_id, run.id = layout.stated_session_id(path), layout.subagent_id(path)
         self._top = run.top()
-        self._saved_outputs = path.parent / run.id / "tool-results"
+        self._saved_outputs = path.parent / run.id / layout.SAVED
         self._calls = Calls(run)
         self._queue, self._subagents = Queue(self._top), Subagents(run)
         self._decode_copy = Decoder(Record, run.problems)

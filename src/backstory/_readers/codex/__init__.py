@@ -7,6 +7,7 @@ from backstory._graph.body import text_of
 from backstory._graph.model import ToolCall
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import Log
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 
@@ -26,6 +27,11 @@ class Codex(Agent):
         from backstory._readers.codex.records import is_from_rollout
 
         return any(map(is_from_rollout, start.records))
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.codex.reader import originals
+
+        return originals(path)
 
     def open(self, path: Path, id: str | None) -> Log:
         from backstory._readers.codex.reader import open_session

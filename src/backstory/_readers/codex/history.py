@@ -6,9 +6,12 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+import msgspec
+
 from backstory._errors import UnreadableLog
 from backstory._readers.codex.records import Payload, Record
 from backstory._readers.files import MIB, opened
+from backstory._readers.probe import first_record
 
 TURN_OPENINGS = ("task_started", "turn_started")
 _UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7)")
@@ -82,3 +85,9 @@ def turns_in(path: Path) -> set[str]:
         while piece := file.read(MIB):
             turns.update(_TURN_ID.findall(piece + file.readline(MIB)))
     return {turn.decode(errors="replace") for turn in turns}
+
+
+def write_turn_ids(rollout: Path, target: Path) -> None:
+    """Write a rollout's header and the ids of its turns, which is all that a fork of it needs in order to be read."""
+    records = [first_record(rollout), *({"turn_id": turn} for turn in sorted(turns_in(rollout)))]
+    target.write_bytes(msgspec.json.Encoder().encode_lines(records))

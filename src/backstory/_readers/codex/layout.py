@@ -15,10 +15,12 @@ from backstory._readers.agent import Ref, Warn, ref_to_files
 from backstory._readers.codex.folders import Folder, Rollout, look_into
 from backstory._readers.decoding import parse
 from backstory._readers.files import read_document, stamp
+from backstory._readers.originals import Original
 from backstory._readers.probe import probe
 
 SOURCE = "codex"
 _ROOTS = ("archived_sessions", "sessions")  # of two files with one id, the later is the one in use
+_TITLES = "session_index.jsonl"
 _MARGIN = 2  # days: folders are named in local time, and records in UTC
 
 Day = tuple[int, ...]  # year, month and day, or as much of that as a folder stands for
@@ -76,6 +78,13 @@ class Surroundings:
     def title(self, id: str) -> str:
         return _titles(self._home).get(id, "") if self._home else ""
 
+    def title_records(self, id: str) -> Iterator[Original]:
+        """Yield a session's part of the file of titles, if it has a title."""
+        if self._home and self.title(id):
+            index = self._home / _TITLES
+            lines = [line for line in read_document(index).splitlines(keepends=True) if id.encode() in line]
+            yield Original(index, lambda target: target.write_bytes(b"".join(lines)), is_shared=True)
+
     def find(self, ids: Iterable[str]) -> list[Rollout]:
         """Return the files of each of these threads, in the order that they were written."""
         folders = self._folders(_ALWAYS)
@@ -129,7 +138,7 @@ def _descendants(id: str, folders: list[Folder]) -> Iterator[Rollout]:
 
 
 def _titles(home: Path) -> dict[str, str]:
-    index = home / "session_index.jsonl"
+    index = home / _TITLES
     return _read_titles(index, stamp(index))
 
 

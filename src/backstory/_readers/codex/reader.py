@@ -1,16 +1,17 @@
 """Reads a Codex session: its own rollout, and those of its subagents at any depth."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from backstory._graph.model import Run
 from backstory._readers.codex import layout
 from backstory._readers.codex.folders import Rollout, id_in_name, part_in
-from backstory._readers.codex.history import turns_in
+from backstory._readers.codex.history import turns_in, write_turn_ids
 from backstory._readers.codex.records import Record
 from backstory._readers.codex.rollout import RolloutReader
 from backstory._readers.driver import Feed, LineLog, LineReader
+from backstory._readers.originals import Original
 from backstory._readers.subagents import note_missing
 
 
@@ -19,6 +20,17 @@ def open_session(path: Path) -> LineLog:
     path = layout.plain_twin(path).absolute()
     parts = layout.Surroundings(path).find([id_in_name(path)]) if part_in(path.name) else []
     return LineLog(Path(parts[0].path) if parts else path, partial(CodexReader, continuations=parts[1:]))
+
+
+def originals(path: Path) -> Iterator[Original]:
+    """Yield a session's files. Only reading it finds the subagents whose own headers do not name their parent."""
+    log = open_session(path)
+    reader = log.reader
+    assert isinstance(reader, CodexReader)
+    yield from map(Original, (path, *log.paths))
+    yield from layout.Surroundings(reader.path).title_records(log.run.id)
+    for other in reader.consulted:
+        yield Original(other, partial(write_turn_ids, other), is_shared=True)
 
 
 class CodexReader(LineReader[Record]):
@@ -33,6 +45,7 @@ class CodexReader(LineReader[Record]):
         # One file for each key, though it may come to have a twin.
         self._companions = {Path(rollout.path): rollout for rollout in continuations}
         self._other_turns: dict[str, set[str] | None] = {}
+        self.consulted: list[Path] = []  # other sessions' rollouts, which tell what a fork has copied from them
 
     def companions(self) -> list[Path]:
         run = self.run
@@ -73,6 +86,7 @@ class CodexReader(LineReader[Record]):
         if reader := self._reader_of(id):
             return reader.turn_ids
         if id not in self._other_turns:
-            parts = self._surroundings.find([id])
-            self._other_turns[id] = {turn for part in parts for turn in turns_in(Path(part.path))} if parts else None
+            parts = [Path(part.path) for part in self._surroundings.find([id])]
+            self._other_turns[id] = {turn for part in parts for turn in turns_in(part)} if parts else None
+            self.consulted += parts
         return self._other_turns[id]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import LineLog, Log
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 
@@ -27,6 +28,11 @@ class CopilotCli(Agent):
             record.get("type") in ("session.start", "user.message", "assistant.message") and "data" in record
             for record in start.records
         )
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.copilot.layout import files_of
+
+        return map(Original, files_of(path))
 
     def open(self, path: Path, id: str | None) -> Log:
         from backstory._readers.copilot.reader import CopilotReader

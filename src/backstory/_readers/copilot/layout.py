@@ -25,7 +25,11 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
 def _session_in(path: Path) -> Iterator[Ref]:
     header = first_record(path)
     if header.get("type") == "session.start" or path.parent.parent.name == "session-state":
-        yield ref_to_files(SOURCE, session_id(path, header), path, path.with_name(_WORKSPACE))
+        yield ref_to_files(SOURCE, session_id(path, header), *files_of(path))
+
+
+def files_of(log: Path) -> list[Path]:
+    return [log, log.with_name(_WORKSPACE)]
 
 
 def session_id(path: Path, header: dict[str, Any]) -> str:

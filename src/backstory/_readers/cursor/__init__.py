@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import Log
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 
@@ -32,6 +33,11 @@ class Cursor(Agent):
         from backstory._readers.cursor.sessions import recognises
 
         return recognises(start)
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.cursor.sessions import originals
+
+        return originals(path, id)
 
     def open(self, path: Path, id: str | None) -> Log:
         from backstory._readers.cursor.sessions import open_session

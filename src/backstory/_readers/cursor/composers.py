@@ -14,6 +14,7 @@ from backstory._readers.decoding import Decoder, moment
 
 TABLE = "cursorDiskKV"
 _COMPOSER = "composerData"
+_OF_A_COMPOSER = ("bubbleId", "codeBlockDiff", "messageRequestContext")  # their keys go on with its id
 _UNDER = f"FROM {TABLE} WHERE key > ?1 || ':' AND key < ?1 || ';'"  # the keys with this prefix, by the index
 _POINTS_BACK = re.compile(rb'"subagentSpawnTaskToolCallId": ?"[^"]')
 _STILL_GROWING = 4  # of a conversation's last bubbles
@@ -88,3 +89,20 @@ class Composers:
                 rows = self._connection.execute("SELECT composerId FROM composerHeaders WHERE isSubagent")
                 return {id for (id,) in rows}
         return set()
+
+
+class NotingComposers(Composers):
+    """This notes which rows belong to the conversations that are read through it."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self.noted: set[str] = set()
+
+    def value(self, key: str) -> bytes:
+        self.noted.add(key)  # a file's content has a key that names no conversation
+        return super().value(key)
+
+    def get(self, id: str) -> Composer | None:
+        for kind in _OF_A_COMPOSER:
+            self.noted.update(f"{kind}:{id}:{key}" for key in self.keys(f"{kind}:{id}"))
+        return super().get(id)

@@ -1,7 +1,7 @@
 """Recognises, finds and opens Cursor's sessions."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -9,14 +9,15 @@ from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
 from backstory._readers.agent import Ref, Warn, matching, pick_session, ref_to_files, refs_in_each
 from backstory._readers.cursor import layout, store
-from backstory._readers.cursor.composers import TABLE, Composers
+from backstory._readers.cursor.composers import TABLE, Composers, NotingComposers
 from backstory._readers.cursor.conversation import SOURCE
 from backstory._readers.cursor.editor import EditorReader
 from backstory._readers.cursor.merge import merge
 from backstory._readers.cursor.transcript import PLAIN_OPENING, open_transcript
-from backstory._readers.database import database, report_unknown_tables, session_version, tables_of
+from backstory._readers.database import Rows, copy_rows, database, report_unknown_tables, session_version, tables_of
 from backstory._readers.driver import Log, Snapshot
 from backstory._readers.files import stamp
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe, probe
 
 
@@ -58,14 +59,17 @@ def _open_editor(path: Path, wanted: str | None) -> Log:
     def load() -> Run:
         run = Run()
         with database(path) as connection:
-            composers = Composers(connection, run.problems)
-            if (composer := composers.get(id)) is None:
-                raise UnreadableLog(f"the conversation {id} in {path} is damaged or gone")
-            EditorReader(composers, run, id).read(composer)
+            _read_editor(Composers(connection, run.problems), run, path, id)
         return run
 
     version = session_version(path, lambda connection: Composers(connection).stamp(id, Composers(connection).get(id)))
     return _with_transcript(load, version, layout.transcript_of(layout.home_near(path), id))
+
+
+def _read_editor(composers: Composers, run: Run, path: Path, id: str) -> None:
+    if (composer := composers.get(id)) is None:
+        raise UnreadableLog(f"the conversation {id} in {path} is damaged or gone")
+    EditorReader(composers, run, id).read(composer)
 
 
 def _with_transcript(load: Callable[[], Run], version: Callable[[], str], transcript: Path | None) -> Log:
@@ -86,6 +90,25 @@ def _with_transcript(load: Callable[[], Run], version: Callable[[], str], transc
         return runs[0] if errors else merge(*runs)
 
     return Snapshot(load_both, lambda: f"{version()} {stamp(*layout.files_of(transcript))}")
+
+
+def originals(path: Path, id: str) -> Iterator[Original]:
+    """Yield the parts of each store that `open_session` merges."""
+    tables = probe(path, 1).tables
+    if TABLE in tables:
+        yield _editor_rows(path, id)
+    elif store_path := path if tables else layout.store_of(path):
+        yield from store.originals(store_path)
+    transcript = layout.transcript_of(layout.home_near(path), id) if tables else path
+    yield from map(Original, layout.files_of(transcript))
+
+
+def _editor_rows(path: Path, id: str) -> Original:
+    with database(path) as connection:
+        composers = NotingComposers(connection)
+        _read_editor(composers, Run(), path, id)
+    rows = Rows(TABLE, "key", sorted(composers.noted), looked_up_by="key")
+    return Original(path, partial(copy_rows, path, [rows]), is_shared=True)
 
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -12,9 +13,10 @@ from backstory._errors import UnreadableLog
 from backstory._graph.model import Problems, Run
 from backstory._readers.calls import Result
 from backstory._readers.cursor.conversation import Conversation, Session, unpacked
-from backstory._readers.database import database, database_files
+from backstory._readers.database import Rows, copy_rows, database, database_files
 from backstory._readers.decoding import Decoder, content_text, moment
 from backstory._readers.files import read_document
+from backstory._readers.originals import Original
 from backstory._readers.tools import exit_code
 from backstory._terms import Status
 
@@ -71,6 +73,12 @@ def has_tables(tables: frozenset[str]) -> bool:
 
 def files_of(path: Path) -> tuple[Path, ...]:
     return (*database_files(path), path.with_name("meta.json"))
+
+
+def originals(path: Path) -> list[Original]:
+    """Describe a store. All of it is one session's, but some of its rows may be in its write-ahead log."""
+    tables = [Rows("meta"), Rows("blobs", looked_up_by="id")]
+    return [Original(path, partial(copy_rows, path, tables)), Original(path.with_name("meta.json"))]
 
 
 def session_id(path: Path) -> str:

@@ -12,6 +12,7 @@ from backstory._errors import UnreadableLog
 from backstory._readers.agent import Ref, Warn, entries, is_plain_name, matching, ref_to_files
 from backstory._readers.decoding import parse
 from backstory._readers.files import opened, read_document
+from backstory._readers.originals import files_within
 
 SOURCE = "gemini_cli"
 _SUFFIXES = (".json", ".jsonl")
@@ -88,15 +89,27 @@ def subagent_logs(path: Path, id: str) -> list[Path]:
     return list(logs.values())
 
 
+def files_of(path: Path, id: str) -> Iterator[Path]:
+    subagents = subagent_logs(path, id)
+    yield from (path, *parts(path, id), *subagents, _project_root_file(path))
+    for owner in filter(is_plain_name, (id, *(log.stem for log in subagents))):
+        if not (folder := saved_outputs(path, owner)).is_symlink():
+            yield from files_within(folder)
+
+
 def parent_id(subagent_log: Path) -> str:
     return subagent_log.parent.name if subagent_log.parent.parent.name == "chats" else ""
 
 
 def project_root(path: Path) -> str:
     try:
-        return read_document(_chats(path).parent / ".project_root").decode("utf-8", "replace").strip()
+        return read_document(_project_root_file(path)).decode("utf-8", "replace").strip()
     except UnreadableLog:
         return ""
+
+
+def _project_root_file(path: Path) -> Path:
+    return _chats(path).parent / ".project_root"
 
 
 def saved_outputs(path: Path, id: str) -> Path:

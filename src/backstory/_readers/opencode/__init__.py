@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.driver import Log
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 
@@ -25,6 +26,11 @@ class OpenCode(Agent):
         from backstory._readers.opencode.sessions import recognises
 
         return recognises(start)
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.opencode.sessions import originals
+
+        return originals(path, id)
 
     def open(self, path: Path, id: str | None) -> Log:
         from backstory._readers.opencode.sessions import open_session

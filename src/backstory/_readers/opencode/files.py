@@ -12,7 +12,7 @@ from backstory._readers.agent import Ref, Warn, is_plain_name, matching, ref_to_
 from backstory._readers.decoding import NO_JSON, Decoder
 from backstory._readers.driver import Snapshot
 from backstory._readers.files import read_document, stamp
-from backstory._readers.opencode.reader import SOURCE, family_of, read_session
+from backstory._readers.opencode.reader import SOURCE, family_of, read_session, sessions_in
 from backstory._readers.opencode.records import Session, StoredMessage
 
 
@@ -101,6 +101,12 @@ class _Folders:
             for message in self._files("message", member)[-2:]:
                 yield from (message, *self._files("part", message.stem))
 
+    def all_files(self, run: Run) -> Iterator[Path]:
+        for member in filter(is_plain_name, sessions_in(run, self)):
+            yield self._project / f"{member}.json"
+            for message in self._files("message", member):
+                yield from (message, *self._files("part", message.stem))
+
     def _files(self, kind: str, owner: str) -> list[Path]:
         return list(matching(self.storage / kind / owner, "*.json")) if is_plain_name(owner) else []
 
@@ -123,6 +129,10 @@ def open_stored(path: Path) -> Snapshot:
         return run
 
     return Snapshot(load, lambda: stamp(*_folders(path.parent).changing_files(path.stem)))
+
+
+def stored_files(path: Path, run: Run) -> list[Path]:
+    return list(_folders(path.parent).all_files(run))
 
 
 def _session(path: Path) -> Session:

@@ -185,6 +185,12 @@ def _model_call(tokens: Tokens, info: Info, at: datetime | None) -> ModelCall:
     return call
 
 
+def sessions_in(run: Run, store: Store) -> list[str]:
+    """Return the ids of all the sessions that a run was read from. A call may name one that has no parent."""
+    named = {run.id, *(alias.partition(":")[0] for alias in run.subagents)}
+    return sorted({member for id in named for member in family_of(id, store)})
+
+
 def family_of(id: str, store: Store) -> list[str]:
     """Return a session and its descendants, each once even if their parents form a cycle."""
     family, known = [id], {id}

@@ -7,6 +7,7 @@ from pathlib import Path
 from backstory._readers.agent import Ref, Warn, matching, refs_in_each
 from backstory._readers.driver import Log
 from backstory._readers.opencode import files, tables
+from backstory._readers.originals import Original, saved_outputs
 from backstory._readers.probe import Probe, probe
 
 _EXPORT = re.compile(rb'\{\s*"(?:info|messages)"\s*:\s*[{\[]')
@@ -27,6 +28,15 @@ def open_session(path: Path, session: str | None) -> Log:
     if start.tables:
         return tables.open_session(path, session)
     return files.open_export(path) if _EXPORT.match(start.head) else files.open_stored(path)
+
+
+def originals(path: Path, id: str) -> Iterator[Original]:
+    start, run = probe(path, 2), open_session(path, id).run
+    if start.tables:
+        yield tables.session_rows(path, run)
+    else:
+        yield from map(Original, [path] if _EXPORT.match(start.head) else [path, *files.stored_files(path, run)])
+    yield from map(Original, saved_outputs(run))
 
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:

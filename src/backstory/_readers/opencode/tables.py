@@ -5,6 +5,7 @@ of the work, so a message that is in both is taken from the old tables.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from heapq import merge
 from operator import itemgetter
 from pathlib import Path
@@ -13,10 +14,11 @@ from sqlite3 import Connection
 from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
 from backstory._readers.agent import Ref, Warn, pick_session
-from backstory._readers.database import database, report_unknown_tables, session_version, tables_of
+from backstory._readers.database import Rows, copy_rows, database, report_unknown_tables, session_version, tables_of
 from backstory._readers.driver import Snapshot
-from backstory._readers.opencode.reader import SOURCE, family_of, read_session
+from backstory._readers.opencode.reader import SOURCE, family_of, read_session, sessions_in
 from backstory._readers.opencode.records import Session, StoredMessage, Times
+from backstory._readers.originals import Original
 
 _SESSION_TABLES = ("session_v2", "session")  # a session's row in the first is the current one
 _CONTENT_TABLES = ("message", "part", "session_message", "session_part")
@@ -65,6 +67,16 @@ def open_session(path: Path, wanted: str | None) -> Snapshot:
             raise UnreadableLog(f"{path} holds no session")
     version = session_version(path, lambda connection: _Tables(connection, path).stamp(id))
     return Snapshot(lambda: _load(path, id), version)
+
+
+def session_rows(path: Path, run: Run) -> Original:
+    """Describe the rows of a session and of its subagents."""
+    with database(path) as connection:
+        ids = sessions_in(run, _Tables(connection, path))
+    wanted = [Rows(table, "id", ids, "id") for table in _SESSION_TABLES]
+    for table in _CONTENT_TABLES:
+        wanted.append(Rows(table, "session_id", ids, "message_id" if table.endswith("part") else "session_id"))
+    return Original(path, partial(copy_rows, path, wanted), is_shared=True)
 
 
 def _load(path: Path, id: str) -> Run:

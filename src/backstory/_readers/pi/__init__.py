@@ -8,6 +8,7 @@ from backstory._readers.agent import Agent, Machine, Ref, Warn
 from backstory._readers.decoding import parse
 from backstory._readers.driver import LineLog, Log
 from backstory._readers.files import read_document
+from backstory._readers.originals import Original
 from backstory._readers.probe import Probe
 
 
@@ -28,6 +29,11 @@ class Pi(Agent):
         from backstory._readers.pi.sessions import recognises
 
         return recognises(start)
+
+    def originals(self, path: Path, id: str) -> Iterable[Original]:
+        from backstory._readers.pi.subagents import logs_of
+
+        return map(Original, [path, *logs_of(path)])
 
     def open(self, path: Path, id: str | None) -> Log:
         from backstory._readers.pi.reader import PiReader

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from itertools import groupby
 
-from backstory._index.models import MATCH_END, MATCH_START, Choices, Hit, Listing, Place
+from backstory._index.models import MATCH_END, MATCH_START, Choices, Expiring, Hit, Listing, Place
 from backstory._sealed import Sealed
 from backstory._views import wording
 from backstory._views.html.engine import ROWS_PER_PAGE, render
@@ -14,7 +14,13 @@ Options = dict[str, list[tuple[str, str]]]  # by the name of a filter's control,
 _MOST_OPTIONS = 150
 
 
-def sessions(listing: Sealed[Listing], options: Options, running: set[str], pages: range) -> str:
+def sessions(
+    listing: Sealed[Listing],
+    options: Options,
+    running: set[str],
+    pages: range,
+    expiring: Sealed[Expiring] | None = None,
+) -> str:
     """Draw the listing's rows, which are those of these pages."""
     rows, total = listing.value.rows, listing.value.total
     newer = min(pages.start * ROWS_PER_PAGE, total)
@@ -25,6 +31,7 @@ def sessions(listing: Sealed[Listing], options: Options, running: set[str], page
         pages=pages,
         days=[(day, list(group)) for day, group in groupby(rows, lambda row: _day(row.active_at))],
         newer=newer,
+        expiring=expiring and expiring.value,
         older=total - newer - len(rows),
     )
 

@@ -1,6 +1,7 @@
 """Many sessions in a terminal: lists, hits, exposed secrets and the doctor's report."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 from operator import attrgetter
@@ -10,13 +11,14 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from backstory._index.models import MATCH_END, MATCH_START, Checkup, Exposed, Hit, Listing, Place, Row
+from backstory._index.models import MATCH_END, MATCH_START, ArchiveState, Checkup, Exposed, Hit, Listing, Place, Row
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import wording
 from backstory._views.terminal.parts import Indented, dotted, line, text
 
 _SHORT_ID = 8
+_ARCHIVED_SIGN = "*"
 _MOST_PLACES = 5  # of the sessions or prompts in which one secret came up
 _CATEGORY_HEADINGS = {
     "token": "Vendor tokens and private keys",
@@ -41,6 +43,8 @@ def draw_listing(console: Console, sealed: Sealed[Listing]) -> None:
         total.append(f"{wording.dollars(sums.cost_usd, sums.cost_is_floor)} at list price")
     console.print()
     console.print(dotted([*total, text("open one with `backstory show ID`", "dim")]))
+    if any(row.is_archived for row in listing.rows):
+        console.print(f"{_ARCHIVED_SIGN} archived: its log is gone, or holds less", style="dim")
     if older := listing.total - len(listing.rows):
         console.print(f"… {plural(older, 'older session')}: raise --limit", style="cut")
 
@@ -56,7 +60,7 @@ def _cells(row: Row, ids: dict[str, str], now: datetime) -> dict[str, Text]:
     session, totals = row.session, row.session.totals
     changed = totals and (totals.added_lines or totals.removed_lines)
     cells = {
-        "ID": line(ids[session.run_id], "cyan"),
+        "ID": line(ids[session.run_id], "cyan") + line(f" {_ARCHIVED_SIGN}" * row.is_archived, "dim"),
         "Age": line(wording.age(row.active_at, now), "dim"),
         "Agent": line(row.agent),
         "Project": line(row.project),
@@ -158,7 +162,8 @@ def _heading(row: Row, detail: str) -> Text:
     title = line(wording.title(row.session), "bold")
     title.truncate(60, overflow="ellipsis")
     when = wording.local_time(row.active_at, "%Y-%m-%d")
-    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim")])
+    mark = [text("archived", "dim")] if row.is_archived else []
+    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim"), *mark])
 
 
 def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:
@@ -173,8 +178,25 @@ def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:
             console.print(text("\n".join(f"  {wording.one_line(problem)}" for problem in problems)), soft_wrap=True)
     absent = "" if checkup.config_exists else " (not there, and not needed)"
     console.print(text(f"\nCache   {checkup.cache} (safe to delete)\nConfig  {checkup.config}{absent}"), soft_wrap=True)
-    for advice in checkup.advice:
+    if archive := checkup.archive:
+        console.print(text(f"Archive {archive.path} ({_archive_state(archive)})"), soft_wrap=True)
+    for advice in [*(_archive_advice(archive) if archive else ()), *checkup.advice]:
         console.print(f"\n{advice}", style="cut")
+
+
+def _archive_state(archive: ArchiveState) -> str:
+    held = f"{plural(archive.sessions, 'session')} in {wording.size(archive.bytes)}, verified"
+    states = [held] if archive.sessions else []
+    states += [f"{plural(archive.unreadable, 'file')} could not be read"] if archive.unreadable else []
+    return "; ".join([*(states or ["no sessions"]), *["automatic"] * archive.auto])
+
+
+def _archive_advice(archive: ArchiveState) -> Iterator[str]:
+    if archive.expiring.sessions:
+        always = "" if archive.auto else " With `auto = true` under `[archive]` in the config file, every command does."
+        yield f"{wording.expiry(archive.expiring)} `backstory archive` keeps a copy.{always}"
+    if archive.unreadable:
+        yield "If a damaged session's log is still there, `backstory archive --verify` copies it again."
 
 
 def _place(place: Place) -> Text:

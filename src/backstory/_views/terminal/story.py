@@ -64,7 +64,7 @@ def _draw_header(console: Console, story: Story) -> None:
     console.print(dotted([plural(session.prompts_total, "prompt"), *effects(session.totals), *wording.spent(session)]))
     facts = {
         "Models": ", ".join(session.models),
-        "Log": story.log_path,
+        "Log": f"archived; to put it back: {story.restore}" if story.restore else story.log_path,
         "Resume": story.resume,
         "Parent": story.parent_id,
     }
