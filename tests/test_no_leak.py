@@ -7,13 +7,15 @@ a test of its own, and adds that table to `COMMANDS` or `REQUESTS`.
 """
 
 import json
+import shutil
 from fnmatch import fnmatchcase
 
 import pytest
 
 from support import secrets
 from support.claude import ClaudeLog
-from support.command import json_of
+from support.command import json_of, output_of
+from support.packs import compressed, records_in
 from support.repository import Repo, code
 from support.server import Server
 from support.story import TELLERS, Story
@@ -38,6 +40,7 @@ SESSION_COMMANDS = [
     "show {log} --prompt 1 --full",
     "show {last_log} --prompts 1-2 --cost --json",
     "show {last_log} -o {out}/{token}.{format}",
+    "pack --session {last_log} --author {planted} -o {out}/{token}.pack --json",
     "mask < {planted} {key}",
 ]
 SESSION_MISTAKES = [
@@ -91,6 +94,8 @@ REPOSITORY_COMMANDS = [
     "review -o {out}/whole.{format} --whole",
     "why {file}:1-99",
     "why {file}:1-99 --json --full --rev HEAD",
+    "pack -o {out}/reasons.pack",
+    "pack --pr 7 --whole -o {out}/whole.pack",
     "blame {file}",
     "blame {file} --json",
     "blame {file} --rev HEAD --contents - < {planted} {key}",
@@ -120,9 +125,31 @@ OPERATOR_MISTAKES = [
     "team serve --port 0 --host 127.0.0.1 --proxy 127.0.0.2 --url {planted} --database {database}",
 ]
 
+# `{pack}` was written by hand: it has secrets, markup and control characters in every field.
+PACK_COMMANDS = [
+    "list --from {pack}",
+    "list --from {pack} --cost --json",
+    "search --from {pack} --deep notes",
+    "search --from {pack} notes --json",
+    "audit --from {pack}",
+    "doctor --from {pack}",
+    "show {pack}",
+    "show {pack} --json",
+    "show {pack} --prompt 1 --full",
+    "show --from {pack} {id} -o {out}/session.{format}",
+    "pack --from {pack} --session {id} -o {out}/again.pack",
+    "review --from {pack}",
+    "review --from {pack} --whole -o {out}/review.{format}",
+    "blame --from {pack} tax.py",
+    "why --from {pack} tax.py:1",
+    "why --from {pack} tax.py:1 --json",
+]
+SERVE_PACK = "serve --port 0 --no-open --from {pack}"
+
 COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
 COMMANDS += [*OPERATOR_COMMANDS, *OPERATOR_MISTAKES]
 COMMANDS += ARCHIVE_COMMANDS
+COMMANDS += [*PACK_COMMANDS, SERVE_PACK]
 REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
 # The keys are patterns, as a shell reads them.
 EXEMPT = {
@@ -170,12 +197,12 @@ def test_no_way_out_is_left_out(monkeypatch):
     assert [pattern for pattern in EXEMPT if not any(fnmatchcase(way, pattern) for way in unswept)] == []
 
 
-def in_every_string(value, suffix, name=""):
+def in_every_string(value, suffix, name="", spared=STRUCTURE):
     if isinstance(value, dict):
-        return {key: in_every_string(inner, suffix, key) for key, inner in value.items()}
+        return {key: in_every_string(inner, suffix, key, spared) for key, inner in value.items()}
     if isinstance(value, list):
-        return [in_every_string(inner, suffix, name) for inner in value]
-    return value + suffix if isinstance(value, str) and name not in STRUCTURE else value
+        return [in_every_string(inner, suffix, name, spared) for inner in value]
+    return value + suffix if isinstance(value, str) and name not in spared else value
 
 
 def tell_everywhere(home, planted):
@@ -264,3 +291,64 @@ def test_an_operators_commands(home, values):
 
     assert b"ghp_xxxx" in written(values["out"])[f"{values['out']}/team.db"]
     assert_clean(home, outputs | written(values["out"]), has_cache=False)
+
+
+def test_a_ranges_pack_leaves_out_all_but_the_reasons(home, tmp_path):
+    repo = Repo(home)
+    log = repo.session("Draft my letter to the landlord about the okapi")
+    log.raw({"type": "custom-title", "customTitle": "The okapi letter"})
+    log.spawn("Look up the okapi").say("An okapi is shy.")
+    log.say("Here is the okapi letter.")
+    log.prompt("Add a module that works out the tax for each basket in the shop, with the usual rates")
+    log.read("okapi/pay.csv", "okapi,182000")
+    log.write("okapi/draft.md", "Ask the okapi keeper\n")
+    log.run("cat okapi.txt", "[main 1a2b3c4] Feed the okapi", failed=True)
+    repo.write(log, "tax.py", code("tax"))
+    repo.put("rate.py", code("rate"))
+    log.run(f"cat > rate.py <<'END'\n{code('rate')}END\necho okapi > okapi.log", "okapi")
+    repo.commit("Add tax", by=log, command="echo okapi; git add -A && git commit -m 'Add tax'")
+    log.say("The tax is in.")
+    log.prompt("Now find out what an okapi eats in the winter, and where to buy that")
+
+    said = output_of("pack", "-o", tmp_path / "tax.pack", cwd=repo.path)
+
+    (held,) = written(tmp_path).values()
+    assert all(text in held for text in (b"works out the tax", b"compute_tax", b"compute_rate", b"is in."))
+    assert b"okapi" not in held + said.encode()
+
+
+def test_a_pack_made_by_hand(home, planted, values, tmp_path_factory):
+    repo, pack = Repo(home), tmp_path_factory.mktemp("given") / "given.pack"
+    log = repo.session("Add the notes on tax")
+    log.spawn("Check the rate").say("It is fine.")
+    repo.write(log, "tax.py", code("tax"))
+    repo.commit("Add tax", by=log)
+    log.say("Done.")
+    log.prompt("Thanks")
+    log.raw({"type": "custom-title", "customTitle": "Tax"})
+    output_of("pack", "--whole", "--author", "Ada", "-o", pack, cwd=repo.path)
+    shutil.rmtree(home / ".claude")
+    hostile = f"\n{planted} <script>alert(1)</script> [a](javascript:b) \x1b]0;title\x07 \x00\x9b\u202e"
+    spared = {"format", "type", "kind", "verb", "status", "action", "at", "packed_at", "started_at", "ended_at"}
+    header, *records = (in_every_string(record, hostile, spared=spared) for record in records_in(pack.read_bytes()))
+    header["author"] = f"<script>alert(1)</script>\x1b[2J\x07 {TOKEN}"
+    for call in (record for record in records if record.get("verb") == "edit"):
+        call["files"].append(call["files"][0] | {"path": "~/shop/tax.py"})  # so that it still explains the lines
+    pack.write_bytes(compressed([header, *records]))
+    values |= {"pack": pack, "id": log.id}
+
+    outputs = printed(PACK_COMMANDS, values, cwd=repo.path)
+    terminal = b"".join(output for line, output in outputs.items() if "--json" not in line).decode()
+    outputs |= written(values["out"])
+    server = Server(*SERVE_PACK.format(pack=pack).split(), cwd=repo.path)
+    try:
+        outputs |= served(server, [*SESSION_REQUESTS, "GET /fragments/review"], values)
+    finally:
+        outputs["the server's errors"] = server.stop().encode()
+
+    assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.7 * len(outputs)
+    assert_clean(home, outputs)
+    assert set(terminal).isdisjoint("\x1b\x07\x00\x9b\u202e")
+    pages = {name: page for name, page in outputs.items() if name.endswith(".html") or b"text/html" in page[:500]}
+    assert len(pages) > 6
+    assert [name for name, page in pages.items() if b"<script>alert" in page or b'="javascript:' in page] == []

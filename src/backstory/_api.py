@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._graph.builder import Graph, wrap
+from backstory._packs.source import open_pack
 from backstory._readers.agent import Machine, ignore
 from backstory._readers.registry import open_log
 from backstory._sources.folders import agent_folders, this_machine
@@ -23,11 +24,11 @@ class SessionRef(Struct, frozen=True):
 
 
 def read(path: str | os.PathLike[str], *, session: str | None = None) -> Graph:
-    """Read one agent's log, with its subagents. The format is recognised from the content.
+    """Read one agent's log, with its subagents, or a pack. The format is recognised from the content.
 
-    In a database of many sessions, `session` picks one by id; the default is the latest top-level one.
+    Of many sessions, `session` picks one by id. The default is a database's latest top-level one, and a pack's first.
     """
-    return wrap(open_log(Path(path), session).run)
+    return wrap((open_pack(Path(path), session, ignore) or open_log(Path(path), session)).run)
 
 
 def discover(home: str | os.PathLike[str] | None = None) -> Iterator[SessionRef]:

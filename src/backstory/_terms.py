@@ -9,6 +9,7 @@ Format = Literal["html", "md"]  # of an export
 InputKind = Literal["prompt", "command", "aside", "system", "other"]  # of a turn in a pack
 SteeringKind = Literal["answer", "correction", "plan"]
 
+PACK_FORMAT = "backstory-pack"  # what a pack's first line calls it
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
 # The audit's secrets, the most urgent first, are known by its own form, by its context, or look made up.
 Category = Literal["token", "other", "fixture"]

@@ -13,7 +13,7 @@ from backstory._packs.convert import to_records, to_run
 from backstory._packs.limits import PackLimits
 from backstory._packs.merge import merge
 from backstory._packs.prompts import by_prompt
-from backstory._packs.reader import BadPack, LaterPack, NotAPack, OversizedPack, PackReader
+from backstory._packs.reader import BadPack, LaterPack, NotAPack, OversizedPack, PackReader, read_frame
 from backstory._readers.zstandard import zstd
 from backstory._shell.calls import steps_of
 from backstory._transcript.ownership import Outline
@@ -53,9 +53,9 @@ def test_it_is_read_from_a_stream_that_cannot_seek():
 
 
 def test_one_session_is_read_without_those_before_it():
-    reader = PackReader(PACK, "some.pack")
+    listed = PackReader(PACK, "some.pack").header.sessions[1]
 
-    assert reader.jump_to(reader.header.sessions[1]) == SESSIONS[1]
+    assert read_frame(io.BytesIO(PACK[-listed.from_end :]), "some.pack", listed) == SESSIONS[1]
 
 
 def test_a_cut_at_any_byte_or_line_is_noticed():

@@ -74,4 +74,5 @@ def runs(texts=None):
         problems=filled(model.Problems, notes=few(texts)),
         user_email=st.just(""),
         is_reduced=st.just(False),
+        packing=st.none(),
     )

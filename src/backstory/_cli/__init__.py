@@ -16,7 +16,7 @@ from backstory._errors import BackstoryError
 _JOBS = {
     "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame"},
     "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show"},
-    "Keep and share sessions": {"archive": "archive"},
+    "Keep and share sessions": {"archive": "archive", "pack": "pack"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},
     "Share with a team": {"team": "team"},
     "Get started": {"demo": "demo", "doctor": "doctor"},
@@ -30,7 +30,7 @@ class _Commands(click.Group):
         return list(_MODULES)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_for_viewer = not args or args[0].startswith(("--port", "--no-open"))
+        is_for_viewer = not args or args[0].startswith(("--port", "--no-open", "--from"))
         return super().parse_args(ctx, ["serve", *args] if is_for_viewer else args)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:

@@ -1,8 +1,9 @@
 """What every command shares: the library and the two output streams."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
@@ -23,12 +24,13 @@ _MOST_WARNINGS = 10
 
 class App:
     def __init__(self) -> None:
+        self.from_paths: Sequence[Path] = ()
         self._warned: set[str] = set()
         self.has_missed = False  # whether a warning has said that something could not be read
 
     @cached_property
     def setup(self) -> Setup:
-        return Setup.of_user(self.warn)
+        return Setup.of_user(self.warn).reading(self.from_paths)
 
     @cached_property
     def library(self) -> FullLibrary:

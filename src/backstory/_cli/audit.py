@@ -2,13 +2,14 @@ import click
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import json_option
+from backstory._cli.options import from_option, json_option
 from backstory._index.filters import Filter
 
 
 @click.command("audit")
 @filters
 @click.option("--check", is_flag=True, help="Exit 1 if there is a finding, or a log cannot be read.")
+@from_option
 @json_option
 @click.pass_obj
 def command(app: App, filter: Filter, check: bool, as_data: bool) -> int:

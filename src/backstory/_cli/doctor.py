@@ -1,10 +1,11 @@
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import json_option
+from backstory._cli.options import from_option, json_option
 
 
 @click.command("doctor")
+@from_option
 @json_option
 @click.pass_obj
 def command(app: App, as_data: bool) -> None:

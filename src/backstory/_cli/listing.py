@@ -2,7 +2,7 @@ import click
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import cost_option, json_option
+from backstory._cli.options import cost_option, from_option, json_option
 from backstory._index.filters import Filter
 
 _SCREENFUL = 50
@@ -14,6 +14,7 @@ _SCREENFUL = 50
     "--limit", type=click.IntRange(1), metavar="N", help=f"Only the latest N. [default: {_SCREENFUL} on a terminal]"
 )
 @cost_option
+@from_option
 @json_option
 @click.pass_obj
 def command(app: App, filter: Filter, limit: int | None, cost: bool, as_data: bool) -> None:

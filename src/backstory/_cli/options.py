@@ -1,5 +1,7 @@
 """Options that several commands take."""
 
+from pathlib import Path
+
 import click
 
 json_option = click.option("--json", "as_data", is_flag=True, help="Print JSON.")
@@ -13,3 +15,19 @@ port_option = click.option(
     help=f"Listen on this port; 0 is any free one. [default: {DEFAULT_PORT}, or the next free one]",
 )
 no_open_option = click.option("--no-open", is_flag=True, help="Only print the address; open no browser.")
+
+
+def _add_paths(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
+    context.obj.from_paths = paths
+
+
+from_option = click.option(
+    "--from",
+    multiple=True,
+    type=click.Path(exists=True, readable=False, path_type=Path),
+    callback=_add_paths,
+    expose_value=False,
+    is_eager=True,
+    metavar="PATH",
+    help="Also read this pack, this log, or a folder of either; may be repeated.",
+)

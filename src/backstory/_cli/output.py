@@ -33,14 +33,19 @@ def format_of(path: Path) -> Format:
 
 
 def write_export(app: App, path: Path, text: str, masked: int, cuts: str = "") -> None:
-    """Write all of `text` or leave `path` as it was, and tell the user."""
+    """Write an export, and tell the user."""
     from backstory._views.wording import masking_note
 
+    write_file(path, text.encode())
+    app.say(" ".join(filter(None, (f"wrote {path}.", cuts, masking_note(masked)))))
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Write all of `data`, or leave `path` as it was."""
     try:
-        _replace(Path(os.path.realpath(path)), text.encode())
+        _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise BackstoryError(f"cannot write {path}: {error.strerror or error}; nothing was changed") from None
-    app.say(" ".join(filter(None, (f"wrote {path}.", cuts, masking_note(masked)))))
 
 
 def _replace(path: Path, data: bytes) -> None:

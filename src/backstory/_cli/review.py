@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import json_option, no_open_option, port_option
+from backstory._cli.options import from_option, json_option, no_open_option, port_option
 from backstory._cli.output import format_of, output_option, write_export
 from backstory._library.full import FullLibrary
 
@@ -33,6 +33,7 @@ class _WithPaths(click.Command):
 @click.option("--all-prompts", is_flag=True, help="With -o: also the sessions' prompts that contributed nothing.")
 @click.option("--whole", is_flag=True, help="With -o: the whole sessions, not only the reasons for the change.")
 @click.option("--full", is_flag=True, help="With -o: cut nothing. Secrets stay masked.")
+@from_option
 @json_option
 @click.pass_obj
 def command(

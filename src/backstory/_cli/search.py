@@ -2,7 +2,7 @@ import click
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import json_option
+from backstory._cli.options import from_option, json_option
 from backstory._index.filters import Filter
 from backstory._library.library import DEFAULT_HITS
 
@@ -15,6 +15,7 @@ from backstory._library.library import DEFAULT_HITS
 @click.option(
     "--limit", type=click.IntRange(1), default=DEFAULT_HITS, show_default=True, metavar="N", help="The best N hits."
 )
+@from_option
 @json_option
 @click.pass_obj
 def command(app: App, words: tuple[str, ...], filter: Filter, deep: bool, limit: int, as_data: bool) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import DEFAULT_PORT, no_open_option, port_option
+from backstory._cli.options import DEFAULT_PORT, from_option, no_open_option, port_option
 from backstory._library.full import FullLibrary
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @click.command("serve")
 @port_option
 @no_open_option
+@from_option
 @click.pass_obj
 def command(app: App, port: int | None, no_open: bool) -> None:
     """Open the viewer on this machine's sessions.

@@ -5,7 +5,7 @@ import click
 from msgspec import Struct
 
 from backstory._cli.app import App
-from backstory._cli.options import cost_option, json_option
+from backstory._cli.options import cost_option, from_option, json_option
 from backstory._cli.output import format_of, output_option, write_export
 from backstory._errors import BackstoryError, NotFound
 from backstory._library.handle import SessionHandle
@@ -36,9 +36,10 @@ def _window(_: click.Context, __: click.Parameter, typed: str | None) -> Window 
 @click.option("--prompt", "ordinal", type=int, metavar="N", help="Open one prompt's steps; -1 is the latest.")
 @click.option("--full", is_flag=True, help="With --prompt or -o: cut nothing. Secrets stay masked.")
 @click.option("--prompts", "window", callback=_window, metavar="A-B", help="Only these prompts: 3-7, 3- or 3.")
-@click.option("--session", metavar="ID", help="Which session to read from a database of many.")
+@click.option("--session", metavar="ID", help="Which session to read from a database or a pack of many.")
 @cost_option
 @output_option
+@from_option
 @json_option
 @click.pass_obj
 def command(
@@ -54,8 +55,8 @@ def command(
 ) -> None:
     """Show one session as a conversation.
 
-    SESSION is a log's path, or the start of an id from `backstory list`. The default is the latest session of
-    this directory.
+    SESSION is the path of a log or a pack, or the start of an id from `backstory list`. The default is the latest
+    session of this directory.
     """
     if full and ordinal is None and not output:
         raise click.UsageError("--full lifts the cuts of one prompt or of an export, so it needs --prompt N or -o.")
@@ -78,6 +79,8 @@ def command(
             _show_prompt(app, presenter, ordinal, full, as_data)
         else:
             _show_conversation(app, presenter, window or Window(), as_data)
+        if as_data and (provenance := presenter.provenance()):
+            app.say(provenance)
         warnings = presenter.warnings()
     for warning in warnings:
         app.warn(warning)

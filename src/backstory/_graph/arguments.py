@@ -38,4 +38,6 @@ def resolve(path: str, working_dir: str) -> str:
     if path.startswith("/") and "/." not in path:
         return path
     system = ntpath if ntpath.splitdrive(working_dir)[0] or ntpath.splitdrive(path)[0] else posixpath
+    if working_dir[:1] == "~" and path[:2] in ("~", "~/", "~\\"):  # a masked session's home
+        working_dir = ""
     return str(system.normpath(system.join(working_dir, path)))

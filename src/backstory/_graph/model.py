@@ -152,6 +152,13 @@ class Checkout(Struct, gc=False):
     branch: str
 
 
+class Packing(Struct):
+    """This is what the packs that a run was read from say of themselves. Nobody has verified it."""
+
+    authors: list[str] = []
+    root_commits: list[str] = []  # of the repositories whose commits they explain
+
+
 class Run(Struct, kw_only=True):
     id: str = ""
     source: str = ""
@@ -170,6 +177,7 @@ class Run(Struct, kw_only=True):
     problems: Problems = field(default_factory=Problems)
     user_email: str = ""  # of the member who pushed it to a team server, never from a log; it is shown unmasked
     is_reduced: bool = False  # it holds only the reasons for some commits
+    packing: Packing | None = None
 
     def top(self) -> Thread:
         if self.root is None:

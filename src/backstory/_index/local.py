@@ -270,8 +270,10 @@ class _Selection:
         query = f"SELECT {what} FROM summaries WHERE {condition.sql} {rest}"
         return self._connection.execute(query, [*condition.values, *values])
 
-    def _branches_by_folder(self) -> dict[str, set[str]]:
+    def _branches_by_folder(self) -> dict[str, set[str] | None]:
+        foreign = {key for key, copy in self._copies.items() if not copy.source.is_original}
         branches: dict[str, set[str]] = {}
-        for folder, branch in self._select("DISTINCT folder, branch", condition=Condition(self._hidden)):
+        for folder, branch in self._select("DISTINCT folder, branch", condition=Condition(self._hidden | foreign)):
             branches.setdefault(folder, set()).add(branch)
-        return branches
+        folders = self._select("DISTINCT folder", condition=Condition(self._hidden)) if foreign else ()
+        return {folder: None for (folder,) in folders} | branches

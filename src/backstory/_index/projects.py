@@ -32,8 +32,11 @@ def repository_of(folder: Path, home: Path) -> Path:
 class Projects:
     """This finds the project of each working directory. Folders are given as they are shown, so masked."""
 
-    def __init__(self, load_branches: Callable[[], dict[str, set[str]]], sealer: Sealer) -> None:
-        """`load_branches` gives each working directory with the branches that its sessions were on."""
+    def __init__(self, load_branches: Callable[[], dict[str, set[str] | None]], sealer: Sealer) -> None:
+        """`load_branches` gives each working directory with the branches that its sessions were on.
+
+        It gives None for one that only packs name. They come from someone else, so that is not looked for on disk.
+        """
         self.home, self._sealer, self._load_branches = Path(sealer.home), sealer, load_branches
         self._asked_about: list[Path] = []  # a repository in which only removed work trees have sessions
 
@@ -69,13 +72,19 @@ class Projects:
 
     def _is_unambiguous(self, name: str, roots: Iterable[str]) -> bool:
         """Clones on other machines share a name with ours, but two repositories on this one are two projects."""
-        here = [root for root in roots if (path := self._on_disk(root)) and os.path.lexists(path)]
+        here = [
+            root for root in roots if root in self._local and (path := self._on_disk(root)) and os.path.lexists(path)
+        ]
         is_plain = bool(name) and not name.startswith((".", "~"))
         return is_plain and len(here) < 2 and all(self.name_of(each) == name for each in self.folders_named(name))
 
     @cached_property
-    def _branches(self) -> dict[str, set[str]]:
+    def _branches(self) -> dict[str, set[str] | None]:
         return self._load_branches()
+
+    @cached_property
+    def _local(self) -> set[str]:
+        return {root for folder, root in self._roots.items() if self._branches[folder] is not None}
 
     @cached_property
     def _roots(self) -> dict[str, str]:
@@ -105,7 +114,7 @@ class Projects:
         if near := _WORK_TREES_NEARBY.match(path):
             return near["root"]
         # Removing a work tree leaves its branch.
-        branches = self._branches[folder] - _COMMON_BRANCHES
+        branches = (self._branches[folder] or set()) - _COMMON_BRANCHES
         owners = [
             root
             for main, root in known.items()
@@ -116,6 +125,8 @@ class Projects:
 
     def _on_disk(self, folder: str) -> Path | None:
         """A share on the network is not looked at, since a log may name any."""
+        if self._branches.get(folder, ()) is None:
+            return None
         path = self.home / folder[2:] if folder[:2] in ("~", "~/", "~\\") else Path(folder)
         return path if path.is_absolute() and not _slashed(folder).startswith("//") and "\0" not in folder else None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from backstory._index.index import Entry
 from backstory._index.models import ArchiveState, Checkup, Place
 from backstory._library.library import Setup
+from backstory._packs.source import Packs
 from backstory._readers.agent import ignore
 from backstory._readers.registry import agent_for, all_agents
 from backstory._sources.folders import agent_folders
@@ -14,10 +15,12 @@ from backstory._sources.folders import agent_folders
 
 def places(setup: Setup, entries: list[Entry]) -> list[Place]:
     looked = [(agent_for(folder.agent).name, folder.path) for folder in agent_folders(setup.machine, ignore)]
-    looked += [("any agent", folder) for folder in setup.config.folders]
+    looked += [("any agent", folder) for folder in dict.fromkeys([*setup.config.folders, *setup.from_paths])]
     if setup.archive_folder and os.access(setup.archive_folder, os.F_OK):
         looked.append(("the archive", setup.archive_folder))
     held = Counter(entry.copy.source.name for entry in entries)
+    packs = [path for entry in entries if isinstance(entry.copy.source, Packs) and (path := entry.copy.ref.path)]
+    held.update(str(root) for _, root in looked for pack in packs if pack.is_relative_to(root))
     return [Place(agent, str(root), os.access(root, os.F_OK), held[str(root)]) for agent, root in looked]
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from backstory._graph.model import FileEdit, Message, ToolCall
+from backstory._graph.model import FileEdit, Message, Run, ToolCall
 from backstory._readers.driver import Log
 from backstory._readers.stored import Held, Packed
 from backstory._render import Sealer
@@ -25,6 +25,11 @@ class SessionHandle:
     @classmethod
     def of(cls, copy: Copy, sealer: Sealer) -> "SessionHandle":
         return cls(copy.open(), copy.log_path, sealer, is_archived=copy.ref.is_archived)
+
+    @property
+    def run(self) -> Run:
+        """The session's raw text is for the library alone."""
+        return self._log.run
 
     def refresh(self) -> bool:
         """Catch up with the log, and say whether it had changed. Earlier presenters are then out of date."""

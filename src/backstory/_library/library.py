@@ -8,23 +8,25 @@ from __future__ import annotations
 import builtins
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 from platformdirs import user_cache_path, user_data_path
 
 from backstory._config import Config, config_path, load_config
 from backstory._errors import BackstoryError, NotFound
 from backstory._index.filters import EVERYTHING, Filter
 from backstory._library.handle import SessionHandle
+from backstory._packs.source import Packs, is_pack, open_pack
 from backstory._readers.agent import Machine, Warn, ignore
 from backstory._readers.registry import open_log
 from backstory._render import Sealer
 from backstory._sealed import Sealed
-from backstory._sources.folders import UserFolder, agent_folders, this_machine
+from backstory._sources.folders import UserFile, UserFolder, agent_folders, this_machine
 from backstory._sources.source import Copy, SessionSource
 from backstory._transcript.options import check_count
 from backstory._transcript.records import Session, Transcript
@@ -44,6 +46,7 @@ class Setup(Struct, frozen=True, kw_only=True):
 
     machine: Machine
     config: Config = field(default_factory=Config)
+    from_paths: Sequence[Path] = ()  # packs, logs, and folders of either
     more_sources: Sequence[SessionSource] = ()
     cache_folder: Path | None = None  # without one, nothing is kept between questions
     archive_folder: Path | None = None
@@ -61,16 +64,32 @@ class Setup(Struct, frozen=True, kw_only=True):
         """Return the sources that hold live logs."""
         return [*agent_folders(self.machine, self.warn), *map(UserFolder, self.config.folders)]
 
+    def reading(self, paths: Iterable[str | os.PathLike[str]]) -> Setup:
+        """Return a setup that also reads these packs, logs, and folders of either."""
+        return replace(self, from_paths=[*self.from_paths, *(Path(path).absolute() for path in paths)])
+
+    def named_sources(self) -> list[SessionSource]:
+        """Return the sources behind `from_paths`, and the packs in the config file's folders."""
+        paths = dict.fromkeys([*self.config.folders, *self.from_paths])
+        logs = [path for path in paths if path not in self.config.folders and not is_pack(path)]
+        sources: list[SessionSource] = [UserFolder(path) if path.is_dir() else UserFile(path) for path in logs]
+        return [*sources, Packs(tuple(paths))] if paths else sources
+
 
 class Library:
     """The library finds this machine's sessions and answers questions about them, as the commands do.
 
     It applies the user's config file, and every text that it returns is masked. Each call looks for sessions afresh,
     and one instance serves many threads. A log that cannot be read is reported to the logger named "backstory".
+    `from_paths` adds packs, logs, and folders of either, as `--from` does.
     """
 
-    def __init__(self) -> None:
-        self._setup = Setup.of_user(self._log_warning)
+    def __init__(self, *, from_paths: Sequence[str | os.PathLike[str]] = ()) -> None:
+        if isinstance(from_paths, str | os.PathLike):
+            raise BackstoryError("from_paths must be a list, even of one path")
+        self._setup = Setup.of_user(self._log_warning).reading(from_paths)
+        if missing := [path for path in self._setup.from_paths if not os.path.lexists(path)]:
+            raise NotFound(f"{missing[0]} does not exist")
 
     def list(
         self, filter: Filter = EVERYTHING, *, limit: int | None = None, offset: int = 0, cost: bool = False
@@ -92,7 +111,7 @@ class Library:
     def read(
         self, session: str | os.PathLike[str], *, after: int = 0, count: int | None = None, cost: bool = False
     ) -> Transcript:
-        """Give the transcript of a session, named by the start of its id or by its log's path.
+        """Give the transcript of a session, named by the start of its id or by the path of its log or pack.
 
         `after` and `count` list a window of its prompts.
         """
@@ -180,7 +199,7 @@ class Library:
         setup = self._setup
         # Of two copies that hold as much, the first is read.
         archives = [Archive(setup.archive_folder)] if setup.archive_folder else []
-        sources = [*setup.log_folders(), *archives, *setup.more_sources]
+        sources = [*setup.log_folders(), *archives, *setup.named_sources(), *setup.more_sources]
         cache = Cache(setup.cache_folder, self._sealer, setup.warn)
         return LocalIndex(sources, self._sealer, cache, setup.warn, setup.progress)
 
@@ -203,6 +222,8 @@ class Library:
             except NotFound:
                 if re.fullmatch(r"[\w-]*", target):  # anything else was meant as a path
                     raise
+        if packed := open_pack(Path(target), id_in_file, self._setup.warn):
+            return SessionHandle(packed, None, self._sealer)
         return SessionHandle(open_log(Path(target), id_in_file), Path(target), self._sealer)
 
     def _find(self, id: str, copies: Sequence[Copy]) -> Copy:

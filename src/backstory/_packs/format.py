@@ -12,7 +12,6 @@ from typing import Annotated, Final, Literal
 
 from msgspec import Meta, Struct, field
 
-FORMAT: Final = "backstory-pack"
 VERSION: Final = 1
 LARGEST_COUNT = 2**53  # every JSON reader holds it exactly
 
@@ -29,12 +28,14 @@ class Repository(_Fields):
     root_commit: str = ""
 
 
-class Listed(_Fields):
+class Listed(Struct, omit_defaults=True, frozen=True):
     """The header lists each session, so that a folder of packs can be listed without reading them whole."""
 
     agent: str
     id: str
-    from_end: Count = 0  # where its zstd frame starts; only a hint, which compressing the pack again makes wrong
+    # These two are only hints, which editing a pack or compressing it again makes wrong.
+    size: Count = 0  # of its lines, in bytes
+    from_end: Count = 0  # where its zstd frame starts
 
 
 class Header(_Fields, kw_only=True):

@@ -2,14 +2,13 @@
 
 import io
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO, get_args
 
 from msgspec import MsgspecError, Struct, ValidationError, json
 
 from backstory._errors import UnreadableLog
 from backstory._packs.format import (
-    FORMAT,
     VERSION,
     End,
     Header,
@@ -22,6 +21,7 @@ from backstory._packs.format import (
 )
 from backstory._packs.limits import LIMITS, PackLimits, in_mib
 from backstory._readers.zstandard import zstd
+from backstory._terms import PACK_FORMAT
 
 _TYPES = {record.__struct_config__.tag for record in get_args(Record)}
 _MALFORMED = (MsgspecError, RecursionError, UnicodeError)
@@ -58,56 +58,17 @@ class _Typed(Struct):
 _decode_record = json.Decoder(Record).decode
 
 
-class PackReader:
-    """A reader goes once through a pack, which need not be a file. Its errors are `BadPack`s that start with `name`."""
+class _Lines:
+    """This decompresses and decodes records, within the limits. Its errors start with `name`."""
 
-    def __init__(self, source: BinaryIO | bytes, name: str, limits: PackLimits = LIMITS) -> None:
-        self._source = io.BytesIO(source) if isinstance(source, bytes) else source
-        self._name, self._limits = name, limits
-        self._stream = zstd.ZstdFile(self._source)
+    def __init__(self, source: BinaryIO, name: str, limits: PackLimits) -> None:
+        self._stream, self._name, self._limits = zstd.ZstdFile(source), name, limits
         self._size = self._lines = 0
-        self.header = self._header()
 
-    def sessions(self) -> Iterator[PackedSession]:
-        """Yield the sessions one at a time. The pack is known to be sound only once all have been taken."""
-        for listed in self.header.sessions:
-            yield self._session(listed)
-        if self._record() is not None:
-            raise self._damaged("it holds more than its header lists")
-
-    def jump_to(self, listed: Listed) -> PackedSession:
-        """Read one session from where the header says that it lies. This needs a source that can seek."""
-        if not 0 < listed.from_end <= self._source.seek(0, io.SEEK_END):
-            raise self._damaged("a session is not where its header says")
-        self._source.seek(-listed.from_end, io.SEEK_END)
-        self._stream = zstd.ZstdFile(self._source)
-        return self._session(listed)
-
-    def _header(self) -> Header:
-        not_a_pack = NotAPack(f"{self._name} is not a pack; `backstory pack` makes one")
-        try:
-            if not self._stream.peek(1).removeprefix(BOM_UTF8).startswith(b"{"):
-                raise not_a_pack
-        except zstd.ZstdError:
-            raise not_a_pack from None
-        except EOFError:
-            raise self._cut() from None
-        line = self._line().removeprefix(BOM_UTF8)
-        try:
-            start = json.decode(line, type=_Start)
-        except _MALFORMED:
-            raise not_a_pack from None
-        if start.format != FORMAT or start.version < 1:
-            raise not_a_pack
-        if start.version > VERSION:
-            raise LaterPack(f"{self._name} is a pack of a later version than {VERSION}; upgrade backstory to read it")
-        try:
-            header = json.decode(line, type=Header)
-        except _MALFORMED as error:
-            raise self._damaged(f"its header {_fault(error)}") from None
-        if len(header.sessions) > self._limits.sessions:
-            raise self._oversized(f"it lists over {self._limits.sessions:,} sessions")
-        return header
+    def frame(self, listed: Listed) -> PackedSession:
+        session = self._session(listed)
+        self._decompressed(self._stream.read, 1)  # a frame's checksum is checked on leaving it
+        return session
 
     def _session(self, listed: Listed) -> PackedSession:
         limits, size_before, lines_before = self._limits, self._size, self._lines
@@ -145,18 +106,21 @@ class PackReader:
         raise self._oversized(f"it has over {_MOST_IGNORED:,} lines in a row that are blank or of unknown types")
 
     def _line(self) -> bytes:
-        try:
-            line = self._stream.readline(self._limits.record + 1)
-        except EOFError:
-            raise self._cut() from None
-        except zstd.ZstdError:
-            raise self._damaged("it cannot be decompressed") from None
+        line = self._decompressed(self._stream.readline, self._limits.record + 1)
         self._size, self._lines = self._size + len(line), self._lines + 1
         if len(line) > self._limits.record:
             raise self._oversized(f"a record has over {in_mib(self._limits.record)}")
         if self._size > self._limits.pack:
             raise self._oversized(f"it holds over {in_mib(self._limits.pack)}")
         return line
+
+    def _decompressed(self, read: Callable[[int], bytes], most: int) -> bytes:
+        try:
+            return read(most)
+        except EOFError:
+            raise self._cut() from None
+        except zstd.ZstdError:
+            raise self._damaged("it cannot be decompressed") from None
 
     def _cut(self) -> BadPack:
         return BadPack(f"{self._name} is cut short; ask for the pack again")
@@ -166,6 +130,56 @@ class PackReader:
 
     def _oversized(self, cause: str) -> BadPack:
         return OversizedPack(f"{self._name} is past the limit for a pack: {cause}")
+
+
+class PackReader(_Lines):
+    """A reader goes once through a pack, which need not be a file. It raises `BadPack`, with `name` in the message."""
+
+    def __init__(self, source: BinaryIO | bytes, name: str, limits: PackLimits = LIMITS) -> None:
+        super().__init__(io.BytesIO(source) if isinstance(source, bytes) else source, name, limits)
+        self.header = self._header()
+
+    def sessions(self) -> Iterator[PackedSession]:
+        """Yield the sessions one at a time. The pack is known to be sound only once all have been taken."""
+        for listed in self.header.sessions:
+            yield self._session(listed)
+        if self._record() is not None:
+            raise self._damaged("it holds more than its header lists")
+
+    def _header(self) -> Header:
+        not_a_pack = NotAPack(f"{self._name} is not a pack; `backstory pack` makes one")
+        try:
+            if not self._stream.peek(1).removeprefix(BOM_UTF8).startswith(b"{"):
+                raise not_a_pack
+        except zstd.ZstdError:
+            raise not_a_pack from None
+        except EOFError:
+            raise self._cut() from None
+        line = self._line().removeprefix(BOM_UTF8)
+        try:
+            start = json.decode(line, type=_Start)
+        except _MALFORMED:
+            raise not_a_pack from None
+        if start.format != PACK_FORMAT or start.version < 1:
+            raise not_a_pack
+        if start.version > VERSION:
+            raise LaterPack(f"{self._name} is a pack of a later version than {VERSION}; upgrade backstory to read it")
+        try:
+            header = json.decode(line, type=Header)
+        except _MALFORMED as error:
+            raise self._damaged(f"its header {_fault(error)}") from None
+        if len(header.sessions) > self._limits.sessions:
+            raise self._oversized(f"it lists over {self._limits.sessions:,} sessions")
+        if sum(listed.size for listed in header.sessions) > self._limits.pack:
+            raise self._oversized(f"it holds over {in_mib(self._limits.pack)}")
+        if len({(listed.agent, listed.id) for listed in header.sessions}) < len(header.sessions):
+            raise self._damaged("its header lists a session twice")
+        return header
+
+
+def read_frame(source: BinaryIO, name: str, listed: Listed) -> PackedSession:
+    """Read the session whose frame starts here. It may be no larger than listed, so the pack's limit still holds."""
+    return _Lines(source, name, PackLimits(pack=listed.size)).frame(listed)
 
 
 def _may_be_ignored(line: bytes) -> bool:

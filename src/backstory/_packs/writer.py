@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from backstory._errors import BackstoryError
-from backstory._packs.format import FORMAT, VERSION, End, Header, Listed, PackedSession, Record, Repository
+from backstory._packs.format import VERSION, End, Header, Listed, PackedSession, Record, Repository
 from backstory._packs.limits import LIMITS, PackLimits, in_mib
 from backstory._readers.zstandard import zstd
 from backstory._sealed import Sealed
+from backstory._terms import PACK_FORMAT
 
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 6,
@@ -34,18 +36,13 @@ def write_pack(
     limits: PackLimits = LIMITS,
 ) -> bytes:
     """Return a pack of these sessions, each of which is compressed before the next is asked for."""
-    listed, frames, size = [], [], 0
-    for sealed in sessions:
-        facts = sealed.value.facts
-        frame, taken = _frame(sealed.value, limits)
-        listed.append(Listed(agent=facts.agent, id=facts.id))
-        frames.append(frame)
-        size += taken
-    from_end = sum(map(len, frames))
-    for entry, frame in zip(listed, frames, strict=True):
-        entry.from_end, from_end = from_end, from_end - len(frame)
+    framed = [frame_of(sealed.value, limits) for sealed in sessions]
+    listed, from_end = [], sum(len(frame) for _, frame in framed)
+    for entry, frame in framed:
+        listed.append(replace(entry, from_end=from_end))
+        from_end -= len(frame)
     header = Header(
-        format=FORMAT,
+        format=PACK_FORMAT,
         version=VERSION,
         packed_at=packed_at or datetime.now(UTC),
         author=label.value.author,
@@ -54,10 +51,10 @@ def write_pack(
         sessions=listed,
     )
     first_line = _encode(header) + b"\n"
-    if len(first_line) + size > limits.pack or len(listed) > limits.sessions:
+    if len(first_line) + sum(entry.size for entry in listed) > limits.pack or len(listed) > limits.sessions:
         most = f"{in_mib(limits.pack)} and {limits.sessions:,} sessions"
         raise BackstoryError(f"a pack holds at most {most}; pack fewer sessions at a time")
-    return b"".join([zstd.compress(first_line, options=_OPTIONS), *frames])
+    return b"".join([zstd.compress(first_line, options=_OPTIONS), *(frame for _, frame in framed)])
 
 
 def lines_of(session: PackedSession) -> Iterator[bytes]:
@@ -73,8 +70,8 @@ def _records(session: PackedSession) -> Iterator[Record]:
     yield End()
 
 
-def _frame(session: PackedSession, limits: PackLimits) -> tuple[bytes, int]:
-    """Return a session's frame, and its size before compressing."""
+def frame_of(session: PackedSession, limits: PackLimits = LIMITS) -> tuple[Listed, bytes]:
+    """Return how a header lists a session, and its frame."""
     compressor, pieces, size = zstd.ZstdCompressor(options=_OPTIONS), [], 0
     for count, line in enumerate(lines_of(session), 1):
         size += len(line)
@@ -84,4 +81,4 @@ def _frame(session: PackedSession, limits: PackLimits) -> tuple[bytes, int]:
                 f"session {session.facts.id} is too large for a pack, which holds {most}; pack a range's reasons alone"
             )
         pieces.append(compressor.compress(line))
-    return b"".join([*pieces, compressor.flush()]), size
+    return Listed(agent=session.facts.agent, id=session.facts.id, size=size), b"".join([*pieces, compressor.flush()])

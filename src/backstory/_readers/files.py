@@ -13,7 +13,7 @@ from backstory._errors import UnreadableLog
 
 MIB = 2**20
 RECORD_LIMIT = 128 * MIB
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _GZIP_MAGIC = b"\x1f\x8b"
 _LINE_LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 
@@ -21,20 +21,27 @@ _LINE_LOG_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
     """Give the bytes of a log, decompressed if need be. Any failure to read them is an `UnreadableLog`."""
+    with opened_as_it_is(path) as file:
+        magic = file.read(4)
+        file.seek(0)
+        if magic == ZSTD_MAGIC:
+            yield from _from_zstd(path, file)
+        elif magic.startswith(_GZIP_MAGIC):
+            yield from _from_gzip(path, file)
+        else:
+            yield file
+
+
+@contextmanager
+def opened_as_it_is(path: Path) -> Iterator[BinaryIO]:
+    """Give the bytes of a file. Any failure to read them is an `UnreadableLog`."""
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
             kind = "a folder" if stat.S_ISDIR(mode) else "not a regular file"
             raise UnreadableLog(f"{path} is {kind}; give the path of one session's log")
         with path.open("rb") as file:
-            magic = file.read(4)
-            file.seek(0)
-            if magic == _ZSTD_MAGIC:
-                yield from _from_zstd(path, file)
-            elif magic.startswith(_GZIP_MAGIC):
-                yield from _from_gzip(path, file)
-            else:
-                yield file
+            yield file
     except FileNotFoundError:
         raise UnreadableLog(f"{path} does not exist") from None
     except OSError as error:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory._errors import BackstoryError, NotALog, UnreadableLog
-from backstory._readers.agent import Agent, Ref, Warn, files_under, ref_to_files
+from backstory._readers.agent import Agent, Ref, Warn, files_under, ignore, ref_to_files
 from backstory._readers.files import stamp
 from backstory._readers.probe import probe
 from backstory._readers.registry import BUILT_IN, recognise
+from backstory._terms import PACK_FORMAT
 
+_DEEPEST_DATABASE = 3  # folders below its agent's root
 _COMPRESSED = (".zst", ".gz")
 _LINES = (".jsonl", ".ndjson")
 _MAY_BE_LOG = (*_LINES, *_COMPRESSED, ".json", ".txt", ".log", ".db", ".vscdb", ".sqlite")
@@ -51,6 +53,19 @@ def sessions_in_folder(folder: Path, warn: Warn) -> Iterator[Ref]:
     for path, agent in owners.items():
         if stamp(path) not in logs and _is_outside_layout(path, agent.source, claimed):
             yield from _loose_session(agent, path, warn)
+
+
+def sessions_in_file(path: Path, warn: Warn) -> Iterator[Ref]:
+    """Yield the session of one log, or all those of a database."""
+    try:
+        start = probe(path, 1)
+        agent = recognise(path, warn)
+    except UnreadableLog as error:
+        warn(str(error))
+        return
+    roots = path.parents[:_DEEPEST_DATABASE] if start.tables else ()
+    held = {ref: None for root in roots for ref in sessions_under(agent, root, ignore) if ref.path == path}
+    yield from held or _loose_session(agent, path, warn)
 
 
 def sessions_under(agent: Agent, root: Path, warn: Warn) -> Iterator[Ref]:
@@ -99,7 +114,8 @@ def _owner(path: Path, warn: Warn) -> Agent | None:
 
 
 def _is_no_loss(path: Path) -> bool:
-    """Return whether a file that no agent recognises is empty, or something else that an agent keeps in its home."""
+    """Return whether a file that no agent recognises is empty, a pack, or another file in an agent's home."""
     start = probe(path, 8)
     is_ordinary = path.name.startswith(_OWN_FILES) or not _HOMES.isdisjoint(path.parts)
-    return not start.head or (is_ordinary and bool(start.records))
+    is_pack = any(record.get("format") == PACK_FORMAT for record in start.records[:1])
+    return not start.head or is_pack or (is_ordinary and bool(start.records))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory._readers.agent import Machine, Ref, Warn
 from backstory._readers.driver import Log
-from backstory._readers.loose import sessions_in_folder, sessions_under
+from backstory._readers.loose import sessions_in_file, sessions_in_folder, sessions_under
 from backstory._readers.registry import agent_for, all_agents
 from backstory._redact import user_home
 
@@ -44,6 +44,13 @@ class UserFolder(_Folder, frozen=True):
 
     def refs(self, warn: Warn) -> Iterable[Ref]:
         return sessions_in_folder(self.path, warn)
+
+
+class UserFile(_Folder, frozen=True):
+    """This is one log that the user names."""
+
+    def refs(self, warn: Warn) -> Iterable[Ref]:
+        return sessions_in_file(self.path, warn)
 
 
 def this_machine() -> Machine:

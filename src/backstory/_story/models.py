@@ -44,6 +44,7 @@ class Story(Struct, kw_only=True):
     resume: str
     restore: str = ""  # the command that puts its log back; set only if it is read from the archive
     parent_id: str
+    provenance: str  # says that it is read from a pack, and what it lacks; empty for a log
     warnings: list[str]
     unattributed: Prompt | None  # with ordinal 0 and no text; None if all work has a prompt
     interrupted: list[int]  # ordinals
@@ -111,3 +112,20 @@ class Export(Struct):
     timelines: dict[int, Timeline]  # by ordinal
     only_essentials: bool = False  # most calls' inputs and outputs are left out
     prompts_left_out: int = 0  # of those that were asked for
+
+
+class PackedRow(Struct, kw_only=True):
+    run_id: str
+    source: str
+    title: str
+    whole: bool
+    prompts: int  # those that are not left out
+    prompts_total: int
+
+
+class PackReport(Struct):
+    """A report says what went into a pack, and how many secrets were masked in it."""
+
+    range: str  # empty if it is a pack of chosen sessions
+    sessions: list[PackedRow]
+    masked: int

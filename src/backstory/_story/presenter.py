@@ -30,7 +30,7 @@ from backstory._story.models import (
     Timeline,
     ToolStep,
 )
-from backstory._story.problems import NESTING_LIMIT, warnings
+from backstory._story.problems import NESTING_LIMIT, provenance, warnings
 from backstory._story.steering import brief_of, steering_of
 from backstory._terms import LEFT_OUT
 from backstory._transcript.listing import list_activity, list_transcript
@@ -64,6 +64,10 @@ class SessionPresenter:
     def warnings(self) -> list[str]:
         """Say what is missing from the session, in words that are not masked yet."""
         return warnings(self.outline)
+
+    def provenance(self) -> str:
+        """Say that the session comes from a pack, in words that are not masked yet."""
+        return provenance(self.outline.run)
 
     def transcript(self, after: int = 0, count: int | None = None) -> Sealed[Transcript]:
         return self._sealer.seal(list_transcript(self._shaper, NO_META, after, count))
@@ -164,6 +168,7 @@ class SessionPresenter:
             log_path=os.path.abspath(self._path) if self._path else "",  # noqa: PTH100 (it also drops `..`)
             resume=agent.resume.format(id=shlex.quote(session.run_id)) if can_resume else "",
             restore=f"backstory archive restore {shlex.quote(session.run_id)}" if self._is_archived else "",
+            provenance=self.provenance(),
             parent_id=shaper.field(run.parent_id),
             warnings=warnings(outline),
             unattributed=shaper.prompt(rest, replies_from.get(UNATTRIBUTED)) if has_rest else None,

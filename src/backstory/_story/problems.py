@@ -1,6 +1,7 @@
 """What a person should know is missing from, or odd about, a session."""
 
-from backstory._graph.model import Problems
+from backstory._graph.model import Problems, Run
+from backstory._terms import LEFT_OUT
 from backstory._text import plural
 from backstory._transcript.ownership import Outline
 
@@ -15,6 +16,17 @@ def warnings(outline: Outline, *, is_growing: bool = False) -> list[str]:
     if outline.run.parent_id:
         found.append(f"this is a subagent's log; its parent is session {outline.run.parent_id[:100]}")
     return found
+
+
+def provenance(run: Run) -> str:
+    """Say that a session was read from a pack, whose it claims to be, and what it lacks. A log needs no such words."""
+    if run.packing is None:
+        return ""
+    author = f"by {' and '.join(run.packing.authors)} (unverified)" if run.packing.authors else "that names no author"
+    if not run.is_reduced:
+        return f"From a pack {author}. It holds the whole session."
+    lacks = f"{LEFT_OUT} marks what was left out, as were the calls' inputs and outputs"
+    return f"From a pack {author}. It holds only the reasons for some commits: {lacks}."
 
 
 def is_mostly_unknown(outline: Outline) -> bool:

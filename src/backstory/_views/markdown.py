@@ -36,7 +36,7 @@ def _header(story: Story, cuts: str) -> Iterator[str]:
     yield _dotted(*where, wording.local_time(session.started_at), wording.duration(session), outcome)
     effects = [phrase for phrase, _ in wording.effect_phrases(session.totals)]
     yield _dotted(plural(session.prompts_total, "prompt"), *effects, *wording.spent(session))
-    for note in filter(None, (wording.range_note(session), cuts, *story.warnings)):
+    for note in filter(None, (wording.range_note(session), cuts, story.provenance, *story.warnings)):
         yield f"**Note:** {markdown_escape.text(note)}"
 
 
@@ -61,7 +61,7 @@ def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
     for note in story.steering.get(prompt.ordinal, ()):
         yield from _steering(note.kind, note.text, note.question)
     for reply in prompt.replies[-1:]:
-        yield markdown_escape.prose(reply.text)
+        yield markdown_escape.prose(wording.excerpt_of(reply).text)
         yield _cut(wording.excerpt_of(reply))
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from backstory._index.models import Expiring
 from backstory._story.models import Excerpt, Export, MessageStep, Timeline
-from backstory._terms import Status
+from backstory._terms import LEFT_OUT, Status
 from backstory._text import plural
 from backstory._transcript.records import Effects, Message, Prompt, Session
 
@@ -126,6 +126,9 @@ def remark(status: Status) -> str:
 
 
 def excerpt_of(record: Prompt | Message) -> Excerpt:
+    if record.text == LEFT_OUT:
+        said = f"{LEFT_OUT} This {'prompt' if isinstance(record, Prompt) else 'reply'} was left out."
+        return Excerpt(said, len(said), False)
     return Excerpt(record.text, record.text_length, record.truncated)
 
 

@@ -6,6 +6,7 @@ hook or remote exists there, so none has to be switched off.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -19,6 +20,10 @@ LARGEST_TEXT = 32 * 2**20  # bytes; a larger file is treated as binary
 
 _REMOTE_URL = r"^remote\..*\.url$"  # the pattern of such a setting's name
 _CLONE_FILTER = r"^remote\..*\.partialclonefilter$"
+# A URL, or ssh's `user@host:path`. A host has two letters or more, unlike a Windows drive.
+_HOST_AND_PATH = re.compile(
+    r"(?!file:)(?:[\w+.-]+://)?(?:[^/]*@)?(?P<host>\w[\w.-]+)(?::\d+/|:(?!//)|(?<=\w)/)(?P<path>[^?#@]+)(?:[?#].*)?$"
+)
 _USUAL_REMOTES = ("origin", "upstream")
 # The variables that say which repository and which config are meant. Others could change the output, or write a trace.
 _RESPECTED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_CONFIG_")
@@ -108,6 +113,20 @@ class Repository:
     def main_remote(self) -> str:
         """The remote to name in advice on what to fetch."""
         return next((remote for remote in self.project_remotes if remote in self.remotes), "origin")
+
+    @property
+    def address(self) -> str:
+        """The main remote's host and path, without credentials. It is empty if the remote is a folder."""
+        url = self.remotes.get(self.main_remote, "")
+        found = _HOST_AND_PATH.match(url) if ":" in url else None
+        return f"{found['host'].lower()}/{found['path'].strip('/').removesuffix('.git')}" if found else ""
+
+    @cached_property
+    def root_commits(self) -> list[str]:
+        """The commits that HEAD's history starts from, the oldest first. A shallow clone does not know them."""
+        if (self.shared / "shallow").exists():
+            return []
+        return self.ask("rev-list", "--max-parents=0", "--reverse", "HEAD", "--", may_fail=True).split()
 
     @property
     def is_partial(self) -> bool:

@@ -157,9 +157,10 @@ class RepoMatcher:
         """Tell whether a session ran in a repository that is still on this machine, and is no clone of this one."""
         shown = candidate.row.session.working_dir
         folder = Path(self.home + shown[1:] if shown.startswith("~") else shown)
-        # A share on the network is not looked at.
+        # Neither a share on the network nor a folder that someone else's session names is looked at.
         if (
             not folder.is_absolute()
+            or not candidate.copy.source.is_original
             or shown.startswith(("//", "\\\\"))
             or candidate.fingerprints.folders[0] in self._trees
         ):

@@ -60,7 +60,7 @@ class Reviewer:
     """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
 
     def __init__(self, index: Index, folder: Path, request: Request) -> None:
-        repository = Repository(folder)
+        self.repository = repository = Repository(folder)
         self._sealer, self._scratch = index.sealer, ScratchRepo(repository)
         try:
             self._unmasked = self._review(repository, index, choose(repository, self._scratch, request))

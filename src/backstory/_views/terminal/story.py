@@ -62,6 +62,8 @@ def _draw_header(console: Console, story: Story) -> None:
     when = [wording.local_time(session.started_at), wording.duration(session), outcome]
     console.print(dotted([text(story.agent, "accent"), session.working_dir, session.git_branch, *when]))
     console.print(dotted([plural(session.prompts_total, "prompt"), *effects(session.totals), *wording.spent(session)]))
+    if story.provenance:
+        console.print(text(wording.one_line(story.provenance), "cut"))
     facts = {
         "Models": ", ".join(session.models),
         "Log": f"archived; to put it back: {story.restore}" if story.restore else story.log_path,
@@ -104,7 +106,7 @@ def _steering(note: SteeringNote, most_lines: int | None, remedy: str = "--full"
 def _draw_last_reply(console: Console, prompt: Prompt) -> None:
     for reply in prompt.replies[-1:]:
         console.print()
-        console.print(Indented(Prose(reply.text), _GUTTER))
+        console.print(Indented(Prose(wording.excerpt_of(reply).text), _GUTTER))
         if reply.truncated:
             cut = _cut_note(reply.text_length - len(reply.text), "character", f"--prompt {prompt.ordinal} --full")
             console.print(Indented(cut, _GUTTER))
