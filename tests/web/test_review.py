@@ -217,3 +217,18 @@ def test_the_buttons_save_what_the_command_writes(serve, page, repo, tmp_path, b
     output_of("review", "-o", file := tmp_path / f"review{suffix}", cwd=repo.path)
     saved, written = (re.sub(r'data-etag="\w+"', "", path.read_text("utf-8")) for path in (download.value.path(), file))
     assert saved == written
+
+
+def test_a_prompt_that_moved_code_lights_it_up_and_leaves_it_to_its_writer(visit, repo):
+    repo.log.prompt("Give tips their own file")
+    repo.edit(repo.log, "tax.py", code("tip"), "")
+    repo.write(repo.log, "tip.py", code("tip"))
+    repo.commit("Move")
+    page = visit(repo)
+    moved = page.locator(".come", has_text="tip_part_1")
+    expect(moved).to_have_attribute("data-cause", "p2")
+    expect(moved).to_contain_text("moved by 3")
+    page.locator("#p3 .pick").click()
+    expect(page.locator(".cause.lit")).to_contain_text("moved lines 1–3")
+    expect(moved).to_have_class(re.compile(r"\blit\b"))
+    assert serious_findings(page) == []

@@ -122,6 +122,7 @@ class DiffLine(Struct, gc=False):
     prompt: int | None = None
     step: int | None = None  # the call that wrote it, by its place in the prompt's steps
     reason: Reason | None = None
+    mover: int | None = None  # the prompt that moved it here
 
 
 class FileDiff(Struct):

@@ -31,12 +31,20 @@ class Source(Struct, gc=False):
 class FileFingerprints:
     def __init__(self, change: Change, others: Sequence[Change]) -> None:
         """Fingerprint a change. Of a merge, only lines that are also new in `others`, its other parents, count."""
-        self.change, self.new, self.old = change, side_of(change.diff, "+"), side_of(change.diff, "-")
+        self.change, self._others = change, others
         self.paths = {path_fingerprint(change.path), path_fingerprint(change.old_path)}
-        for other in others:
-            added = {new for sign, _, new, _ in rows(other.diff) if sign == "+"}
-            self.new.weights = [w * (n in added) for n, w in zip(self.new.numbers, self.new.weights, strict=True)]
-            self.old = Side()
+
+    @cached_property
+    def new(self) -> Side:
+        new = side_of(self.change.diff, "+")
+        for other in self._others:
+            added = {number for sign, _, number, _ in rows(other.diff) if sign == "+"}
+            new.weights = [weight * (number in added) for number, weight in zip(new.numbers, new.weights, strict=True)]
+        return new
+
+    @cached_property
+    def old(self) -> Side:
+        return Side() if self._others else side_of(self.change.diff, "-")
 
     @cached_property
     def added(self) -> dict[int, list[Places]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -72,7 +73,7 @@ def is_trivial(line: str) -> bool:
 
 
 def fingerprints_of(text: str) -> set[int]:
-    return {digest(kept) for kept in set(normalised(text).split("\n")) if not _says_nothing(kept)}
+    return set(map(_fingerprint, text.split("\n"))) - {GAP}
 
 
 def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
@@ -124,6 +125,13 @@ def _exchanged(unit: re.Pattern[str], old: str, new: str) -> tuple[str, str]:
         else:
             come.append(word)
     return " ".join(sorted(set(gone))), " ".join(sorted(set(come)))
+
+
+@lru_cache(maxsize=2**15)  # one version of a file has mostly the lines of the last
+def _fingerprint(line: str) -> int:
+    """Return a line's fingerprint, or `GAP` if the line is trivial."""
+    kept = normalised(line)
+    return GAP if _says_nothing(kept) else digest(kept)
 
 
 def _says_nothing(kept: str) -> bool:

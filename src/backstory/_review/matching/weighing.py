@@ -80,7 +80,7 @@ def _due(placed: PlacedEdit, without: set[int]) -> int:
 
 def _among(lines: set[int], changes: list[FileFingerprints], spent: set[int]) -> set[int]:
     """Return those of the lines that are spent, or that one of the changes added."""
-    return (lines & spent).union(*(change.added.keys() & lines for change in changes))
+    return (lines & spent).union(*(change.added.keys() & lines for change in changes)) if lines else set()
 
 
 def _is_committed(match: EditMatch, changes: list[FileFingerprints]) -> bool:

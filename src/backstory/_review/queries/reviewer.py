@@ -106,7 +106,7 @@ class Reviewer:
     def first_row(self, file: int, cause: int | Reason) -> int:
         """Return the row of a file's diff at which the lines of a prompt, or of a reason, begin."""
         lines = enumerate(line for _, line in self._rows(file))
-        return next((row for row, line in lines if cause in (line.prompt, line.reason)), 0)
+        return next((row for row, line in lines if cause in (line.prompt, line.reason, line.mover)), 0)
 
     def sessions(self) -> dict[str, Copy]:
         """Return the overview's sessions by their masked ids. One from a checkpoint opens only until `close`."""
@@ -231,7 +231,8 @@ class Reviewer:
             elif sign == "+":
                 line = next(added)
                 step = line.author.edit.step if line.author and line.author.edit.step >= 0 else None
-                yield hunk, DiffLine(None, new, text, False, self._credits.place(line.author), step, line.reason)
+                prompt, mover = self._credits.place(line.author), self._credits.place(line.mover)
+                yield hunk, DiffLine(None, new, text, False, prompt, step, line.reason, mover)
             else:
                 yield hunk, DiffLine(old, new if sign == " " else None, text)
 

@@ -39,6 +39,7 @@ class Run(Struct):
     kind: str
     cause: Cause | None
     step: int | None
+    mover: Cause | None
     lines: list[tuple[DiffLine, Markup]]
 
 
@@ -85,7 +86,8 @@ def _has_removals(hunk: list[DiffLine]) -> bool:
     return any(line.new is None for line in hunk)
 
 
-def _likeness(line: DiffLine) -> tuple[str, Cause | None, int | None]:
+def _likeness(line: DiffLine) -> tuple[str, Cause | None, int | None, Cause | None]:
     if line.old is not None:
-        return "kept" if line.new else "gone", None, None
-    return "come", Cause(line.reason or "no_edit" if line.prompt is None else line.prompt), line.step
+        return "kept" if line.new else "gone", None, None, None
+    mover = None if line.mover is None else Cause(line.mover)
+    return "come", Cause(line.reason or "no_edit" if line.prompt is None else line.prompt), line.step, mover

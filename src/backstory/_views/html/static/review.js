@@ -27,7 +27,7 @@ function drawFile(file) {
 
 async function drawLines(file, key) {
   await drawFile(file);
-  if (!file.querySelector(`[data-cause="${key}"]`) && file.querySelector(".rows > .cut")) {
+  if (!file.querySelector(`[data-cause="${key}"], [data-mover="${key}"]`) && file.querySelector(".rows > .cut")) {
     const cause = /^p\d/.test(key) ? { prompt: Number(key.slice(1)) - 1 } : { reason: key };
     file.querySelector(".rows").replaceChildren(await rowsOf(file, cause));
   }

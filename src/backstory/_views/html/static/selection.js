@@ -12,7 +12,9 @@ function chosen() {
 /** Call it again whenever more lines have been drawn. */
 export function light() {
   const { key } = chosen();
-  for (const element of document.querySelectorAll("[data-cause]")) element.classList.toggle("lit", element.dataset.cause === key);
+  for (const element of document.querySelectorAll("[data-cause]")) {
+    element.classList.toggle("lit", Boolean(key) && [element.dataset.cause, element.dataset.mover].includes(key));
+  }
 }
 
 function isInView(element) {
