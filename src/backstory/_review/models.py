@@ -136,7 +136,7 @@ class FileDiff(Struct):
 
 
 class Writing(Struct):
-    """How one step wrote lines of a review."""
+    """Shows how one step wrote lines of a review."""
 
     step: int
     quotations: list[Quotation]  # the links of its chain that belong to this edit alone

@@ -1,4 +1,4 @@
-"""The sessions that Entire saved in the repository, which a commit's trailer names.
+"""Read the sessions that Entire saved in the repository, which a commit's trailer names.
 
 Anyone who can push can write a checkpoint, so nothing in one is used as a path on this machine.
 """
@@ -110,7 +110,7 @@ class Checkpoints:
         return next((agent.source for agent in all_agents() if _is_named(agent.name, stated)), ENTIRE.source)
 
     def _write_full(self, path: Path, copies: list[_Saved]) -> bool:
-        """Each copy holds the whole session so far, so the latest will do. False if no reader here knows it."""
+        """Write the latest copy, which holds the whole session so far. Return False if no reader here knows it."""
         for copy in reversed(copies):
             blobs = self._scratch.blobs(copy.full)
             if copy.full and len(blobs) == len(set(copy.full)):
@@ -136,7 +136,7 @@ class Checkpoints:
         path.write_bytes(b"".join(dict.fromkeys(parts)))
 
     def _write_subagents(self, path: Path, copies: list[_Saved]) -> None:
-        """Where Claude Code or Codex would have them. A task is saved once, so every checkpoint is looked into."""
+        """Write subagents' logs where their agent would. A task is saved once, so every checkpoint is looked into."""
         tasks = {
             task[2]: (task[1], blob)
             for copy in copies
@@ -199,7 +199,7 @@ def _copies(id: str, files: Files, documents: dict[str, dict[str, Any]]) -> Iter
 
 
 def _path_of(id: str, files: Files, entry: dict[str, Any], folder: str, key: str, *usual: str) -> str:
-    """The stated path if the checkpoint has it, or else the usual one."""
+    """Return the stated path if the checkpoint has it, or else the usual one."""
     stated = str(entry.get(key)).removeprefix("/").removeprefix(f"{id[:2]}/{id[2:]}/")
     return next((path for path in (stated, *(folder + name for name in usual)) if path in files), "")
 

@@ -97,13 +97,13 @@ class Repository:
 
     @cached_property
     def remotes(self) -> dict[str, str]:
-        """Each remote's address, by its name."""
+        """Return each remote's address, by its name."""
         settings = self.settings(_REMOTE_URL).items()
         return {name.removeprefix("remote.").removesuffix(".url"): address for name, address in settings}
 
     @cached_property
     def project_remotes(self) -> list[str]:
-        """The remotes that hold the project itself, where others may be a colleague's fork or a place to deploy to."""
+        """List the remotes that hold the project itself; others may be a colleague's fork or a place to deploy to."""
         if not self.remotes or not self.remotes.keys().isdisjoint(_USUAL_REMOTES):
             return list(_USUAL_REMOTES)
         tracked = self.settings(r"^branch\..*\.remote$").values()
@@ -111,7 +111,7 @@ class Repository:
 
     @property
     def main_remote(self) -> str:
-        """The remote to name in advice on what to fetch."""
+        """Return the remote to name in advice on what to fetch."""
         return next((remote for remote in self.project_remotes if remote in self.remotes), "origin")
 
     @property
