@@ -83,6 +83,13 @@ def test_a_blank_line_has_its_neighbours_reason(repo):
     assert Library().why(repo.path / "zones.py", 4).reasons[0].ordinal == 3
 
 
+def test_a_blank_line_is_traced_without_its_neighbours_commits(repo):
+    repo.append(None, "scales.py", "\nlater = weigh(the_rest)\n")
+    repo.commit("Later")
+    answer = Library().blame(repo.path / "scales.py", 5, 5)
+    assert ([commit.subject for commit in answer.commits], answer.lines[0].session) == (["Later"], None)
+
+
 def test_the_terminal_marks_the_line_and_fits_one_screen(home):
     repo = Repo(home)
     log = repo.session("\n".join(f"Need number {number} for the islands" for number in range(300)))

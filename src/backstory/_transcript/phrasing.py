@@ -37,20 +37,25 @@ _CHORES = frozenset(
 _ORDERS = frozenset("add write create make build fix remove delete rename update change implement".split())
 _FOLLOW_UPS = frozenset("test tests doc docs comment comments more another lint linting commit branch".split())
 
-# In scripts that put no spaces between words, two characters count as one word.
-_UNSPACED = "\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}\u3000-\u3002\uff01\uff0c\uff1f,;+]+")
+# In scripts that put no spaces between words, two characters count as one word. Such a wide class of characters is
+# slow to compile, so that is left until a text needs it.
+_UNSPACED_WORD = "[\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff]{1,2}"
+_WORD = re.compile(r"[^\s,;+\u3001\u3002\uff01\uff0c\uff1f]+")
 _PUNCTUATION = "!\"#$%&'()*-./:<=>?@[\\]^_`{|}~¿¡«»“”…–—"
 _BARE_COMMAND = re.compile(r"/[\w:.-]+")
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f](?![\w=&])|\uff1f")
 _OPTION = re.compile(r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!\.\w\.) +|(?<=[\u3002\uff01\uff1f])")
-_NAME_PART = re.compile(rf"[{_UNSPACED}]{{2}}|[A-Z]?[^\W\d_A-Z{_UNSPACED}]{{3,}}|[A-Z]{{3,}}(?![a-z])")
+_NAME_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}(?![a-z])")
 
 
 def words(text: str) -> list[str]:
-    found = (word.strip(_PUNCTUATION) for word in _WORD.findall(text[:_JUDGED].lower().replace("’", "'")))
+    found = (word.strip(_PUNCTUATION) for word in _WORD.findall(_spaced(text[:_JUDGED].lower().replace("’", "'"))))
     return [word for word in found if word]
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else re.sub(_UNSPACED_WORD, r" \g<0> ", text)
 
 
 def substance(text: str) -> int:
@@ -118,7 +123,8 @@ def chosen(prompt: str, message: str) -> list[int]:
 
 def topics(text: str) -> set[str]:
     """Return the stems of a text's telling words, with names such as `maxPackBytes` taken apart."""
-    parts = (part.lower() for part in _NAME_PART.findall(text))
+    unspaced = [] if text.isascii() else [word for word in re.findall(_UNSPACED_WORD, text) if len(word) > 1]
+    parts = (part.lower() for part in _NAME_PART.findall(_spaced(text)) + unspaced)
     return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS and part not in _ORDERS}
 
 

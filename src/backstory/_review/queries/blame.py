@@ -81,12 +81,12 @@ def tracing(
             raise NotFound(f"{file} has only {plural(len(texts), 'line')}{f' in {rev}' if rev else ''}")
         asked = range(first, min(last or len(texts), len(texts)) + 1)
         margin = REACH if any(is_trivial(texts[number - 1]) for number in asked) else 0
-        numbers = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
+        around = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
         local = candidates_in(index)
         history = History(scratch, local)
-        histories = history.of_lines(work, path, numbers)
+        histories = history.of_lines(work, path, asked, around)
         evidence = Evidence(repository, scratch, index, local, history.examined())
-        lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in numbers]
+        lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in sorted(histories)]
         fill_trivial(lines)
         lines = [line for line in lines if line.number in asked]
         shown = shown_lines(path, blob, sealer)

@@ -40,22 +40,30 @@ class History:
             found, key=lambda hashed: (not hashed.commit.oid, hashed.commit.committed, hashed.commit.authored)
         )
 
-    def of_lines(self, work: Commit, path: str, numbers: range) -> LineHistories:
+    def of_lines(self, work: Commit, path: str, asked: range, around: range) -> LineHistories:
+        """Return the histories of the lines `asked`, and of those `around` them that came with the same commits."""
         add_changes(self._scratch, [work])
         self._hashed[work.oid] = CommitFingerprints(work)
         histories: LineHistories = {}
-        self.follow(follow([self._hashed[work.oid]], {path: line_ranges(numbers, histories)}))
+        self.follow(follow([self._hashed[work.oid]], {path: line_ranges(around, histories)}), asked)
         return histories
 
-    def follow(self, older: dict[str, Followed]) -> None:
-        """Extend the histories of lines, which are given by the commit that they have been followed to."""
+    def follow(self, older: dict[str, Followed], asked: range | None = None) -> None:
+        """Extend the histories of lines, which are given by the commit that they have been followed to.
+
+        With `asked`, a line is dropped unless it came with the same commit as one of those.
+        """
         waiting = [(oid, *item) for oid, lines in older.items() for item in lines.items()]
         waiting.sort(key=lambda item: -sum(line_range.end - line_range.start for line_range in item[2]))
+        given = len(waiting)
         for count, (oid, old_path, lines) in enumerate(waiting):  # it grows meanwhile
-            for hashed, added in self._blame(oid, old_path, lines) if count < _MOST_BLAMES else ():
+            only = asked if count < given else None
+            for hashed, added in self._blame(oid, old_path, lines, only) if count < _MOST_BLAMES else ():
                 waiting += [(hashed.commit.parents[0], *item) for item in record_origin(hashed, added).items()]
 
-    def _blame(self, oid: str, path: str, lines: list[LineRange]) -> list[tuple[CommitFingerprints, Followed]]:
+    def _blame(
+        self, oid: str, path: str, lines: list[LineRange], asked: range | None
+    ) -> list[tuple[CommitFingerprints, Followed]]:
         span = f"-L{min(each.start for each in lines)},{max(each.end for each in lines) - 1}"
         entries = _ENTRY.findall(self._scratch.read("blame", "--incremental", span, oid, "--", path))
         runs = sorted((int(start), int(source), commit.decode(), name) for commit, source, start, name in entries)
@@ -65,6 +73,7 @@ class History:
                 run_start, source, commit, name = runs[place]
                 part = line_range.part(start, end, source - run_start)
                 found.setdefault(commit, {}).setdefault(_unquoted(name), []).append(part)
+        found = {commit: added for commit, added in found.items() if asked is None or _has_any(added, asked)}
         self._examine(list(commits_named(self._scratch, found.keys() - self._hashed.keys()).values()))
         return [(self._hashed[commit], added) for commit, added in found.items()]
 
@@ -77,6 +86,11 @@ class History:
             self.notes = [f"only the latest {MOST_COMMITS:,} commits of this file were looked into"]
         add_changes(self._scratch, in_reach[:MOST_COMMITS])
         self._hashed |= {commit.oid: CommitFingerprints(commit) for commit in commits}
+
+
+def _has_any(lines: Followed, numbers: range) -> bool:
+    parts = (part for each in lines.values() for part in each)
+    return any(part.first < numbers.stop and numbers.start < part.first + part.end - part.start for part in parts)
 
 
 def _unquoted(name: bytes) -> str:

@@ -1,5 +1,6 @@
 """Open the sessions that an answer names, and quote their chains of reasons and their edits."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -22,6 +23,8 @@ from backstory._sources.source import Copy
 from backstory._text import first_line
 from backstory._transcript.ownership import Outline
 
+_CALLS_SCANNED = 8
+
 
 class SessionReasons:
     """Quotes the chains and the edits of one session. What it returns is masked, but has yet to be sealed."""
@@ -31,11 +34,24 @@ class SessionReasons:
         self._chains = Chains(self.outline, find_session)
 
     def learn(self, places: Iterable[tuple[int, int | None]], sealer: LearningSealer) -> None:
-        """Teach a sealer what the calls behind these chains give away, since the agent may have repeated it."""
+        """Teach a sealer the secrets that the agent may have repeated in these chains.
+
+        Scanning a whole session would take too long, so it learns from files such as `.env`, and from the last few
+        calls before each quotation.
+        """
         run = self.outline.run
-        sources = (source for place in places for source in self._chains.sources(*place) if source.session == run.id)
-        ordinals = dict.fromkeys(source.ordinal for source in sources if source.kind not in ("request", "prompt"))
-        sealer.for_sessions(run).skim(call for ordinal in ordinals for call in self.outline.work(ordinal).calls)
+        quoted = {id(source.item) for place in places for source in self._chains.sources(*place)}
+        sealer.for_sessions(run)
+        recent: deque[ToolCall] = deque(maxlen=_CALLS_SCANNED)
+        scanned: list[ToolCall] = []
+        for _, event in (step for work in self.outline.works for step in work.steps):
+            if isinstance(event, ToolCall):
+                recent.append(event)
+                sealer.find_by_path(event)
+            if id(event) in quoted:
+                scanned += recent
+                recent.clear()
+        sealer.skim(scanned)
 
     def chain(
         self, place: tuple[int, int | None], sealer: LearningSealer, about: str = "", size: int | None = CHAIN_SIZE
