@@ -5,8 +5,12 @@ import re
 
 import pytest
 
+from backstory import Limits
+from backstory._render import Sealer
+from backstory._story.presenter import SessionPresenter
 from support.claude import ClaudeLog
 from support.command import backstory
+from support.reading import run_of
 from support.secrets import github_token
 
 PLAN = "# Charge by zone\n\nIsland parcels cost **six pounds** more."
@@ -52,3 +56,13 @@ def test_exports_hold_them_outside_the_steps(log, tmp_path, name):
 def test_search_finds_them_under_their_prompt(log, words):
     (hit,) = json.loads(backstory("search", words, "--json").stdout)
     assert (hit["run_id"], hit["ordinal"]) == (log.id, 1)
+
+
+def test_a_cut_in_any_of_them_can_be_lifted(log):
+    presenter = SessionPresenter(run_of(log.path), None, Sealer(), limits=Limits(prompt=5, message=5))
+    story = presenter.story().value
+    assert story.plans[1].truncated and presenter.text(1, "plan", 99).value.text == PLAN
+    answer, _, plan = story.steering[1]
+    lifted = [presenter.text(1, note.kind, 99, item=note.item).value.text for note in (answer, plan)]
+    assert lifted == [WORDS[1], f"# {WORDS[3]}"]
+    assert presenter.text(1, "brief", 99, step=3).value.text.endswith("one for each island")

@@ -25,7 +25,7 @@ class Context(Struct):
 
 def context_of(outline: Outline, work: Work) -> Context:
     text = work.prompt.text
-    if not work.ordinal or work.prompt.planned_in:
+    if work.ordinal <= 1 or work.prompt.planned_in:
         return Context()
     if work.prompt.plan:
         return Context(request=origin(outline, work.ordinal - 1).request)
@@ -78,10 +78,8 @@ def _message_before(outline: Outline, work: Work) -> tuple[Work, Message] | None
 
 def _interjects(outline: Outline, work: Work) -> bool:
     """Tell whether a short prompt broke into the work on the one before it, which usually goes on afterwards."""
-    earlier = outline.prompts[work.ordinal - 2] if work.ordinal > 1 else None
-    return (
-        bool(earlier and earlier.interrupted and earlier.calls) and len(phrasing.words(work.prompt.text)) <= 2 * _SHORT
-    )
+    earlier, is_short = outline.prompts[work.ordinal - 2], len(phrasing.words(work.prompt.text)) <= 2 * _SHORT
+    return is_short and earlier.interrupted and bool(earlier.calls)
 
 
 def _states_need(outline: Outline, work: Work) -> bool:

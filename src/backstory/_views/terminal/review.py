@@ -78,7 +78,7 @@ def opening(prompt: Cause) -> Text:
     headline = review_wording.headline(prompt)
     lines = [text(headline, "bold")]
     for said in prompt.chain.quotations:
-        words = wording.one_line(said.text)
+        words = wording.one_line(said.text).removeprefix(f"# {headline} ")
         if said.kind != "proposal" and words not in headline:
             lines.append(Text.assemble((f"{said.kind.capitalize()}: ", "dim"), shortened(words, _LINK_CHARACTERS)))
     return Text("\n").join(lines)
