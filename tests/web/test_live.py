@@ -122,24 +122,27 @@ def test_growth_that_could_not_be_fetched_is_owned_up_to_and_caught_up_with(serv
 
 def test_a_silent_stream_is_given_up(serve, page, log):
     page.clock.install()
-    page.route("**/fragments/live*", lambda route: None, times=1)  # it is never answered
+    unanswered = []
+    page.route("**/fragments/live*", lambda route: unanswered.append(route), times=1)
     with page.expect_request(is_stream):
         page.goto(serve().address)
     log.prompt("Asked in the silence")
     page.clock.fast_forward("00:30")
     expect(page.locator("#t3")).to_contain_text("Asked in the silence")
+    unanswered[0].abort()
 
 
-@pytest.mark.parametrize("are_steps_open", [False, True])
-def test_a_lifted_reply_stays_lifted_and_in_place_as_messages_arrive(serve, page, home, are_steps_open):
+@pytest.mark.parametrize(("are_steps_open", "calls", "shown"), [(False, 1, 6), (True, 1, 6), (True, 101, 2)])
+def test_a_lifted_reply_stays_in_place_as_messages_arrive(serve, page, home, are_steps_open, calls, shown):
     log = ClaudeLog(home)
     log.prompt("Explain it")
-    log.run("make")
+    for _ in range(calls):
+        log.run("make")
     log.say("".join(f"Paragraph {number} of a long answer.\n\n" for number in range(600)))
     page.goto(serve().address)
     if are_steps_open:
         page.click(".caused")
-        expect(page.locator(".call")).to_be_visible()
+        expect(page.locator(".call").first).to_be_visible()
     page.click("#latest")
     page.click(".text .cut:visible")
     watched = page.locator(".prose:visible").get_by_text("Paragraph 500 of")
@@ -150,7 +153,7 @@ def test_a_lifted_reply_stays_lifted_and_in_place_as_messages_arrive(serve, page
         log.say(f"Afterthought {number}.")
         expect(page.locator(".prose:visible").last).to_have_text(f"Afterthought {number}.")
         assert watched.bounding_box()["y"] == pytest.approx(place, abs=1)
-    expect(page.locator(".prose:visible")).to_have_count(6)
+    expect(page.locator(".prose:visible")).to_have_count(shown)
 
 
 def test_a_lifted_text_that_changes_is_shown_whole_again(serve, page, home):

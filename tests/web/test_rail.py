@@ -102,8 +102,8 @@ def test_a_reload_and_back_keep_the_search_the_filters_and_the_place(serve, page
     expect(page).to_have_url(re.compile("q=basket.*at=70"))
     page.wait_for_function(
         """() => {
-            const {top, offset} = history.state.place;
-            return document.querySelector(top).getBoundingClientRect().top === offset;
+            const [selector, top] = history.state.place.landmarks[0];
+            return document.querySelector(selector).getBoundingClientRect().top === top;
         }"""
     )
 
@@ -157,7 +157,7 @@ def test_a_hit_opens_at_its_match_wherever_that_is(serve, page, home):
     log, filler = ClaudeLog(home), "some words\n" * 1000
     log.prompt("An opening prompt")
     log.prompt(f"{filler} aardvark")
-    log.say(f"{filler} the **badger**")
+    log.say(f"{filler} the **badger** in [this file](/src/gannet.py:7)")
     for number in range(130):
         log.run(f"make {number}")
     log.run(f"cat <<END\n{filler} cormorant --dry-run\n{filler}")
@@ -173,6 +173,7 @@ def test_a_hit_opens_at_its_match_wherever_that_is(serve, page, home):
         "ferret": "ferret",
         "aardvark": "aardvark",
         "ibis": "ibis",
+        "gannet.py": "this file",
         "badg": "badger",
         '"cormorant dry run"': "cormorant --dry-run",
         "shop/src/dormouse.py": "dormouse",

@@ -21,7 +21,10 @@ export function amend({ query = {}, hash = {}, state = {} }) {
   const address = new URL(location);
   address.search = amended(address.search, query);
   address.hash = amended(address.hash, hash);
-  history.replaceState({ ...remembered(), ...state }, "", address);
+  const entry = { ...remembered(), ...state };
+  // Safari refuses a page that rewrites its entry too often.
+  if (address.href === location.href && JSON.stringify(entry) === JSON.stringify(remembered())) return;
+  history.replaceState(entry, "", address);
 }
 
 function amended(part, changes) {

@@ -48,7 +48,8 @@ export class Card {
 
   /** What the reader has opened and lifted, and where they are, as plain data for `restore`. */
   get place() {
-    const top = landmarksAtTop(this.scroller, ".turn, .step, .reply")[0];
+    const atTop = landmarksAtTop(this.scroller, ".turn, .step, .reply");
+    const landmarks = atTop.map((element) => [selectorOf(element), element.getBoundingClientRect().top]);
     const opened = this.#all(".activity[open]").map((activity) => ({
       ordinal: ordinalOf(activity),
       count: Number(activity.querySelector(".steps")?.dataset.count ?? 0),
@@ -56,12 +57,12 @@ export class Card {
     }));
     const lifted = this.#all("[data-lifted]").map((text) => [selectorOf(text), Number(text.dataset.lifted)]);
     const { first, last } = this.range;
-    const near = top ? ordinalOf(top) || last : first;
+    const near = atTop[0] ? ordinalOf(atTop[0]) || last : first;
     const range = [Math.max(first, near - 2 * PAGE), Math.min(last, near + 2 * PAGE)];
-    return { range, opened, lifted, top: top && selectorOf(top), offset: top?.getBoundingClientRect().top };
+    return { range, opened, lifted, landmarks };
   }
 
-  restore({ range, opened, lifted, top, offset }) {
+  restore({ range, opened, lifted, landmarks }) {
     return this.#inTurn(async () => {
       await this.#draw(...range, false);
       for (const { ordinal, count, closed } of opened.filter(({ ordinal }) => this.turn(ordinal))) {
@@ -71,8 +72,9 @@ export class Card {
         }
       }
       for (const [selector, limit] of lifted) for (const text of this.#all(selector)) await this.#lift(text, limit);
-      const [landmark] = top ? this.#all(top) : [];
-      this.scroller.scrollTop = landmark ? this.scroller.scrollTop + landmark.getBoundingClientRect().top - offset : 0;
+      const [selector, top] = landmarks.find(([selector]) => this.#all(selector)[0]?.checkVisibility()) ?? [];
+      if (selector) this.scroller.scrollTop += this.#all(selector)[0].getBoundingClientRect().top - top;
+      else this.scroller.scrollTop = 0;
     });
   }
 

@@ -15,9 +15,7 @@ export function choose(values = {}) {
   amend({ query: chosen() });
 }
 
-export function clearFilters() {
-  choose(Object.fromEntries([...form.querySelectorAll("select")].map(({ name }) => [name, ""])));
-}
+export const noFilters = () => Object.fromEntries([...form.querySelectorAll("select")].map(({ name }) => [name, ""]));
 
 /** Sets the controls from the address. */
 export function fillForm() {

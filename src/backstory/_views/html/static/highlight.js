@@ -9,15 +9,21 @@ export function occurrences(root, phrases) {
   const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const ranges = [];
   while (phrases.length && texts.nextNode()) {
-    if (texts.currentNode.parentElement.closest("time, .caused, .cut")) continue; // our own words
-    for (const { index, 0: found } of texts.currentNode.data.matchAll(pattern)) {
-      const range = new Range();
-      range.setStart(texts.currentNode, index);
-      range.setEnd(texts.currentNode, index + found.length);
-      ranges.push(range);
-    }
+    const { currentNode: text } = texts;
+    if (text.parentElement.closest("time, .caused, .cut")) continue; // our own words
+    const found = [...text.data.matchAll(pattern)].map(({ index, 0: words }) => rangeOf(text, index, words.length));
+    // A link's label stands for its address, which is not drawn.
+    const isInAddress = text.parentElement.closest(".prose [title]")?.title.match(pattern);
+    for (const range of isInAddress && !found.length ? [rangeOf(text, 0, text.length)] : found) ranges.push(range);
   }
   return ranges;
+}
+
+function rangeOf(text, start, length) {
+  const range = new Range();
+  range.setStart(text, start);
+  range.setEnd(text, start + length);
+  return range;
 }
 
 /** Returns the phrases' places, or else their single words': a path is drawn shortened, and Markdown splits a phrase. */

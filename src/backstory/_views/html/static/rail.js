@@ -1,6 +1,6 @@
 // The rail's list: a window of pages on the sessions or the hits, and which row is the open one.
 
-import { box, choose, chosen, clearFilters, fillForm, form, offer } from "./finder.js";
+import { box, choose, chosen, fillForm, form, noFilters, offer } from "./finder.js";
 import { keepingPlace, morphChildren } from "./morph.js";
 import { element, report, sentence } from "./notices.js";
 import { fragment } from "./server.js";
@@ -13,6 +13,7 @@ let open = {};
 let isSeeking = false; // the window is to move to the open session, if its row is not there
 let scrollTo; // where the list is to stand once it is drawn
 let drawn; // the question that the list answers
+let hasNews = false; // the same question may have another answer by now
 let drawing, isStale, typing;
 
 const question = () => JSON.stringify({ ...chosen(), ...extent });
@@ -40,7 +41,7 @@ export function markOpen({ session, prompt } = open) {
 
 /** Draws the list again after news. Hits stay as they are: they would move under the reader, and may be slow to find. */
 export function refreshRail() {
-  if (!box.value.trim()) drawn = undefined;
+  hasNews ||= !box.value.trim();
   return drawRail();
 }
 
@@ -60,19 +61,20 @@ export function drawRail() {
 }
 
 async function draw() {
-  const [asked, { session }] = [question(), open];
+  const asked = question();
+  const { session } = open;
   const seek = isSeeking && !openRow() && !box.value.trim() ? session : "";
-  if (asked !== drawn || seek) {
-    drawn = asked; // news that comes meanwhile takes this back
+  if (asked !== drawn || hasNews || seek) {
+    hasNews = false;
     const fresh = await fetchList(seek);
-    if (asked !== question()) return void ([drawn, isStale] = [undefined, true]);
-    show(fresh);
-    drawn &&= question();
+    if (asked === question()) show(fresh);
+    else isStale = hasNews = true; // the reader has asked for something else meanwhile, or a filter was dropped
   }
+  if (isStale) return;
   list.scrollTop = scrollTo ?? list.scrollTop;
   scrollTo = undefined;
   markOpen();
-  if (session && session === open.session && !isStale) isSeeking = false;
+  if (session && session === open.session) isSeeking = false;
 }
 
 async function fetchList(seek) {
@@ -81,7 +83,7 @@ async function fetchList(seek) {
     offer(JSON.parse(fresh.querySelector("script").textContent));
     return fresh.firstElementChild;
   } catch (error) {
-    drawn = undefined;
+    hasNews = true;
     if (!error.status || error.status === 401) throw error; // the list stays, and the toolbar tells why it is behind
     return element("div", "results", element("p", "hint", sentence(error.message)));
   }
@@ -90,6 +92,7 @@ async function fetchList(seek) {
 function show(results) {
   const { skip = 0, pages = 1 } = results.dataset;
   extent = { skip: Number(skip), pages: Number(pages) };
+  drawn = question();
   keepingPlace(list, ".row", () => morphChildren(list, element("div", "", results)));
   nameDays();
 }
@@ -104,8 +107,8 @@ function nameDays() {
   }
 }
 
-function ask(window) {
-  extent = window;
+function ask(pages) {
+  extent = pages;
   list.ariaBusy = "true";
   return drawRail().catch(report);
 }
@@ -121,7 +124,7 @@ const actions = {
   newer: () => ask({ skip: Math.max(extent.skip - 1, 0), pages: extent.pages + 1 }),
   more: () => ask({ ...extent, pages: extent.pages + 1 }),
   deep: () => askAnew({ deep: "1" }),
-  unfilter: () => (clearFilters(), askAnew()),
+  unfilter: () => askAnew(noFilters()),
 };
 
 /** Returns whether there was a search to end. */
@@ -153,6 +156,7 @@ form.addEventListener("input", () => {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const asked = box.value;
+  hasNews = true;
   await askAnew();
   if (asked.trim() && asked === box.value) rows()[0]?.click();
 });
