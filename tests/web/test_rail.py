@@ -67,7 +67,9 @@ def test_an_address_with_filters_alone_opens_their_first_row(serve, page, home):
 def test_escape_ends_a_search(serve, page, home):
     history(home, 3)
     page.goto(serve().address)
-    page.fill("[name=q]", "basket")
+    expect(page.locator(".row")).to_have_count(3)
+    page.keyboard.press("/")
+    page.keyboard.type("basket")
     expect(page.locator(".hit")).to_have_count(3)
     page.keyboard.press("Escape")
     expect(page.locator(".row:not(.hit)")).to_have_count(3)

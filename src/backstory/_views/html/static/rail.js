@@ -142,8 +142,9 @@ export async function openNeighbour(step) {
     isSeeking = true;
     await drawRail();
   }
+  if (!neighbour()) await drawing; // which may be of the next page already
   const action = step > 0 ? "more" : "newer";
-  if (!neighbour() && list.querySelector(`[data-action="${action}"]`)) await (drawing ?? actions[action]());
+  if (!neighbour() && list.querySelector(`[data-action="${action}"]`)) await actions[action]();
   neighbour()?.click();
 }
 
