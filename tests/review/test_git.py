@@ -213,7 +213,7 @@ def test_odd_files(repo):
         "latin.txt": ("text", 2),
         "empty": ("text", 0),
         "patch.diff": ("text", 4),
-        "vendor": ("submodule", 0),
+        "vendor": ("submodule", 1),
     }
 
 

@@ -176,7 +176,7 @@ def test_old_lines_that_were_only_reformatted_are_said_to_be(repo):
     repo.put("cart.py", code("total").replace("    ", "\t"))
     repo.commit("Tabs")
 
-    assert [gap.reason for gap in repo.review().overview.unexplained] == ["moved"]
+    assert [gap.reason for gap in repo.review().overview.unexplained] == ["moved", "removed"]
 
 
 def test_a_squash_keeps_every_author(repo):

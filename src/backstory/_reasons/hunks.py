@@ -1,7 +1,7 @@
 """Finds some lines of a file in the edit that wrote them, and cuts the edit to the part around them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from msgspec import Struct
@@ -51,6 +51,13 @@ class ParsedEdit:
             if index is not None:
                 found.setdefault(self._result[index].place, number)
         return found
+
+    def locate_removed(self, texts: Mapping[int, str]) -> dict[int, int]:
+        """Return the number of the line that each removed row was, by the row's place. Equal lines go in order."""
+        waiting: dict[str, list[int]] = {}
+        for number, text in reversed(list(texts.items())):
+            waiting.setdefault(_bare(text), []).append(number)
+        return {row.place: waiting[row.bare].pop() for row in self._rows if row.sign == "-" and waiting.get(row.bare)}
 
     def hunks(self, located: dict[int, int], context: int | None, shown: Sequence[tuple[str, bool]]) -> list[Hunk]:
         """Return the located rows with `context` rows around each, or else the first rows; with None, all.

@@ -13,13 +13,14 @@ SURE = 0.7  # the confidence from which a link is more than a guess
 
 Method = Literal["entire_checkpoint", "commit_ref", "content", "files_overlap"]
 # Why a line has no prompt.
-Reason = Literal["no_edit", "before_logs", "checkpoint_missing", "moved", "shallow"]
+Reason = Literal["no_edit", "before_logs", "checkpoint_missing", "moved", "shallow", "removed"]
 UNEXPLAINED = {
     "no_edit": "No logged edit wrote these: a person or a program did, or the log is elsewhere",
     "before_logs": "Older than the oldest log on this machine",
     "checkpoint_missing": "From commits whose Entire checkpoints are not in this clone",
     "moved": "Older lines that were only moved or reformatted",
     "shallow": "From before this shallow clone's first commit",
+    "removed": "Removed lines that no prompt is known to account for",
 }
 
 
@@ -53,7 +54,7 @@ class Share(Struct):
 
     file: int  # its place in `Review.files`
     ranges: list[tuple[int, int]] = []  # of added lines, inclusive
-    removed: int = 0  # counted only for edits that did nothing else
+    removed: int = 0
     moved: list[tuple[int, int]] = []  # added lines that it only moved or re-indented, which others wrote
 
     @property
@@ -97,6 +98,9 @@ class ReviewedFile(Struct, kw_only=True):
     old_path: str
     status: Literal["added", "deleted", "renamed", "modified"]
     kind: Literal["text", "binary", "submodule"]
+    modes: tuple[str, str]  # git's, before and after; empty where the file is missing
+    line_ends: Literal["CRLF", "LF"] | None  # what they were changed to
+    final_newline: Literal["added", "removed"] | None
     added: int
     removed: int
     rows: int  # of its diff
@@ -120,9 +124,17 @@ class DiffLine(Struct, gc=False):
     text: str
     truncated: bool = False
     prompt: int | None = None
-    step: int | None = None  # the call that wrote it, by its place in the prompt's steps
+    step: int | None = None  # the call that wrote or removed it, by its place in the prompt's steps
     reason: Reason | None = None
     mover: int | None = None  # the prompt that moved it here
+    is_crlf: bool = False  # said only of a changed line, and only where others end otherwise
+    lacks_newline: bool = False  # likewise said only of a changed line
+    is_disguised: bool = False  # it differs from a line that it replaces only in what is masked or cut
+
+    @property
+    def number(self) -> int:
+        """Its number in the new file or, for a removed line, minus its number in the old one."""
+        return self.new or -(self.old or 0)
 
 
 class FileDiff(Struct):

@@ -35,7 +35,7 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
         blocks += (block for session in sealed.value.sessions.values() for block in session_blocks(session))
     elif sealed.value.has_all_prompts:
         blocks += _other_prompts(sealed.value)
-    blocks += [f"**Note:** {markdown_escape.text(note)}" for note in review.notes]
+    blocks += [f"**Note:** {markdown_escape.text(review_wording.without_advice(note))}" for note in review.notes]
     blocks += ["___", f"*{review_wording.holdings(sealed.value)} {wording.export_note(sealed.masked)}*"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -5,6 +5,7 @@ import re
 from backstory._review.models import (
     UNEXPLAINED,
     Cause,
+    DiffLine,
     Link,
     LinkedSession,
     Reason,
@@ -23,6 +24,8 @@ _MOST_RANGES = 6
 _TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id|session)|entire-[\w-]+): .*\n?", re.IGNORECASE | re.MULTILINE)
 _BODY_LINES, _BODY_CHARACTERS = 6, 600
 SHORT_OID = 7
+_LINK, _EXECUTABLE = "symbolic link", "100755"
+_TYPES = {"120000": _LINK, "160000": "submodule"}  # by git's mode
 
 
 def reason(why: Reason) -> str:
@@ -87,8 +90,46 @@ def _listed(lines: list[tuple[int, int]]) -> str:
 
 def file_note(file: ReviewedFile) -> str:
     """Say what happened to a file, beyond its lines."""
-    status = {"deleted": "deleted", "renamed": f"renamed from {one_line(file.old_path)}"}.get(file.status, "")
-    return ", ".join(filter(None, ("" if file.kind == "text" else file.kind, status)))
+    notes = (
+        "" if file.kind == "text" else file.kind,
+        {"deleted": "deleted", "renamed": f"renamed from {one_line(file.old_path)}"}.get(file.status),
+        _mode_note(*file.modes),
+        file.line_ends and f"line ends changed to {file.line_ends}",
+        file.final_newline and f"final newline {file.final_newline}",
+    )
+    return ", ".join(filter(None, notes))
+
+
+def _mode_note(old: str, new: str) -> str:
+    was, now = (_TYPES.get(mode, "file") for mode in (old, new))
+    if not old or not new or old == new:
+        return _LINK if _LINK in (was, now) else "executable" * (not old and new == _EXECUTABLE)
+    return f"mode changed from {old} to {new}" if was == now else f"changed from a {was} to a {now}"
+
+
+def without_rows(file: ReviewedFile) -> str:
+    """Say why a file's diff has no lines."""
+    if file.kind == "binary":
+        return {"added": "A binary file was added", "deleted": "A binary file was deleted"}.get(
+            file.status, "The binary files differ"
+        )
+    return "The file is empty" if file.status in ("added", "deleted") else "Its content is the same"
+
+
+def line_notes(line: DiffLine) -> list[str]:
+    """Say what a changed line's text does not show."""
+    hidden = "masked or cut" if line.truncated else "masked"
+    notes = {
+        f"the {hidden} part differs": line.is_disguised,
+        "CRLF": line.is_crlf,
+        "no newline at end of file": line.lacks_newline,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def without_advice(note: str) -> str:
+    """Return a note's fact. What follows its semicolon tells whoever made the review what to do about it."""
+    return note.partition("; ")[0]
 
 
 def body(commit: ReviewedCommit) -> tuple[str, str]:

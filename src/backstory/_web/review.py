@@ -55,7 +55,10 @@ def _diff(viewer: Viewer, asked: _Diff) -> Response:
     with viewer.reviews.use(asked.revision) as reviewer:
         if asked.end:
             start, count = max(asked.end - count, 0), min(asked.end, count)
-        elif cause is not None and (row := reviewer.first_row(asked.file, cause)) >= count:
+        elif (
+            cause is not None
+            and (row := reviewer.first_row(asked.file, lambda line: cause in (line.prompt, line.reason))) >= count
+        ):
             start = row - _ROWS_BEFORE
         return HTMLResponse(review.diff(reviewer.overview, reviewer.diffs([asked.file], start, count)))
 

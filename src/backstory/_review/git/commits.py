@@ -82,7 +82,8 @@ def work_in_progress(repository: Repository, scratch: ScratchRepo, only: str | N
     gone = [path for path, size in sizes.items() if size is None]
     present = [path for path, size in sizes.items() if size is not None and size <= LARGEST_TEXT]
     scratch.write("update-index", "--force-remove", "-z", "--stdin", files=folder, feed=_names(gone))
-    scratch.write("update-index", "--add", "--replace", "--remove", "-z", "--stdin", files=folder, feed=_names(present))
+    adding = [*_checkout_settings(repository), "update-index", "--add", "--replace", "--remove", "-z", "--stdin"]
+    scratch.write(*adding, files=folder, feed=_names(present))
     too_large = [path for path, size in sizes.items() if size and size > LARGEST_TEXT]
     return index_as_commit(scratch, [head] if head else []), too_large
 
@@ -91,6 +92,12 @@ def index_as_commit(scratch: ScratchRepo, parents: list[str]) -> Commit:
     """Return the files that the scratch repository's index holds, as if they were committed now."""
     tree, now = scratch.write("write-tree", "--missing-ok"), time.time()
     return Commit(UNCOMMITTED, tree, parents, now, now, "", "", "")
+
+
+def _checkout_settings(repository: Repository) -> list[str]:
+    """Return the options that pass on how this checkout's line ends, modes and links differ from what is committed."""
+    settings = repository.settings(r"^core\.(autocrlf|filemode|symlinks)$")
+    return [word for name, value in settings.items() for word in ("-c", f"{name}={value}" if value else name)]
 
 
 def _names(paths: list[str]) -> bytes:

@@ -10,9 +10,9 @@ from backstory._index.index import Index
 from backstory._review.git.checkpoints import Checkpoints, fetch_command, named_by
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
-from backstory._review.matching.candidates import Candidate, RepoMatch, RepoMatcher
+from backstory._review.matching.candidates import Candidate, PlacedEdit, RepoMatch, RepoMatcher
 from backstory._review.matching.commit_calls import CommitRefs
-from backstory._review.matching.commit_fingerprints import CommitFingerprints
+from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
 from backstory._review.matching.edit_index import SLACK, folders_left
 from backstory._review.matching.extract import FINGERPRINTS
 from backstory._review.matching.matcher import Matcher
@@ -68,6 +68,11 @@ class Evidence:
                 links[candidate] = Link(candidate.row.session.run_id, method, confidence, words)
         links = {candidate: link for candidate, link in links.items() if link.confidence >= SURE} or links
         return dict(sorted((links or self._guesses(hashed)).items(), key=lambda item: -item[1].confidence))
+
+    def editors(self, hashed: CommitFingerprints, file: FileFingerprints) -> list[PlacedEdit]:
+        """Return the edits to a file by the prompts that wrote or moved lines of its commit."""
+        prompts = self.attributions[hashed.commit.oid].writers
+        return [placed for placed in self._matcher.editors(hashed, file) if placed.prompt in prompts]
 
     def _reason(self, commit: Commit) -> Reason:
         if commit.oid in self._scratch.shallow:

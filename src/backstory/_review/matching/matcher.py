@@ -1,7 +1,7 @@
 """Decide, commit by commit, which edits wrote its lines."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import groupby
 from operator import or_
 
@@ -25,13 +25,18 @@ _PROSE = {kind_of(".md"), kind_of(".txt")}
 _MOSTLY_REMOVING = 4  # times as much as the edit wrote
 
 
-class CommitAttribution(Struct):
+class CommitAttribution(Struct, dict=True):
     """Holds what the lines of one commit say about who made them."""
 
     authors: dict[str, dict[int, PlacedEdit]] = {}  # by path and line number
     movers: dict[str, dict[int, PlacedEdit]] = {}  # the edits that moved such lines before they were committed
     removers: dict[str, dict[int, PlacedEdit]] = {}  # by the parent's line numbers; 0 stands for the file itself
     confidence: dict[Candidate, float] = {}  # guesses included
+
+    @cached_property
+    def writers(self) -> set[tuple[Candidate, int]]:
+        """The prompts that wrote or moved its lines. It may be asked for only once all commits are matched."""
+        return {placed.prompt for lines in (*self.authors.values(), *self.movers.values()) for placed in lines.values()}
 
 
 class Matcher:
@@ -75,6 +80,12 @@ class Matcher:
         for placed in self._index.edits_to(*file.paths):
             if not placed.spent and placed.time >= since and not self._surroundings.changes_since(placed, file, window):
                 yield placed
+
+    def editors(self, hashed: CommitFingerprints, file: FileFingerprints) -> Iterator[PlacedEdit]:
+        """Yield the edits to a file that were made in time for its commit."""
+        maker = self._makers.get(hashed.commit.oid)
+        windows = [Window(hashed.commit, maker, late) for late in (False, True)]
+        return (placed for placed in self._index.edits_to(*file.paths) if any(each.holds(placed) for each in windows))
 
     def _attribute(self, hashed: CommitFingerprints, window: Window, attribution: CommitAttribution) -> None:
         matches = [match for file in hashed.files for match in self._find(hashed, file, window, attribution)]

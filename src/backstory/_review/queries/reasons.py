@@ -68,8 +68,12 @@ class SessionReasons:
         numbers: Sequence[int],
         context: int | None,
         sealer: LearningSealer,
+        removed: dict[int, str] | None = None,
     ) -> EditExcerpt | None:
-        """Return the part of the edit at `place` that wrote the lines `numbers` of a file, with rows of `context`."""
+        """Return the part of the edit at `place` that wrote the lines `numbers` of a file, with rows of `context`.
+
+        `removed` holds the texts of lines that it took out, by the numbers that their rows are to be given.
+        """
         ordinal, step = place
         depth, event = (0, None) if step == NO_STEP else self.outline.work(ordinal).steps[step]
         call = event if isinstance(event, ToolCall) else None
@@ -78,7 +82,7 @@ class SessionReasons:
         if not made:
             return None
         parsed = [ParsedEdit(text_of(edit.diff)) for edit in made]
-        located = [each.locate(file, numbers) for each in parsed]
+        located = [each.locate(file, numbers) | each.locate_removed(removed or {}) for each in parsed]
         best = max(range(len(made)), key=lambda index: len(located[index]))
         if call:
             sealer.learn_call(call)

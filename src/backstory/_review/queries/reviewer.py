@@ -1,12 +1,9 @@
 """Review a range: the overview is worked out at once, and each file's diff and each session on demand."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self, get_args
 
 from msgspec.structs import replace
 
@@ -22,7 +19,6 @@ from backstory._review.git.commits import Commit, add_changes, tree_of
 from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
-from backstory._review.matching.candidates import PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.evidence import Evidence, candidates_in
 from backstory._review.models import (
@@ -44,11 +40,12 @@ from backstory._review.queries.authorship import (
     fill_trivial,
     linked_sessions,
     reviewed,
-    shown_lines,
 )
+from backstory._review.queries.diffs import TracedFile
 from backstory._review.queries.history import History
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges, only_moved
 from backstory._review.queries.reasons import Sessions, notes_on
+from backstory._review.queries.removals import WHOLE_FILE, find_removers
 from backstory._review.queries.writing import Writings
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
@@ -93,20 +90,20 @@ class Reviewer:
     ) -> Sealed[list[FileDiff]]:
         """Return the diffs of the files at these places in the overview: `count` rows of each, from row `start`."""
         sealer = sealer or self._sealer.for_sessions()
-        changes = {place: self._change(place) for place in files}
-        blobs, window = self._blobs(changes.values()), slice(start, count and start + count)
-        shown = {place: list(self._rows(place))[window] for place in changes}
+        traced = {place: self._file(place) for place in files}
+        blobs, window = self._blobs(file.change for file in traced.values()), slice(start, count and start + count)
+        shown = {place: list(file.rows(self._credits))[window] for place, file in traced.items()}
         raw = ["\n".join(line.text for _, line in each) for each in shown.values()]
         diffs = [
-            FileDiff(place, start, _hunks(change, shown[place], blobs, sealer)) for place, change in changes.items()
+            FileDiff(place, start, file.masked_hunks(shown[place], blobs, sealer)) for place, file in traced.items()
         ]
         sealer.seal(raw)  # the files were masked whole, so this counts the secrets of the lines that are shown
         return sealer.seal(diffs)
 
-    def first_row(self, file: int, cause: int | Reason) -> int:
-        """Return the row of a file's diff at which the lines of a prompt, or of a reason, begin."""
-        lines = enumerate(line for _, line in self._rows(file))
-        return next((row for row, line in lines if cause in (line.prompt, line.reason, line.mover)), 0)
+    def first_row(self, file: int, is_wanted: Callable[[DiffLine], bool]) -> int:
+        """Return the place of the first wanted row in a file's diff, or 0."""
+        lines = enumerate(line for _, line in self._file(file).rows(self._credits))
+        return next((row for row, line in lines if is_wanted(line)), 0)
 
     def sessions(self) -> dict[str, Copy]:
         """Return the overview's sessions by their masked ids. One from a checkpoint opens only until `close`."""
@@ -139,17 +136,17 @@ class Reviewer:
 
     @cached_property
     def writings(self) -> Writings:
-        return Writings(self._scratch, self._changes, self._lines, self._credits)
+        return Writings(self._scratch, self._files, self._credits)
 
     def _with_chains(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
         prompts = self._sessions.with_chains(self._unmasked.prompts, sealer, size)
         notes = [*self._unmasked.notes, *notes_on(prompt.chain for prompt in prompts)]
         return sealer.seal(replace(self._unmasked, prompts=prompts, notes=notes))
 
-    def _change(self, place: int) -> Change:
-        if not 0 <= place < len(self._changes):
+    def _file(self, place: int) -> TracedFile:
+        if not 0 <= place < len(self._files):
             raise NotFound("this review has no such file")
-        return self._changes[place]
+        return self._files[place]
 
     def _review(self, repository: Repository, index: Index, chosen: Range) -> Review:
         scratch = self._scratch
@@ -162,10 +159,14 @@ class Reviewer:
         added = _added_lines(self._changes, commits, history)
         examined, in_range = [*history.examined(), *commits], set(chosen.commits)
         evidence = Evidence(repository, scratch, index, candidates, examined)
-        self._lines = [_attributed_lines(*each, in_range, evidence) for each in added]
-        removals = _removals(self._changes, chosen.commits, evidence)
-        edits = [placed for lines in self._lines for line in lines for placed in line.edits]
-        edits += [placed for _, placed in removals]
+        lines = [
+            _attributed_lines(change, *each, in_range, evidence)
+            for change, each in zip(self._changes, added, strict=True)
+        ]
+        removers = find_removers(self._changes, lines, commits, evidence)
+        self._files = list(map(TracedFile, self._changes, lines, removers))
+        edits = [placed for each in lines for line in each for placed in line.edits]
+        edits += [placed for each in removers for placed in each.values()]
         self._edits, self._credits = list(dict.fromkeys(edits)), Credits(edits)
         links = {hashed.commit: evidence.links(hashed) for hashed in examined}
         shown = {commit: each for commit, each in links.items() if commit in in_range and wanted.touches(commit)}
@@ -177,8 +178,8 @@ class Reviewer:
         touched = [*self._changes, *(change for commit in shown for change in commit.changes if wanted.keeps(change))]
         paths = {path for change in touched for path in (change.path, change.old_path)}
         self._scope = Scope(paths, {commit.subject for commit in shown})
-        files = list(map(self._file, self._changes, self._lines))
-        prompts, unexplained = self._shares(files, removals)
+        files = [file.summary(self._credits) for file in self._files]
+        prompts, unexplained = self._shares(files)
         return Review(
             range=chosen.title,
             commits=[reviewed(commit, each) for commit, each in shown.items() if commit.oid],
@@ -189,22 +190,8 @@ class Reviewer:
             notes=[*chosen.notes, *(evidence.notes(list(shown)) if shown else ())],
         )
 
-    def _file(self, change: Change, lines: list[Line]) -> ReviewedFile:
-        return ReviewedFile(
-            path=change.path,
-            old_path=change.old_path,
-            status=_status(change),
-            kind="submodule" if change.is_submodule else "binary" if change.is_binary else "text",
-            added=len(lines),
-            removed=change.diff.count("\n-"),
-            rows=_row_count(change),
-            explained=sum(line.author is not None for line in lines),
-            spans=self._credits.spans(lines),
-        )
-
-    def _shares(
-        self, files: list[ReviewedFile], removals: Counter[tuple[int, PlacedEdit]]
-    ) -> tuple[list[Cause], list[Unexplained]]:
+    def _shares(self, files: list[ReviewedFile]) -> tuple[list[Cause], list[Unexplained]]:
+        """Divide all added and removed lines among the prompts and the reasons, so that the counts add up."""
         shares: dict[int | Reason | None, dict[int, Share]] = {}
 
         def share(cause: int | Reason | None, file: int) -> Share:
@@ -215,59 +202,24 @@ class Reviewer:
                 add_range(share(span.reason or span.prompt, place).ranges, span.start, span.end)
                 if span.mover is not None:
                     add_range(share(span.mover, place).moved, span.start, span.end)
-        for (place, placed), count in removals.items():
-            share(self._credits.place(placed), place).removed += count
+            removers = self._files[place].removers
+            for number, placed in removers.items():
+                share(self._credits.place(placed), place).removed += number != WHOLE_FILE
+            if rest := file.removed - len(removers.keys() - {WHOLE_FILE}):
+                share("removed", place).removed = rest
         prompts = self._credits.causes()
         for place, prompt in enumerate(prompts):
             prompt.shares = sorted(shares[place].values(), key=lambda each: each.file)
-        return prompts, [Unexplained(why, list(each.values())) for why, each in shares.items() if isinstance(why, str)]
-
-    def _rows(self, place: int) -> Iterator[tuple[int, DiffLine]]:
-        """Yield the rows of a file's diff, still unmasked, each with the number of its hunk."""
-        diff, added, hunk = self._change(place).diff, iter(self._lines[place]), 0
-        for sign, old, new, text in rows(diff):
-            if sign == "@":
-                hunk += 1
-            elif sign == "+":
-                line = next(added)
-                step = line.author.edit.step if line.author and line.author.edit.step >= 0 else None
-                prompt, mover = self._credits.place(line.author), self._credits.place(line.mover)
-                yield hunk, DiffLine(None, new, text, False, prompt, step, line.reason, mover)
-            else:
-                yield hunk, DiffLine(old, new if sign == " " else None, text)
+        return prompts, [Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares]
 
     def _blobs(self, changes: Iterable[Change]) -> dict[str, bytes]:
         wanted = (blob for change in changes if change.diff for blob in (change.old_blob, change.new_blob))
         return self._scratch.blobs(filter(None, wanted))
 
 
-def _hunks(
-    change: Change, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes], sealer: LearningSealer
-) -> list[list[DiffLine]]:
-    before = shown_lines(change.old_path, blobs.get(change.old_blob, b""), sealer)
-    after = shown_lines(change.path, blobs.get(change.new_blob, b""), sealer)
-    for _, line in shown:
-        line.text, line.truncated = after[line.new - 1] if line.new else before[(line.old or 0) - 1]
-    return [[line for _, line in hunk] for _, hunk in groupby(shown, itemgetter(0))]
-
-
-def _status(change: Change) -> Literal["added", "deleted", "renamed", "modified"]:
-    if change.is_new:
-        return "added"
-    if change.is_gone:
-        return "deleted"
-    return "renamed" if change.path != change.old_path else "modified"
-
-
-def _row_count(change: Change) -> int:
-    return sum(change.diff.count(f"\n{sign}") for sign in "+- ")
-
-
 def _overall_changes(scratch: ScratchRepo, chosen: Range) -> list[Change]:
-    if len(chosen.commits) <= 1 and not any(commit.parents[1:] for commit in chosen.commits):
-        return [change for commit in chosen.commits for change in commit.changes]
-    (changes,) = changes_between(scratch, [(tree_of(scratch, chosen.base), chosen.commits[-1].tree)]).values()
-    return changes
+    ends = [(tree_of(scratch, chosen.base), commit.tree) for commit in chosen.commits[-1:]]
+    return [change for changes in changes_between(scratch, ends, exact=True).values() for change in changes]
 
 
 def _added_lines(
@@ -282,33 +234,13 @@ def _added_lines(
 
 
 def _attributed_lines(
-    texts: dict[int, str], histories: LineHistories, in_range: set[Commit], evidence: Evidence
+    change: Change, texts: dict[int, str], histories: LineHistories, in_range: set[Commit], evidence: Evidence
 ) -> list[Line]:
     lines = [attributed(number, text, None, histories.get(number, []), evidence) for number, text in texts.items()]
     for line in lines:
-        if line.reason and any(origin.commit not in in_range for origin in histories.get(line.number, [])):
+        if line.reason and change.is_submodule:  # commits have no rows for it, so it would seem older
+            line.reason = "no_edit"
+        elif line.reason and any(origin.commit not in in_range for origin in histories.get(line.number, [])):
             line.reason = "moved"
     fill_trivial(lines)
     return lines
-
-
-def _removals(changes: list[Change], commits: list[Commit], evidence: Evidence) -> Counter[tuple[int, PlacedEdit]]:
-    """Count the lines that each removing edit took from each file whose diff still shows a removal."""
-    places = {
-        path: place
-        for place, change in enumerate(changes)
-        if "\n-" in change.diff or change.leaves_its_path
-        for path in (change.old_path, change.path)
-    }
-    counts: Counter[tuple[int, PlacedEdit]] = Counter()
-    for path, number, placed in _removed_lines(commits, evidence):
-        if path in places:
-            counts[places[path], placed] += bool(number)
-    return counts
-
-
-def _removed_lines(commits: list[Commit], evidence: Evidence) -> Iterator[tuple[str, int, PlacedEdit]]:
-    attributions = (evidence.attributions[commit.oid] for commit in commits)
-    for attribution in {id(each): each for each in attributions}.values():  # a commit's twin shares its own
-        for path, lines in attribution.removers.items():
-            yield from ((path, number, placed) for number, placed in lines.items())
