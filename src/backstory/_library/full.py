@@ -117,6 +117,12 @@ class FullLibrary(Library):
 
         return Reviewer(self._index, folder, request)
 
+    def check_range(self, folder: Path, request: Request) -> None:
+        """Raise the error that a review would if its range or its paths are wrong, without reading any log."""
+        from backstory._review.git.paths import check_request
+
+        check_request(folder, request)
+
     def blamed(
         self, file: Path, start: int, end: int | None, *, rev: str | None, contents: bytes | None
     ) -> Sealed[Blame]:

@@ -2,6 +2,7 @@
 
 import re
 
+from backstory._reasons.models import EditExcerpt
 from backstory._review.models import (
     UNEXPLAINED,
     Cause,
@@ -125,6 +126,12 @@ def line_notes(line: DiffLine) -> list[str]:
         "no newline at end of file": line.lacks_newline,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def deed(edit: EditExcerpt) -> str:
+    """Say what an edit did to the lines that were asked about."""
+    signs = {row.sign for hunk in edit.hunks for row in hunk.rows if row.line}
+    return "removed" if signs == {"-"} else "changed" if "-" in signs else "wrote"
 
 
 def without_advice(note: str) -> str:

@@ -16,7 +16,7 @@ PAGES = {"/": "viewer.html", "/review": "review.html"}
 
 
 def application(viewer: Viewer, token: str) -> ASGIApp:
-    has_review = viewer.reviews.is_offered
+    has_review = viewer.reviews.has_repository
     pages = [_constant(path, render(template, has_review=has_review), "text/html") for path, template in PAGES.items()]
     public = [*pages, *static_routes()]
     app = Starlette(routes=[*ROUTES, *public])

@@ -1,77 +1,56 @@
-"""The review that the server shows. Each visit to its page makes it afresh, so that it follows the repository."""
+"""What the review page needs of a server's reviews, whether they are made from a repository or stored."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+import hashlib
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import Protocol
 
-from msgspec import Struct
+import msgspec
 
-from backstory._errors import BackstoryError
-from backstory._library.full import FullLibrary
-from backstory._review.models import Review
+from backstory._review.models import DiffLine, FileDiff, Review, ReviewExport, Writing
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
-
-if TYPE_CHECKING:
-    from backstory._review.git.ranges import Request
-    from backstory._review.queries.reviewer import Reviewer
+from backstory._terms import Format
 
 
-class Subject(Struct):
-    folder: Path
-    request: "Request | None" = None  # None is the current branch
+class ShownReview(Protocol):
+    """This gives the parts of one review. Files and prompts are named by their places in its overview."""
+
+    overview: Sealed[Review]
+
+    def diffs(self, files: Iterable[int], start: int, count: int) -> Sealed[list[FileDiff]]:
+        """Return `count` rows of each file's diff, from row `start`."""
+
+    def first_row(self, file: int, is_wanted: Callable[[DiffLine], bool]) -> int:
+        """Return the place of the first wanted row in a file's diff, or 0."""
+
+    def writing(self, prompt: int, step: int, file: int | None, line: int) -> Sealed[Writing]:
+        """Show how a prompt's step changed a file around a line, which is numbered as by `DiffLine.number`."""
 
 
-class Reviews:
-    def __init__(self, library: FullLibrary, subject: Subject) -> None:
-        self._library, self._subject = library, subject
-        self._lock = threading.Lock()
-        self._reviewer: Reviewer | None = None
-        self._is_unseen = False
-        self._revision = 0  # a page names files and prompts by their places, which hold for one revision
+class Reviews(Protocol):
+    """This holds the reviews of one server. A page that has visited one asks for its parts by `revision_of` it."""
 
     @property
-    def is_offered(self) -> bool:
-        return bool(self._subject.request or self._library.work_tree_of(self._subject.folder))
+    def has_repository(self) -> bool:
+        """Whether a visitor may name any range."""
 
-    def prepare(self) -> None:
-        """Make the review now, for the first visit."""
-        with self._lock:
-            self._renew()
-            self._is_unseen = True
+    def visit(self, name: str) -> Sealed[Review]:
+        """Return a review as it is now, by the `range` in the page's address, which may be empty."""
 
-    def visit(self) -> tuple[int, Sealed[Review]]:
-        with self._lock:
-            reviewer = self._reviewer if self._reviewer and self._is_unseen else self._renew()
-            self._is_unseen = False
-            return self._revision, reviewer.overview
+    def use(self, revision: str) -> AbstractContextManager[ShownReview]:
+        """Hold a review for one request. Raise a BackstoryError if it is gone."""
 
-    @contextmanager
-    def use(self, revision: int) -> Iterator["Reviewer"]:
-        with self._lock:
-            if self._reviewer is None or revision != self._revision:
-                raise BackstoryError("the review has changed since this page was opened; reload it")
-            yield self._reviewer
+    def export(self, revision: str, format: Format) -> Sealed[ReviewExport]:
+        """Return what the page's buttons save."""
 
     def sessions(self) -> dict[str, Copy]:
-        return self._reviewer.sessions() if self._reviewer else {}
-
-    def close(self) -> None:
-        """Close without waiting for a request, so that Ctrl-C is not held up."""
-        if self._reviewer:
-            self._reviewer.close()
-
-    def _renew(self) -> "Reviewer":
-        from backstory._review.git.ranges import Request
-
-        fresh = self._library.reviewer(self._subject.folder, self._subject.request or Request())
-        self._revision += self._reviewer is None or _places(self._reviewer) != _places(fresh)
-        self.close()
-        self._reviewer = fresh
-        return fresh
+        """Return the reviews' sessions by their masked ids, for those that the library lacks."""
 
 
-def _places(reviewer: "Reviewer") -> object:
-    return reviewer.overview.value.files, reviewer.overview.value.prompts
+def revision_of(review: Review) -> str:
+    """Return a name that stays the same for as long as every file, line, prompt and session keeps its place."""
+    prompts = [(prompt.session, prompt.ordinal) for prompt in review.prompts]
+    sessions = [linked.row.session.run_id for linked in review.sessions]
+    places = review.range, review.files, prompts, sessions, [commit.oid for commit in review.commits]
+    return hashlib.blake2b(msgspec.json.encode(places), digest_size=4).hexdigest()

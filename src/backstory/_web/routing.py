@@ -15,7 +15,7 @@ from starlette.routing import Route
 from backstory._errors import BackstoryError, NotFound, UnreadableLog
 from backstory._library.full import FullLibrary
 from backstory._web.catalog import Catalog
-from backstory._web.reviews import Reviews, Subject
+from backstory._web.reviews import Reviews
 from backstory._web.sessions import FollowedSession, Sessions
 
 T = TypeVar("T")
@@ -27,11 +27,11 @@ Ordinal = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 class Viewer:
     """A viewer holds what the routes of one server work on."""
 
-    def __init__(self, library: FullLibrary, subject: Subject) -> None:
+    def __init__(self, library: FullLibrary, reviews: Reviews) -> None:
         self.library, self.sealer = library, library.sealer
         self.catalog = Catalog(library)
         self.sessions = Sessions(self.catalog, library)
-        self.reviews = Reviews(library, subject)
+        self.reviews = reviews
 
     def session(self, id: str) -> AbstractContextManager[FollowedSession]:
         """Use one of the library's sessions, or else one that only the review knows, from a checkpoint."""

@@ -10,7 +10,7 @@ from backstory._library.full import FullLibrary
 from backstory._review.git.ranges import Request
 from backstory._web.app import application
 from backstory._web.fragments import warm_up
-from backstory._web.reviews import Subject
+from backstory._web.repository_reviews import RepositoryReviews
 from backstory._web.routing import Viewer
 from backstory._web.server import HOST, listen, serve
 
@@ -28,10 +28,11 @@ def start_viewer(
 
     The review page is of the repository at `folder`. With a `request`, the address leads to that page.
     """
-    viewer, token = Viewer(library, Subject(folder, request)), token_urlsafe(24)
-    with closing(viewer.reviews), listen(port, or_next=or_next) as listener:
-        if request:
-            viewer.reviews.prepare()  # so that a wrong range is reported here, and not on a page
+    if request:  # a wrong range is reported here; the review itself is made for each visit
+        library.check_range(folder, request)
+    reviews = RepositoryReviews(library, folder, request)
+    viewer, token = Viewer(library, reviews), token_urlsafe(24)
+    with closing(reviews), listen(port, or_next=or_next) as listener:
 
         def on_ready() -> None:
             announce(f"http://{HOST}:{listener.getsockname()[1]}{'/review' if request else '/'}?token={token}")

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
 
 from backstory._errors import NotFound
 from backstory._review.git.changes import Change, changes_between
 from backstory._review.git.commits import Commit, tree_of
-from backstory._review.git.ranges import Range
+from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo
 
 _EXCLUSION = re.compile(r":[!^]|:\(exclude\)")
@@ -17,7 +19,7 @@ class PathFilter:
     """Knows which changes and commits of a range concern some paths. With no paths, all of them do."""
 
     def __init__(self, repository: Repository, scratch: ScratchRepo, chosen: Range) -> None:
-        """The range's commits must have their changes already."""
+        """To follow renames, the range's commits must have their changes already."""
         self._paths = _matching_paths(repository, scratch, chosen) if chosen.paths else None
 
     def keeps(self, change: Change) -> bool:
@@ -26,6 +28,13 @@ class PathFilter:
     def touches(self, commit: Commit) -> bool:
         """Tell whether the commit itself changed such a file, as a merge that took one side's did not."""
         return self._paths is None or all(any(map(self.keeps, changes)) for changes in commit.against)
+
+
+def check_request(folder: Path, request: Request) -> None:
+    """Raise an error if the request names commits or paths that the repository lacks."""
+    repository = Repository(folder)
+    with closing(ScratchRepo(repository)) as scratch:
+        PathFilter(repository, scratch, choose(repository, scratch, request))
 
 
 def _matching_paths(repository: Repository, scratch: ScratchRepo, chosen: Range) -> set[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from backstory._review.git.repository import Repository, ScratchRepo
 
 MOST_COMMITS = 2000
 
+_PULL_REQUEST = re.compile(r"(?:--pr[ =]+|#)([1-9][0-9]{0,8})")
 _DEEPEN = "this clone is shallow, and lacks the start of that range; run `git fetch --unshallow`"
 
 
@@ -36,6 +38,24 @@ class Range(Struct):
     @property
     def title(self) -> str:
         return " ".join([self.name, "--", *self.paths]) if self.paths else self.name
+
+
+def parse_request(typed: str) -> Request:
+    """Read what would follow `backstory review`, as one text. Only paths need quotes around their spaces."""
+    if not typed.isprintable():
+        raise BackstoryError("a range cannot hold control characters or unusual spaces")
+    words, _, after = f" {typed} ".partition(" -- ")
+    try:
+        paths, words = tuple(shlex.split(after)), words.strip()
+    except ValueError:
+        raise BackstoryError("a quote or a backslash among the paths is left open") from None
+    if words == "--uncommitted":
+        return Request(uncommitted=True, paths=paths)
+    if number := _PULL_REQUEST.fullmatch(words):
+        return Request(pull_request=int(number[1]), paths=paths)
+    if words.startswith("-"):
+        raise BackstoryError(f"{words} is no range; give one such as main..HEAD, or --uncommitted, or --pr N")
+    return Request(words or None, paths=paths)
 
 
 def choose(repository: Repository, scratch: ScratchRepo, request: Request) -> Range:

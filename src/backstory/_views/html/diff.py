@@ -1,4 +1,4 @@
-"""A review's diff and its bar of shares, laid out for the templates."""
+"""A review's diff, its sessions and its bar of shares, laid out for the templates."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,10 +7,11 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from backstory._reasons.models import Hunk
-from backstory._review.models import DiffLine, Reason, Review
+from backstory._review.models import DiffLine, LinkedSession, Reason, Review
 from backstory._views.html.markup import highlighted_lines
 
 _COLOURS = 8
+_THINNEST = 0.5  # percent of the bar
 _ROW_KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
@@ -34,7 +35,7 @@ class Cause(Struct, frozen=True):
 
 
 class Run(Struct):
-    """Neighbouring lines that are alike: all kept, all removed, or all added by one edit."""
+    """Neighbouring lines that are alike: all kept, or all removed or all added by one edit."""
 
     kind: str
     cause: Cause | None
@@ -45,9 +46,23 @@ class Run(Struct):
 
 class Segment(Struct):
     cause: Cause
+    label: str
     lines: int
     x: float  # percentages
     width: float
+
+
+class NumberedSession(Struct):
+    linked: LinkedSession
+    number: int
+    ordinals: list[int]  # of its prompts that contributed
+
+
+def numbered_sessions(review: Review) -> dict[str, NumberedSession]:
+    sessions = {each.row.session.run_id: NumberedSession(each, n, []) for n, each in enumerate(review.sessions, 1)}
+    for prompt in review.prompts:
+        sessions[prompt.session].ordinals.append(prompt.ordinal)
+    return sessions
 
 
 def runs(hunk: list[DiffLine], path: str) -> list[Run]:
@@ -70,15 +85,20 @@ def edit_runs(hunk: Hunk) -> Iterator[tuple[str, str, str]]:
 
 
 def coverage(review: Review) -> list[Segment]:
+    """Return each cause's part of the added lines. Prompts whose parts are too thin to see go together."""
     shares = [
         *enumerate(prompt.shares for prompt in review.prompts),
         *((g.reason, g.shares) for g in review.unexplained),
     ]
-    total, x, segments = sum(file.added for file in review.files), 0.0, []
+    total, before, segments = sum(file.added for file in review.files), 0, list[Segment]()
     for of, each in shares:
         if lines := sum(share.added for share in each):
-            segments.append(Segment(Cause(of), lines, round(x, 2), round(100 * lines / total, 2)))
-            x += 100 * lines / total
+            cause, last = Cause(of), segments[-1] if segments else None
+            if last and isinstance(of, int) and max(last.width, 100 * lines / total) < _THINNEST:
+                last.label, last.lines = f"{last.cause.sign}–{cause.sign}", last.lines + lines
+            else:
+                segments.append(last := Segment(cause, cause.sign, lines, round(100 * before / total, 2), 0))
+            last.width, before = round(100 * last.lines / total, 2), before + lines
     return segments
 
 
@@ -87,7 +107,7 @@ def _has_removals(hunk: list[DiffLine]) -> bool:
 
 
 def _likeness(line: DiffLine) -> tuple[str, Cause | None, int | None, Cause | None]:
-    if line.old is not None:
-        return "kept" if line.new else "gone", None, None, None
-    mover = None if line.mover is None else Cause(line.mover)
-    return "come", Cause(line.reason or "no_edit" if line.prompt is None else line.prompt), line.step, mover
+    if line.old and line.new:
+        return "kept", None, None, None
+    cause = Cause(line.reason or "no_edit" if line.prompt is None else line.prompt)
+    return "come" if line.new else "gone", cause, line.step, None if line.mover is None else Cause(line.mover)

@@ -19,13 +19,15 @@ from backstory._terms import LEFT_OUT
 from backstory._text import plural
 from backstory._views import review_wording, wording
 from backstory._views.html.chart import chart
-from backstory._views.html.diff import Cause, coverage, edit_runs, runs
+from backstory._views.html.diff import Cause, coverage, edit_runs, numbered_sessions, runs
 from backstory._views.html.markup import prose
 
 _FOLDER = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+_IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
 PROMPTS_PER_PAGE, STEPS_PER_PAGE, ROWS_PER_PAGE, LINES_PER_PAGE = 20, 100, 50, 600
+BATCH = 20  # of a review's prompts or commits
 CARD_STYLES = ("theme.css", "card.css", "prose.css", "steps.css", "steering.css")
 
 
@@ -57,7 +59,8 @@ def static_folder() -> str:
 
 def inlined(*names: str) -> tuple[Markup, str]:
     """Static files as the content of one element, and the hash by which a page's policy allows that."""
-    text = "\n".join(static_files()[name][0] for name in names)
+    # Modules that are joined share one scope, so each must be named after those that it imports.
+    text = _IMPORT.sub("", "\n".join(static_files()[name][0] for name in names))
     return Markup(text), f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
 
 
@@ -73,9 +76,13 @@ def _environment() -> Environment:
     )
     environment.globals |= {"wording": wording, "plural": plural, "chart": chart, "inlined": inlined}
     environment.globals |= {"review_wording": review_wording, "Cause": Cause, "coverage": coverage, "runs": runs}
-    environment.globals |= {"CARD_STYLES": CARD_STYLES, "static": static_folder()}
+    environment.globals |= {
+        "CARD_STYLES": CARD_STYLES,
+        "static": static_folder(),
+        "numbered_sessions": numbered_sessions,
+    }
     pages = {"prompts": PROMPTS_PER_PAGE, "steps": STEPS_PER_PAGE, "rows": ROWS_PER_PAGE, "lines": LINES_PER_PAGE}
-    environment.globals |= {"PAGE": pages, "LEFT_OUT": LEFT_OUT, "edit_runs": edit_runs}
+    environment.globals |= {"PAGE": pages | {"batch": BATCH}, "LEFT_OUT": LEFT_OUT, "edit_runs": edit_runs}
     environment.filters |= {"prose": prose, "diff_runs": _diff_runs, "arguments": _arguments, "etag": _etag}
     environment.tests["tool_step"] = lambda step: isinstance(step, ToolStep)
     return environment

@@ -20,7 +20,7 @@ export const remembered = () => history.state ?? {};
 export function amend({ query = {}, hash = {}, state = {} }) {
   const address = new URL(location);
   address.search = amended(address.search, query);
-  address.hash = amended(address.hash, hash);
+  if (Object.keys(hash).length) address.hash = amended(address.hash, hash);
   const entry = { ...remembered(), ...state };
   // Safari refuses a page that rewrites its entry too often.
   if (address.href === location.href && JSON.stringify(entry) === JSON.stringify(remembered())) return;

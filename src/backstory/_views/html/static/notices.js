@@ -12,9 +12,12 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+/** Messages are worded for a terminal, where backticks stand around a command. */
+const withCode = (message) => message.split(/`([^`]+)`/).map((part, place) => (place % 2 ? element("code", "", part) : part));
+
 export function toast(message) {
   const box = document.getElementById("toast");
-  box.textContent = message;
+  box.replaceChildren(...withCode(message));
   clearTimeout(timer);
   timer = setTimeout(() => box.replaceChildren(), TOAST_MILLISECONDS + MILLISECONDS_PER_CHARACTER * message.length);
 }
@@ -30,7 +33,7 @@ export function errorState({ status, message }, heading = "Something went wrong"
     0: ["backstory is not running", "Start it again, and open the address that it prints."],
     401: ["This page needs a fresh link", "Each run has its own token. Open the address that backstory printed in the terminal."],
   }[status] ?? [heading, sentence(message)];
-  return element("section", "state", element("h1", "", title), element("p", "", advice));
+  return element("section", "state", element("h1", "", title), element("p", "", ...withCode(advice)));
 }
 
 export async function whileBusy(target, work) {

@@ -1,96 +1,130 @@
-// The review page. Diffs and session cards are fetched as they come near the window, and edits when they are chosen.
+// The served review page. Diffs, session cards and the batches of its long lists are fetched as they come near the
+// window or are chosen. `?range=` says what is reviewed, and `?revision=` which state of it the `#` speaks of.
 
+import { amend } from "./address.js";
 import { Card } from "./card.js";
 import { download } from "./download.js";
-import { errorState, report, whileBusy } from "./notices.js";
+import { watchFiles } from "./files.js";
+import { errorState, report, toast, whileBusy } from "./notices.js";
+import { holdingPlace, lineOf, watchPlace } from "./place.js";
 import { light, watchSelection } from "./selection.js";
 import { fragment, onNewToken } from "./server.js";
 
-const stage = document.getElementById("stage");
-const tools = document.getElementById("tools");
-const scroller = document.scrollingElement;
-const cards = new Map(); // by the element that each is drawn into
-const firstPages = new Map(); // by file: the promise of its first drawing
+const ROW_REM = 1.25;
+const [stage, tools, chooser] = ["stage", "tools", "chooser"].map((id) => document.getElementById(id));
+const asked = new URLSearchParams(location.search);
+const cards = new Map(); // by the session that each is drawn into
+const loading = new Map(); // by file or batch: the promise of its first drawing
 let revision;
 
-const rowsOf = (file, query) => fragment("review/diff", { query: { revision, file: file.dataset.file, ...query } });
+const part = (name, query) => fragment(`review/${name}`, { query: { revision, ...query } });
+const causeQuery = (key) => (/^p\d/.test(key) ? { prompt: key.slice(1) - 1 } : { reason: key });
 
-function drawFile(file) {
-  const rows = file.querySelector(".rows");
-  if (rows && !firstPages.has(file)) {
-    const drawing = rowsOf(file).then((fresh) => rows.replaceChildren(fresh));
-    drawing.then(light, () => firstPages.delete(file));
-    firstPages.set(file, drawing);
-  }
-  return firstPages.get(file);
+function draw(change) {
+  holdingPlace(change);
+  light();
 }
 
-async function drawLines(file, key) {
-  await drawFile(file);
-  if (!file.querySelector(`[data-cause="${key}"], [data-mover="${key}"]`) && file.querySelector(".rows > .cut")) {
-    const cause = /^p\d/.test(key) ? { prompt: Number(key.slice(1)) - 1 } : { reason: key };
-    file.querySelector(".rows").replaceChildren(await rowsOf(file, cause));
+function once(element, load) {
+  if (!loading.has(element)) {
+    loading.set(element, load());
+    loading.get(element).catch(() => loading.delete(element));
   }
-  light();
+  return loading.get(element);
+}
+
+async function drawRows(file, query) {
+  const rows = file.querySelector(".rows");
+  const fresh = await part("diff", { file: file.dataset.file, ...query });
+  draw(() => {
+    rows.replaceChildren(fresh);
+    rows.style.height = "";
+  });
 }
 
 async function drawMore(button) {
   const isEarlier = button.dataset.action === "earlier";
   const query = isEarlier ? { end: button.nextElementSibling.dataset.start } : { start: button.previousElementSibling.dataset.end };
-  const fresh = await rowsOf(button.closest(".change"), query);
+  const fresh = await part("diff", { file: button.closest(".change").dataset.file, ...query });
   fresh.querySelector(`[data-action="${isEarlier ? "later" : "earlier"}"]`)?.remove();
-  button.replaceWith(fresh);
-  light();
+  const page = fresh.querySelector(".page");
+  draw(() => button.replaceWith(fresh));
+  page.focus({ preventScroll: true });
 }
 
-function cardIn(holder, { session, anchor }) {
-  if (!cards.has(holder)) cards.set(holder, new Card(session, holder, scroller, anchor));
-  return cards.get(holder);
-}
+const drawFile = (file) => once(file, () => drawRows(file));
 
-async function drawEdit(cause, place) {
-  const edit = cause.querySelector(".writing");
-  if (!edit) return;
-  const asked = location.hash;
-  const fresh = await fragment("review/edit", { query: { revision, prompt: Number(cause.id.slice(1)) - 1, ...place } });
-  if (asked === location.hash) edit.replaceChildren(fresh);
-}
+const drawBatch = (batch) =>
+  once(batch, async () => {
+    const fresh = await part("batch", { part: batch.dataset.part, start: batch.dataset.start });
+    draw(() => batch.replaceWith(fresh));
+  });
 
 async function drawSession(session, ordinal = Number(session.dataset.first)) {
-  const card = cardIn(session.querySelector(".holder"), session.dataset);
-  await card.reach(ordinal);
-  return card.turn(ordinal);
-}
-
-/** Cards link to their prompts as they do in the viewer. */
-async function goToPrompt() {
-  for (const edit of stage.querySelectorAll(".writing")) edit.replaceChildren();
-  const address = new URLSearchParams(location.hash.slice(1));
-  const session = [...stage.querySelectorAll(".session")].find((each) => each.dataset.session === address.get("session"));
-  if (!session) return;
+  const holder = session.querySelector(".holder");
+  if (!cards.has(session)) cards.set(session, new Card(session.dataset.session, holder, document.scrollingElement, `${session.id}-t`));
   session.open = true;
-  const turn = await drawSession(session, Number(address.get("prompt")));
-  for (const other of stage.querySelectorAll(".turn")) other.ariaCurrent = other === turn ? "true" : null;
-  (turn ?? session).scrollIntoView();
+  await cards.get(session).reach(ordinal);
+  return cards.get(session).turn(ordinal) ?? session;
 }
 
-// A closed one has no box, so it is fetched only once it is opened.
-const nearWindow = new IntersectionObserver(
-  (entries) => {
-    for (const { target } of entries.filter((entry) => entry.isIntersecting && entry.target.parentElement.open)) {
-      nearWindow.unobserve(target);
-      const holder = target.parentElement;
-      (holder.matches(".change") ? drawFile(holder) : drawSession(holder)).catch(report);
-    }
-  },
-  { rootMargin: "800px" },
-);
+const loaders = {
+  onError: report,
 
+  /** Draws a file, and if `selector` finds nothing there, the page of it that holds a cause's lines or one line. */
+  async lines(file, selector, { cause, line }) {
+    if (!file.querySelector(".rows")) return;
+    await drawFile(file);
+    if (!file.querySelector(selector) && file.querySelector(".rows > .cut")) await drawRows(file, cause ? causeQuery(cause) : { line });
+  },
+
+  async edit(cause, row) {
+    const query = { step: row.parentElement.dataset.step, file: row.closest(".change").dataset.file, line: lineOf(row) };
+    const fresh = await part("edit", { ...causeQuery(cause.id), ...query });
+    const writing = cause.querySelector(".writing");
+    if (row.matches(".chosen")) writing.replaceChildren(fresh);
+    return writing;
+  },
+
+  /** Draws a prompt of the list, or one of a session's card. A card's own links name it as in the viewer. */
+  async element(id) {
+    const [, prompt] = id.match(/^p(\d+)$/) ?? [];
+    const batch = [...stage.querySelectorAll(".causes .batch")].find(({ dataset }) => prompt - dataset.start > 0 && prompt - dataset.end <= 0);
+    if (batch) await drawBatch(batch);
+    const [, anchor, ordinal] = id.match(/^(s\d+)-t(\d+)$/) ?? [];
+    const link = new URLSearchParams(id);
+    const session = [...stage.querySelectorAll(".session")].find((each) => each.id === anchor || each.dataset.session === link.get("session"));
+    return session && drawSession(session, Number(ordinal ?? link.get("prompt")));
+  },
+};
+
+function drawNear(entries, observer) {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting && entry.target.checkVisibility())) {
+    observer.unobserve(target);
+    const holder = target.parentElement;
+    const drawing = target.matches(".batch") ? drawBatch(target) : holder.matches(".change") ? drawFile(holder) : drawSession(holder);
+    drawing.catch(report);
+  }
+}
+
+const nearWindow = new IntersectionObserver(drawNear, { rootMargin: "800px" });
+
+/** What is closed is fetched only once it is opened. */
 function watch(details) {
   const content = details.querySelector(":scope > :is(.rows, .holder):empty");
-  if (!content || !details.open) return;
+  if (!content) return;
+  if (content.dataset.rows) content.style.height = `${content.dataset.rows * ROW_REM}rem`;
   nearWindow.unobserve(content);
-  nearWindow.observe(content);
+  if (details.open) nearWindow.observe(content);
+}
+
+/** Places hold for one revision. In another they would name other prompts and other lines. */
+function settleAddress() {
+  if (asked.has("revision") && asked.get("revision") !== revision) {
+    if (location.hash && location.hash !== "#none") toast("The review has changed, so nothing is chosen.");
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  amend({ query: { revision } });
 }
 
 function start(overview) {
@@ -98,10 +132,21 @@ function start(overview) {
   revision = stage.querySelector(".review").dataset.revision;
   document.title = `${stage.querySelector("h1").textContent} · backstory`;
   tools.hidden = false;
+  settleAddress();
+  watchFiles();
   stage.querySelectorAll(".change, .session").forEach(watch);
-  addEventListener("hashchange", () => goToPrompt().catch(report));
-  goToPrompt().catch(report);
-  watchSelection({ drawEdit, drawLines }, report);
+  const nearList = new IntersectionObserver(drawNear, { root: stage.querySelector(".causes"), rootMargin: "800px" });
+  for (const batch of stage.querySelectorAll(".batch")) (batch.closest(".causes") ? nearList : nearWindow).observe(batch);
+  watchSelection(loaders);
+  watchPlace();
+}
+
+function chooseRange(event) {
+  event.preventDefault();
+  const address = new URL(location);
+  for (const name of ["revision", "files"]) address.searchParams.delete(name);
+  address.searchParams.set("range", event.submitter?.value || chooser.elements.range.value.trim() || "--");
+  location.assign(address.pathname + address.search);
 }
 
 stage.addEventListener("toggle", ({ target }) => watch(target), { capture: true });
@@ -112,8 +157,12 @@ tools.addEventListener("click", ({ target }) => {
   const format = target.closest("button")?.value;
   if (format) download("review/export", { revision, format }, `backstory-review.${format}`).catch(report);
 });
+if (chooser) {
+  chooser.onsubmit = chooseRange;
+  chooser.elements.range.value = asked.get("range")?.replace(/^--$/, "") ?? "";
+}
 
-fragment("review").then(start, (error) => {
+fragment("review", { query: { range: asked.get("range") ?? "" } }).then(start, (error) => {
   stage.replaceChildren(errorState(error, "There is no review to show"));
   onNewToken(() => location.reload());
 });

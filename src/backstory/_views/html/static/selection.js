@@ -1,35 +1,59 @@
-// What is chosen on a review, live or exported. The address says: `#p3` is a prompt, `#p3-s5` the edit that is its
-// fifth step, and `#p3-f2` its lines in a file. A reason for unexplained lines can stand in place of `p3`.
+// What is chosen on a review, live or exported. The address says:
+//
+//     #p3       a prompt, or by its name a reason for unexplained lines
+//     #p3-f2    its lines in a file
+//     #f2-L40   a line of a file, with its prompt and its edit; `L-12` is the removed line 12
+//
+// Any other `#` is the id of an element. `loaders` fetch what a live page lacks.
 
-let clicked = {}; // the `file` and `line` of the row that was clicked
+import { remembered, watchAddress } from "./address.js";
+import { filterFiles, openFile } from "./files.js";
+import { bindKeys } from "./keys.js";
+import { goTo, idOf, isInView, lineOf, restorePlace, rowAt, savePlace } from "./place.js";
 
-function chosen() {
-  const [, key, kind, number] = location.hash.match(/^#(p\d+|[a-z_]+)(?:-([sfl])(\d*))?$/) ?? [];
-  const cause = key && document.querySelector(`.cause#${key}`);
-  return cause ? { cause, key, kind, number } : {};
-}
+let loaders;
+let chosen = {}; // the `cause` in the list and, if a line was chosen, its `row`
+let takesFocus = false; // whether the keyboard made the latest choice, and should be taken to what it chose
+let choices = 0;
 
-/** Call it again whenever more lines have been drawn. */
+const byId = (id) => document.getElementById(id);
+const linesOf = (key) => `.rows :is([data-cause="${key}"], [data-mover="${key}"])`;
+
+/** Call it again whenever more has been drawn. */
 export function light() {
-  const { key } = chosen();
-  for (const element of document.querySelectorAll("[data-cause]")) {
-    element.classList.toggle("lit", Boolean(key) && [element.dataset.cause, element.dataset.mover].includes(key));
-  }
+  const key = chosen.cause?.id;
+  const lit = key ? document.querySelectorAll(`[data-cause="${key}"], [data-mover="${key}"]`) : [];
+  for (const element of document.querySelectorAll(".lit, .rows .chosen")) element.classList.remove("lit", "chosen");
+  for (const element of lit) element.classList.add("lit");
+  chosen.row?.classList.add("chosen");
 }
 
-function isInView(element) {
-  const { top, bottom } = element.getBoundingClientRect();
-  return bottom > 100 && top < innerHeight * 0.6 && element.checkVisibility();
+/** Resolves to the element that an address names, drawn and uncovered. */
+async function reach(id) {
+  const [, place, line] = id.match(/^(f\d+)-L(-?\d+)$/) ?? [];
+  const file = byId(place);
+  if (!file) return (await loaders.element?.(id)) ?? byId(id);
+  openFile(file);
+  await loaders.lines?.(file, rowAt(line), { line });
+  return file.querySelector(rowAt(line));
 }
 
-/** Marks, within the edit, the row that became the line that was clicked. */
-function pointOut(cause) {
-  CSS.highlights?.delete("line");
-  const runs = cause.querySelectorAll(`.writing pre[data-file="${clicked.file}"] [data-lines~="${clicked.line}"]`);
-  const run = [...runs].find((each) => each.checkVisibility());
+/** Resolves to a cause's first lines in a file; by default, in the first of its files that the filter shows. */
+async function reachLines(cause, place) {
+  const files = [...cause.querySelectorAll(".shares a")].map((link) => byId(link.hash.split("-")[1]));
+  const file = byId(place) ?? files.find((each) => !each.hidden) ?? files[0];
+  openFile(file);
+  await loaders.lines?.(file, linesOf(cause.id), { cause: cause.id });
+  return file.querySelector(linesOf(cause.id)) ?? file;
+}
+
+/** Marks, within an edit, the row that a line of the diff came from. */
+function pointOut(writing, row) {
+  const line = String(lineOf(row));
+  const run = writing.querySelector(`pre[data-file="${row.closest(".change").dataset.file}"] [data-lines~="${line}"]`);
   if (!run) return;
   run.normalize();
-  const rows = run.textContent.split("\n").slice(0, run.dataset.lines.split(" ").indexOf(clicked.line) + 1);
+  const rows = run.textContent.split("\n").slice(0, run.dataset.lines.split(" ").indexOf(line) + 1);
   const end = rows.join("\n").length;
   const range = new Range();
   range.setStart(run.firstChild, end - (rows.at(-1).slice(1).trimStart().length || 1));
@@ -40,45 +64,106 @@ function pointOut(cause) {
   box.scrollIntoView({ block: "nearest" });
 }
 
-async function follow({ drawEdit, drawLines }) {
-  const { cause, key, kind, number } = chosen();
+function choose(cause, row) {
+  const before = chosen;
+  const losesFocus = !cause && before.cause?.contains(document.activeElement);
+  chosen = { cause, row };
   light();
+  CSS.highlights?.delete("line");
+  document.querySelector(".writing.shown")?.classList.remove("shown");
+  if (losesFocus) (before.row?.parentElement ?? before.cause.querySelector(".pick")).focus({ preventScroll: true });
   if (!cause) return;
   const list = cause.closest(".causes");
-  if (kind === "s") await drawEdit?.(cause, { step: number, ...clicked });
-  if (chosen().cause !== cause) return;
   const top = cause.offsetTop - list.scrollTop;
   if (top < 0 || top + cause.offsetHeight > list.clientHeight) list.scrollTop += top - 12;
-  if (kind === "s") pointOut(cause);
-  if (kind === "s" || kind === "l") return;
-  if (!kind && [...document.querySelectorAll(".come.lit")].some(isInView)) return;
-  const file = document.getElementById(`f${number ?? cause.querySelector(".shares a").hash.split("-f")[1]}`);
-  if (!file) return;
-  file.open = true;
-  await drawLines?.(file, key);
-  (file.querySelector(".come.lit") ?? file).scrollIntoView();
 }
 
-function move(step) {
-  const causes = [...document.querySelectorAll(".cause")];
-  const next = causes[causes.indexOf(chosen().cause) + step];
-  if (next) location.hash = next.id;
+/** Shows what the address names. With a `place`, the reader has been here before, and is put back there. */
+async function follow(place) {
+  const choice = ++choices;
+  const unlessOvertaken = async (promise) => {
+    const result = await promise;
+    if (choice !== choices) throw new DOMException("another choice was made", "AbortError");
+    return result;
+  };
+  const id = location.hash.slice(1);
+  const [, key, file] = id.match(/^(p\d+|[a-z_]+)(?:-(f\d+)|-s\d+)?$/) ?? [];
+  let target = await unlessOvertaken(reach(key ?? id));
+  const row = target?.matches("[data-cause] > [data-line]") ? target : undefined;
+  const named = row ? await unlessOvertaken(reach(row.parentElement.dataset.cause)) : target;
+  const cause = named?.matches(".cause") ? named : undefined;
+  choose(cause, row);
+  if (place) restorePlace(place, await unlessOvertaken(reach(place.id)));
+  else if (cause && !row) {
+    const seen = !file && [...document.querySelectorAll(linesOf(key))].find(isInView);
+    goTo((target = seen || (await unlessOvertaken(reachLines(cause, file)))), seen && "nearest");
+  } else if (target) goTo(target, row && isInView(row) && "nearest");
+  if (takesFocus) (row ? cause : (target?.querySelector(":scope > summary") ?? target))?.focus({ preventScroll: true });
+  const step = row?.parentElement.dataset.step;
+  const writing = step && (byId(`${cause.id}-s${step}`) ?? (await unlessOvertaken(loaders.edit?.(cause, row))));
+  if (!writing) return;
+  writing.classList.add("shown");
+  pointOut(writing, row);
 }
 
-/** `drawers` fetch what a live page lacks; `onError` is told if they fail. */
-export function watchSelection(drawers = {}, onError = reportError) {
-  const update = () => follow(drawers).catch(onError);
-  addEventListener("hashchange", update);
-  addEventListener("click", ({ target }) => {
-    const link = target.closest('a[href^="#"]');
-    const row = link && (target.closest("[data-line]") ?? link.querySelector("[data-line]"));
-    clicked = row ? { file: row.closest(".change").dataset.file, line: row.dataset.line } : {};
-    if (link?.getAttribute("href") === location.hash) update(); // the browser would do nothing
+function arrive() {
+  const { place } = remembered();
+  follow(place).catch((error) => error.name === "AbortError" || loaders.onError(error));
+  if (place) takesFocus = false;
+}
+
+function visit(id) {
+  savePlace();
+  history.pushState(null, "", `#${id}`);
+  takesFocus = true;
+  arrive();
+}
+
+function moveAmongCauses(step) {
+  const prompts = Array.from({ length: document.querySelector(".causes").dataset.prompts }, (_, place) => `p${place + 1}`);
+  const keys = [...prompts, ...[...document.querySelectorAll(".cause.unknown")].map((cause) => cause.id)];
+  const named = location.hash.slice(1).split("-")[0]; // which is ahead of `chosen` while a prompt loads
+  const next = keys[keys.indexOf(keys.includes(named) ? named : chosen.cause?.id) + step];
+  if (next) visit(next);
+}
+
+function moveAmongFiles(step) {
+  const files = [...document.querySelectorAll(".change:not([hidden])")];
+  const named = files.findIndex((file) => location.hash === `#${file.id}` && isInView(file));
+  const first = files.findIndex(isInView);
+  const next = files[named < 0 ? Math.max(first, 0) + (scrollY ? step : 0) : named + step];
+  if (next) visit(next.id);
+}
+
+function escape() {
+  if (document.activeElement.matches("#file-filter")) filterFiles("");
+  if (document.activeElement.matches("input")) document.activeElement.blur();
+  else if (chosen.cause) visit("none");
+}
+
+/** A run of lines is one link, which has to name the line that was clicked before it is followed. */
+function aimLink({ target, detail }) {
+  const link = target.closest('a[href^="#"]');
+  const row = link && (target.closest("[data-line]") ?? link.querySelector(".chosen") ?? link.querySelector("[data-line]"));
+  if (row) link.href = `#${idOf(row)}`;
+  takesFocus = detail === 0 && !link?.matches(".pick");
+}
+
+export function watchSelection(given = {}) {
+  loaders = { onError: reportError, ...given };
+  document.querySelector(".review").classList.add("scripted");
+  addEventListener("click", aimLink, { capture: true });
+  watchAddress({ leave: savePlace, arrive });
+  byId("help").onclick = () => byId("shortcuts").showModal();
+  bindKeys({
+    j: () => moveAmongCauses(1),
+    k: () => moveAmongCauses(-1),
+    "]": () => moveAmongFiles(1),
+    "[": () => moveAmongFiles(-1),
+    "/": () => byId("file-filter")?.select(),
+    c: () => byId("collapse")?.click(),
+    "?": () => byId("help").click(),
+    Escape: escape,
   });
-  addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
-    if (ctrlKey || metaKey || altKey) return;
-    if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
-    else if (key === "Escape" && chosen().cause) location.hash = "none";
-  });
-  update();
+  arrive();
 }
