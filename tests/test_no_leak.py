@@ -106,10 +106,13 @@ REPOSITORY_MISTAKES = ["review main..no/{token}", "review -- {token}.py", "blame
 REPOSITORY_REQUESTS = [
     "GET /review",
     "GET /fragments/review",
-    "GET /fragments/review/diff?revision=1&file=0",
-    "GET /fragments/review/diff?revision=1&file=1",
-    "GET /fragments/review/edit?revision=1&prompt=0&step=0",
-    "GET /fragments/review/export?revision=1&format={format}",
+    "GET /fragments/review?range=--uncommitted",
+    "GET /fragments/review/batch?revision={revision}&part=prompts&start=0",
+    "GET /fragments/review/batch?revision={revision}&part=commits&start=0",
+    "GET /fragments/review/diff?revision={revision}&file=0",
+    "GET /fragments/review/diff?revision={revision}&file=1",
+    "GET /fragments/review/edit?revision={revision}&prompt=0&step=0",
+    "GET /fragments/review/export?revision={revision}&format={format}",
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"
 
@@ -275,7 +278,9 @@ def test_a_repository(home, planted, values):
     outputs |= printed(REPOSITORY_MISTAKES, values, fails=True, cwd=repo.path)
     server = Server(*SERVE_REVIEW.split(), cwd=repo.path)
     try:
+        values["revision"] = server.get("/fragments/review").decode().partition('data-revision="')[2].partition('"')[0]
         outputs |= served(server, REPOSITORY_REQUESTS, values)
+        outputs |= served(server, ["GET /fragments/review?range=no/{token}"], values, fails=True)
     finally:
         outputs["the server's errors"] = server.stop().encode()
 

@@ -47,7 +47,7 @@ def watched_page(browser, **options):
     assert not faults
 
 
-def serious_findings(page):
-    violations = Axe().run(page).response["violations"]
+def serious_findings(page, within=None):
+    violations = Axe().run(page, within).response["violations"]
     serious = [violation for violation in violations if violation["impact"] in ("serious", "critical")]
     return [(violation["id"], node["html"][:160]) for violation in serious for node in violation["nodes"]]

@@ -9,9 +9,9 @@ from support.browser import serious_findings, watched_page
 from support.claude import ClaudeLog
 from support.command import backstory, output_of
 from support.repository import Repo, code, save_checkpoint
+from support.reviews import OPEN, exported, line
 from support.secrets import github_token
 
-OPEN = ("review", "--open", "--port", "0")
 MARKUP = "\"'><img src=x onerror=window.ran=1><script>window.ran = 1"
 
 
@@ -36,18 +36,10 @@ def repo(home):
 @pytest.fixture(params=["served", "exported"])
 def visit(request, serve, page, tmp_path):
     def visit(repo):
-        if request.param == "served":
-            page.goto(serve(*OPEN, cwd=repo.path).address)
-        else:
-            output_of("review", "-o", tmp_path / "review.html", cwd=repo.path)
-            page.goto((tmp_path / "review.html").as_uri())
+        page.goto(serve(*OPEN, cwd=repo.path).address if request.param == "served" else exported(repo, tmp_path))
         return page
 
     return visit
-
-
-def line(page, text):
-    return page.locator(".rows [data-line]", has_text=text)
 
 
 def test_a_line_opens_its_prompt_and_its_edit(visit, repo):
@@ -165,8 +157,9 @@ def test_the_viewer_offers_the_branch_and_a_reload_follows_it(serve, page, repo)
     repo.commit("Fee")
     page.reload()
     expect(page.locator(".commits li")).to_have_count(2)
-    assert [server.status(f"/fragments/review/diff?revision={n}&file=0") for n in (1, 2)] == [422, 200]
-    assert server.status("/fragments/review/diff?revision=2&file=9") == 404
+    revision = page.locator(".review").get_attribute("data-revision")
+    asked = [f"revision={revision}&file=0", f"revision={revision}&file=9", "revision=gone&file=0"]
+    assert [server.status(f"/fragments/review/diff?{query}") for query in asked] == [200, 404, 422]
     assert server.status("/fragments/review", headers={}) == 401
     repo.git("checkout", "main")
     page.reload()

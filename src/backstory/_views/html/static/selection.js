@@ -93,6 +93,7 @@ async function follow(place) {
   const named = row ? await unlessOvertaken(reach(row.parentElement.dataset.cause)) : target;
   const cause = named?.matches(".cause") ? named : undefined;
   choose(cause, row);
+  if (target?.matches(".change") && !place) openFile(target);
   if (place) restorePlace(place, await unlessOvertaken(reach(place.id)));
   else if (cause && !row) {
     const seen = !file && [...document.querySelectorAll(linesOf(key))].find(isInView);
