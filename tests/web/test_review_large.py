@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from support.browser import serious_findings, watched_page
 from support.repository import Repo, code
 from support.reviews import OPEN, exported, line
+from support.server import Server
 
 FILES, PROMPTS = 120, 60
 PHONE = {"width": 390, "height": 760}
@@ -23,14 +24,13 @@ def untidy(number):
     return code(f"f{number}", 3 + number * 7 % 40) + wrapping
 
 
-@pytest.fixture
-def repo(home):
+def large_repo(home):
     """Each prompt writes two neighbouring files. The last two only remove lines, and replace one."""
     repo = Repo(home)
     repo.put("zone.py", code("kept") + code("dropped", 6) + code("other"))
     repo.commit("Zone")
     repo.git("branch", "-f", "main")
-    repo.log = log = repo.session("Begin")
+    log = repo.session("Begin")
     for number in range(FILES):
         if number % 2 == 0:
             log.prompt(f"Write task number {number // 2 + 1} of the list")
@@ -40,12 +40,31 @@ def repo(home):
     log.prompt("Call the helper instead")
     repo.edit(log, "zone.py", "    other_part_1 = compute_other(basket, 1)\n", "    return helper_of_zones(basket)\n")
     repo.commit("Much", by=log)
+    for number in range(45):
+        repo.git("commit", "--allow-empty", "-m", f"Empty {number}")
     return repo
 
 
+@pytest.fixture(scope="module")
+def shared():
+    made = {}
+    yield made
+    if "server" in made:
+        made["server"].stop()
+
+
+@pytest.fixture
+def server(shared, home):
+    """No test changes the review, so it is made once, in the empty home of the first that needs it."""
+    if not shared:
+        repo = large_repo(home)
+        shared |= {"exported": exported(repo, home), "server": Server(*OPEN, cwd=repo.path)}
+    return shared["server"]
+
+
 @pytest.fixture(params=["served", "exported"])
-def address(request, serve, repo, tmp_path):
-    return serve(*OPEN, cwd=repo.path).address if request.param == "served" else exported(repo, tmp_path)
+def address(request, server, shared):
+    return server.address if request.param == "served" else shared["exported"]
 
 
 def settle(page):
@@ -162,10 +181,7 @@ def test_on_a_phone_the_sheet_leaves_the_tapped_line_in_view(browser, address):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_only_the_prompts_and_commits_near_the_window_are_drawn(serve, page, repo):
-    for number in range(45):
-        repo.git("commit", "--allow-empty", "-m", f"Empty {number}")
-    server = serve(*OPEN, cwd=repo.path)
+def test_only_the_prompts_and_commits_near_the_window_are_drawn(server, page):
     overview = server.get("/fragments/review").decode()
     assert (len(re.findall('class="cause ', overview)), overview.count("<b>Empty")) == (20, 19)
 
