@@ -76,9 +76,15 @@ def test_a_bare_command_follows_the_request_and_answers_nothing(log):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "kinds"), [("Add tax", ["prompt"]), ("Add a test", ["request", "proposal", "prompt"])]
+    ("prompt", "kinds"),
+    [
+        ("Add tax", ["prompt"]),
+        ("Give tips their own file", ["prompt"]),
+        ("Add a test", ["request", "proposal", "prompt"]),
+        ("Können wir einen Test hinzufügen?", ["request", "proposal", "prompt"]),
+    ],
 )
-def test_a_terse_order_stands_alone_if_it_names_its_own_object(log, prompt, kinds):
+def test_a_short_prompt_stands_alone_if_it_names_its_own_object(log, prompt, kinds):
     log.say("The table is in.")
     log.prompt(prompt)
     assert [kind for kind, _ in said(chain_of(log))] == kinds
@@ -175,7 +181,9 @@ def test_a_plan_holds_from_its_approval_until_another_need_is_stated(log):
     log.write("zones.py", "ZONES = {}\n")
     assert chain_of(log, step=-3).headline == NEED
     assert chain_of(log, step=-1).headline == "Charge by zone"
+    log.say("The first of the three steps is finished.")
     log.prompt("continue")
+    assert chain_of(log).headline == '"continue" after: Charge by zone'
     assert said(chain_of(log))[:2] == [("request", NEED), ("plan", PLAN)]
     log.prompt("Print the customs form for each parcel that goes abroad, with the weight and the value on it")
     assert [kind for kind, _ in said(chain_of(log))] == ["prompt"]

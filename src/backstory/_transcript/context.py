@@ -30,8 +30,11 @@ def context_of(outline: Outline, work: Work) -> Context:
     if work.prompt.plan:
         return Context(request=origin(outline, work.ordinal - 1).request)
     before = _message_before(outline, work)
-    is_terse = len(phrasing.words(text)) <= _TERSE and not phrasing.is_order(text)
-    leans = is_terse or _interjects(outline, work) or not _states_need(outline, work)
+    leans = (
+        _is_terse(text, before[1].text if before else "")
+        or _interjects(outline, work)
+        or not _states_need(outline, work)
+    )
     context = origin(outline, work.ordinal - 1) if leans else Context()
     if before and not phrasing.is_bare_command(text) and (leans or _may_answer(text, before[1].text)):
         # A request that was interrupted has no reply, and the message before it is about something else.
@@ -74,6 +77,14 @@ def _message_before(outline: Outline, work: Work) -> tuple[Work, Message] | None
     if len(phrasing.words(work.prompt.text)) <= _TERSE:
         last = [pair for pair in last if phrasing.chosen(work.prompt.text, pair[1].text)] or last
     return last[0] if last else None
+
+
+def _is_terse(text: str, message: str) -> bool:
+    """Tell whether a prompt is too short to stand alone. One of five or six words needs a further sign of it."""
+    length = len(phrasing.words(text))
+    if length > _TERSE or phrasing.is_order(text):
+        return False
+    return length < _TERSE - 1 or phrasing.is_question(text) or _may_answer(text, message)
 
 
 def _interjects(outline: Outline, work: Work) -> bool:

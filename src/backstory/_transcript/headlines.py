@@ -45,7 +45,9 @@ def headline(work: Work, context: Context, mask: Mask, step: int | None = None, 
     said = line_of(text)
     if len(said) > _LONGEST_REPLY or _stands_alone(text, context):
         return said
-    if context.proposal and (gist := _gist(mask(context.proposal[1].text), text)):
+    message = context.proposal[1].text if context.proposal else ""
+    is_report = context.plan and not phrasing.asks(message) and not phrasing.chosen(text, message)  # of progress
+    if message and not is_report and (gist := _gist(mask(message), text)):
         return f'"{said}" to: {gist}'
     if context.plan:
         return f'"{said}" after: {_heading(mask(plan_of(context.plan)))}'
