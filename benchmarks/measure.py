@@ -14,7 +14,10 @@ _JSON_LOADS = """
 import json, sys
 for path in sys.argv[1:]:
     for line in open(path, "rb"):
-        json.loads(line)
+        try:
+            json.loads(line)
+        except ValueError:
+            pass
 """
 # A child's peak memory starts from that of the process that forked it, so a small one stands between.
 _PEAK = """
@@ -59,7 +62,11 @@ def best_cold(command: Command, home: Path, runs: int = 3) -> float:
 
 def baseline(home: Path) -> float:
     """The least that a plain script could do: `json.loads` on each line."""
-    return best([sys.executable, "-c", _JSON_LOADS, *home.rglob("*.jsonl")], home, 3)
+    return best(baseline_command(home), home, 3)
+
+
+def baseline_command(home: Path) -> Command:
+    return [sys.executable, "-c", _JSON_LOADS, *home.rglob("*.jsonl")]
 
 
 def cost(command: Command, home: Path) -> Cost:
