@@ -9,11 +9,12 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from generate import MB, busy_session
-from measure import BACKSTORY, Command, baseline_command, cost, environment
+from measure import BACKSTORY, Command, baseline_command, cost, environment, once
 from review import build
 
 ARCHIVE = [*BACKSTORY, "archive", "--json"]
@@ -36,7 +37,9 @@ def history(home: Path, repository: Path, line: str) -> None:
         return [processor_time([*BACKSTORY, *each, "--json"], home, repository) for each in questions]
 
     base, from_logs = processor_time(baseline_command(home), home, runs=2), ask_all()
-    first, later = processor_time(ARCHIVE, home, runs=1), processor_time(ARCHIVE, home)
+    base_elapsed, started = once(baseline_command(home), home), time.perf_counter()
+    first = processor_time(ARCHIVE, home, runs=1)
+    elapsed, later = time.perf_counter() - started, processor_time(ARCHIVE, home)
     report = json.loads(subprocess.check_output(ARCHIVE, env=environment(home)))
     for log in list(home.rglob("*.jsonl")):
         log.unlink()
@@ -45,6 +48,7 @@ def history(home: Path, repository: Path, line: str) -> None:
         f"{report['sessions']} sessions, {report['log_bytes'] / MB:.0f} MB of logs; the archive is {size:.1%} of that"
     )
     print(f"{first:6.2f} s  the first archive, {first / base:.2f}× json.loads on each line")
+    print(f"{elapsed:6.2f} s  the same by the clock, {elapsed / base_elapsed:.2f}×")
     print(f"{later:6.2f} s  with nothing new")
     for question, before, after in zip(questions, from_logs, ask_all(), strict=True):
         print(f"{after:6.2f} s  a warm {question[0]} from the archive alone, and {before:.2f} s from the logs")

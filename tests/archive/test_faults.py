@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import threading
 from itertools import count
 
 import pytest
@@ -42,6 +43,7 @@ def was_killed(work, point):
                 os.kill(os.getpid(), signal.SIGKILL)
 
     try:
+        threading.setprofile(watch)
         sys.setprofile(watch)
         work()
         status = 0

@@ -101,13 +101,13 @@ def test_a_log_that_its_agent_moved_is_held_once(home):
     assert (len(generations()), log.path.exists(), moved.exists()) == (1, False, True)
 
 
-def change_before(monkeypatch, owner, name, change, times=1):
-    """Have `change` happen just before a function is called, as if the agent were at work meanwhile."""
+def change_before(monkeypatch, owner, name, log, change, times=1):
+    """Change a log just before a function is called for it, as if the agent were at work meanwhile."""
     original, changes = getattr(owner, name), [change] * times
 
     def after_the_change(*arguments):
-        if changes:
-            changes.pop()()
+        if changes and log.id in repr(arguments[1]):
+            changes.pop()(log)
         return original(*arguments)
 
     monkeypatch.setattr(owner, name, after_the_change)
@@ -130,7 +130,7 @@ CHANGES = {
 def test_a_log_that_changes_while_it_is_copied(home, log, monkeypatch, change, moment):
     make, prompts = CHANGES[change]
     (old,) = (copy.ref.version for copy in library().copies())
-    change_before(monkeypatch, *moment, lambda: make(log))
+    change_before(monkeypatch, *moment, log, make)
 
     assert archive().failed == 0
     # The cache may know that version, and the copy is not of it.
@@ -142,7 +142,9 @@ def test_a_log_that_changes_while_it_is_copied(home, log, monkeypatch, change, m
 
 def test_a_log_that_never_holds_still_is_named_and_the_others_are_copied(home, log, monkeypatch):
     ClaudeLog(home).prompt("Another")
-    change_before(monkeypatch, writer, "write", lambda: log.path.write_bytes(log.path.read_bytes()[:-1]), times=9)
+    change_before(
+        monkeypatch, writer, "write", log, lambda _: log.path.write_bytes(log.path.read_bytes()[:-1]), times=9
+    )
     warnings = []
 
     report = archive(warnings.append)

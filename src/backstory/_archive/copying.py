@@ -99,7 +99,7 @@ class _Attempt:
     def _content_of(self, original: Original) -> Path:
         if not original.extract:
             return original.path
-        target = self._scratch / f"{len(self._contents)}-{os.urandom(4).hex()}"
+        target = self._scratch / os.urandom(8).hex()
         original.extract(target)
         return target
 

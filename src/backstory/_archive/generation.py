@@ -23,8 +23,10 @@ from backstory._readers.zstandard import zstd
 
 _MANIFEST, _FILES = "manifest.json", "files"
 _LARGEST_MANIFEST = 128 * MIB
+# Level 3 saves a tenth of the size, and takes twice the time. The wide window finds a file that was quoted before.
 _COMPRESSION: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 3,
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.window_log: 22,
     zstd.CompressionParameter.checksum_flag: 1,
 }
 

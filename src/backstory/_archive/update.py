@@ -1,5 +1,6 @@
 """Brings the archive up to date with the live sessions."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -16,7 +17,10 @@ from backstory._sources.source import SessionKey
 
 # A patient run leaves a session alone after copying it: for a second for each so many bytes, and an hour at most.
 _BYTES_PER_SECOND_OF_REST, _LONGEST_REST = 10_000, 3600
+_MOST_THREADS = 4
 
+# It passes on that many items as they come, and may draw a progress bar meanwhile.
+Track = Callable[[Iterable[None], int], Iterable[None]]
 _Version = tuple[str, str, str]  # a session's agent, id and version
 
 
@@ -29,6 +33,8 @@ class Outcome(Struct):
 
 
 class Update:
+    """An update is one run of archiving: it finds what is due, copies that, and notes what it has copied."""
+
     def __init__(self, writer: Writer, machine: Machine, warn: Warn) -> None:
         self._writer, self._warn = writer, warn
         self._roots_of: Callable[[str], list[Path]] = cache(lambda agent: agent_for(agent).roots(machine))
@@ -50,7 +56,34 @@ class Update:
         due = (ref for ref in changed.values() if _label(ref) not in forgotten)
         return [ref for ref in due if not (is_patient and self._is_resting(ref))]
 
-    def copy(self, ref: Ref) -> None:
+    def copy(self, due: Sequence[Ref], track: Track) -> None:
+        """Copy several sessions at once, as hashing and compressing free the interpreter; but one's copies in turn."""
+        if not due:
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        by_session: dict[str, list[Ref]] = {}
+        for ref in due:
+            by_session.setdefault(_label(ref), []).append(ref)
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            for _ in track(pool.map(self._copy_each, by_session.values()), len(by_session)):
+                pass
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def finish(self, look_again: Callable[[], Iterable[Ref]]) -> Outcome:
+        """Note which version each new generation holds. That is known only of a log that is still as it was."""
+        for version in self._claims.keys() & map(_version, look_again()) if self._claims else ():
+            name, is_exact = self._claims[version]
+            self._writer.held[name].log_version, self._writer.held[name].is_exact = version[2], is_exact
+        return Outcome(len(self._written - self._known), len(self._written & self._known), len(self._failed))
+
+    def _copy_each(self, refs: list[Ref]) -> None:
+        for ref in refs:
+            self._copy(ref)
+
+    def _copy(self, ref: Ref) -> None:
         from backstory._archive.copying import take
 
         key, names = SessionKey(ref.source, ref.run_id), self._names.setdefault(_label(ref), [])
@@ -71,13 +104,6 @@ class Update:
             self._claims[_version(ref)] = taken.name, taken.is_exact
         else:
             self._failed.add(key)
-
-    def finish(self, look_again: Callable[[], Iterable[Ref]]) -> Outcome:
-        """Note which version each new generation holds. That is known only of a log that is still as it was."""
-        for version in self._claims.keys() & map(_version, look_again()) if self._claims else ():
-            name, is_exact = self._claims[version]
-            self._writer.held[name].log_version, self._writer.held[name].is_exact = version[2], is_exact
-        return Outcome(len(self._written - self._known), len(self._written & self._known), len(self._failed))
 
     def _is_resting(self, ref: Ref) -> bool:
         """Return whether a session was copied a moment ago. Each copy of a running one writes all of it again."""

@@ -1,3 +1,5 @@
+from functools import partial
+
 import click
 
 from backstory._cli.app import App, with_progress
@@ -30,7 +32,7 @@ def command(context: click.Context, filter: Filter, verify: bool, as_data: bool)
         filter,
         lambda: app.say(_WAITING),
         verifies_all=verify,
-        track=lambda refs: with_progress(refs, len(refs), "Archiving"),
+        track=partial(with_progress, task="Archiving"),
     ).value
     if as_data:
         app.print_json(report)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Index
 from backstory._index.models import ArchiveState, Expiring
 from backstory._library.library import Setup
-from backstory._readers.agent import Ref, ignore
+from backstory._readers.agent import ignore
 from backstory._readers.registry import agent_for
 from backstory._sealed import Sealed
 from backstory._sources.folders import AgentFolder
@@ -24,6 +24,7 @@ from backstory._sources.source import Copy, SessionKey
 
 if TYPE_CHECKING:
     from backstory._archive.restore import Restored
+    from backstory._archive.update import Track
 
 _SOON_DAYS = 7
 _DAY = 86400
@@ -59,11 +60,11 @@ class Archivist:
         *,
         verifies_all: bool = False,
         is_patient: bool = False,
-        track: Callable[[Sequence[Ref]], Iterable[Ref]] = iter,
+        track: "Track" = lambda items, _: items,
     ) -> Sealed[ArchiveReport]:
         """Copy the sessions that pass a filter, and are new or have changed.
 
-        A patient run passes over those that were copied a moment ago. `track` may draw a progress bar.
+        A patient run passes over those that were copied a moment ago.
         """
         from backstory._archive.update import Update
         from backstory._archive.writer import writing
@@ -71,8 +72,7 @@ class Archivist:
         with writing(self._archive, on_wait) as writer:
             writer.take_stock(self._setup.warn, verifies_all=verifies_all)
             update = Update(writer, self._setup.machine, self._setup.warn)
-            for ref in track(update.due([copy.ref for copy in self._live(filter)], is_patient=is_patient)):
-                update.copy(ref)
+            update.copy(update.due([copy.ref for copy in self._live(filter)], is_patient=is_patient), track)
             outcome = update.finish(lambda: (copy.ref for copy in self._live(EVERYTHING)))
         held = writer.held.values()
         report = ArchiveReport(
