@@ -126,6 +126,7 @@ OPERATOR_MISTAKES = [
     "team add {planted}",
     "team remove {planted} --database {database}",
     "team serve --port 0 --host 127.0.0.1 --proxy 127.0.0.2 --url {planted} --database {database}",
+    "team serve --oidc-issuer {planted} --oidc-client-id {planted} --allow-domain {planted}",
 ]
 
 # `{pack}` was written by hand: it has secrets, markup and control characters in every field.

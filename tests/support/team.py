@@ -12,8 +12,8 @@ from backstory._library.library import Setup
 from backstory._readers.agent import Machine
 from backstory._team import commands
 from backstory._team.accounts import credentials, members
+from backstory._team.accounts.cookies import cookie_name
 from backstory._team.app import application
-from backstory._team.guard import cookie_name
 from backstory._team.routing import Team
 from backstory._team.settings import store_url
 from backstory._web.server import listen
@@ -50,11 +50,11 @@ class TeamServer:
 
     def signed_in(self, email, role="member"):
         """Return a client that sends what one of our pages would, in a member's browser."""
-        return self.client(Cookie=f"{cookie_name(self)}={self.cookie(email, role)}", Origin=self.url)
+        return self.client(Cookie=f"{cookie_name(self.url)}={self.cookie(email, role)}", Origin=self.url)
 
     def sign_in(self, page, email, role="member"):
         """Give a Playwright page a member's cookie."""
-        page.context.add_cookies([{"name": cookie_name(self), "value": self.cookie(email, role), "url": self.url}])
+        page.context.add_cookies([{"name": cookie_name(self.url), "value": self.cookie(email, role), "url": self.url}])
 
     def environment(self, email, role="member"):
         """Return the variables that stand in for `login`."""

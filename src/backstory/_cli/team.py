@@ -1,5 +1,6 @@
 """The commands of whoever runs a team server. They print members' addresses as they are."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 TEAM_PORT = 7450
 _EXTRA = ("alembic", "authlib", "httpx2", "psycopg", "sqlalchemy")
+_SECRET_VARIABLE = "BACKSTORY_OIDC_CLIENT_SECRET"  # not an option, which any user could read in `ps`
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 
 _database_option = click.option(
@@ -62,16 +64,37 @@ def command() -> None:
 )
 @click.option("--url", metavar="PUBLIC", help="Where members reach it, such as a TLS proxy's address.")
 @click.option("--proxy", "proxies", multiple=True, metavar="ADDRESS", help="Believe this proxy's X-Forwarded-For.")
+@click.option("--oidc-issuer", "issuer", metavar="URL", help="Let people sign in through this OpenID provider.")
+@click.option("--oidc-client-id", "client_id", metavar="ID", help=f"Its secret, if any, goes in {_SECRET_VARIABLE}.")
+@click.option(
+    "--allow-domain",
+    "domains",
+    multiple=True,
+    metavar="DOMAIN",
+    help="Let anyone join whose address in this domain the provider has verified.",
+)
 @_database_option
 @click.pass_obj
-def serve(app: App, host: str, port: int, url: str | None, proxies: tuple[str, ...], database_url: str | None) -> None:
+def serve(
+    app: App,
+    host: str,
+    port: int,
+    url: str | None,
+    proxies: tuple[str, ...],
+    issuer: str | None,
+    client_id: str | None,
+    domains: tuple[str, ...],
+    database_url: str | None,
+) -> None:
     """Serve the team's pages and API.
 
     It prints the address that it listens on, once it is ready.
     """
+    if (issuer or client_id or domains) and not (issuer and client_id):
+        raise click.UsageError("signing in through a provider needs both --oidc-issuer and --oidc-client-id")
     with team_database(database_url) as database:
         from backstory._team import commands
-        from backstory._team.settings import Settings
+        from backstory._team.settings import ProviderSettings, Settings
 
         def announce(address: str) -> None:
             print(address, flush=True)
@@ -80,7 +103,13 @@ def serve(app: App, host: str, port: int, url: str | None, proxies: tuple[str, .
                 same = ", with the same database" if database_url else ""
                 app.say(f"there is no admin yet; add one with `backstory team add EMAIL --admin`{same}")
 
-        settings = Settings(host=host, port=port, url=url, proxies=proxies)
+        provider = None
+        if issuer and client_id:
+            allowed = frozenset(domain.strip().lower().removeprefix("@") for domain in domains)
+            provider = ProviderSettings(
+                issuer, client_id, os.environ.get(_SECRET_VARIABLE, "").strip() or None, allowed
+            )
+        settings = Settings(host=host, port=port, url=url, proxies=proxies, provider=provider)
         commands.serve(database, settings, replace(app.setup, warn=app.say), announce)
 
 
@@ -130,8 +159,9 @@ def add(
     print(added.token, flush=True)
     token = "a read-only token" if read_only or added.member.role == "read-only" else "a token"
     _tell(f"made {token} for {added.member.email} ({added.member.role}); it cannot be shown again")
-    _tell(f"this link signs a browser in, once, within {LINK_LIFE.days} days:\n{added.link}")
-    if not added.has_served:
+    if added.link:
+        _tell(f"this link signs a browser in, once, within {LINK_LIFE.days} days:\n{added.link}")
+    if added.link and not added.has_served:
         _tell("no server has run on this database yet; if yours gets another address, change the link's to match")
 
 

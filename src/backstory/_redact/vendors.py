@@ -43,6 +43,7 @@ Asaas token: aact_prod_{U40} aact_hmlg_{U40}
 Atlassian token: ATATT3{U180} ATCTT3{U180}
 Authress key: ext_key_{p40}
 Axiom token: xaat-{i36} xapt-{i36}
+Backstory token: bst_{h48} bsl_{h48} bsc_{h48}
 Bitbucket token: BBDC-{b40}
 Block Protocol key: b10ck5.{a32}.{a36}
 Brevo key: xkeysib-{h64}-{a16} xsmtpsib-{h64}-{a16}

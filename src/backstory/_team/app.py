@@ -8,16 +8,18 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from backstory._team.guard import Guard
+from backstory._team.accounts import pages, sign_in
+from backstory._team.guard import Guard, refusal
 from backstory._team.routing import Access, Call, NoParameters, Team, TeamRoute, route
 from backstory._team.tables import settings
 from backstory._web.app import static_routes
-from backstory._web.routing import failure
 
 
 def application(team: Team) -> Starlette:
     routes: list[Route] = [
         route("/healthz", NoParameters, _health, access=Access.ANYONE),
+        *sign_in.routes(team),
+        *pages.ROUTES,
         *(TeamRoute(file.path, file.endpoint, "GET", Access.ANYONE) for file in static_routes()),
     ]
     guard = Middleware(Guard, team, routes)
@@ -33,8 +35,8 @@ def _health(call: Call, _: NoParameters) -> Response:
     return JSONResponse({"status": "ok"})
 
 
-async def _no_route(_: Request, error: Exception) -> Response:
+async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    response = failure(error.status_code, error.detail.lower())
+    response = refusal(request, error.status_code, error.detail.lower())
     response.headers.update(error.headers or {})
     return response

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from msgspec import Struct
 
 from backstory._library.library import Setup
 from backstory._team.accounts import credentials, members
 from backstory._team.accounts.members import Member, Role
-from backstory._team.database import Database
+from backstory._team.database import Database, as_time
 from backstory._team.schema import migrate
 from backstory._team.settings import Settings, is_private, origin, store_url, stored_url
 
@@ -19,7 +19,7 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}  # a server that listen
 class Added(Struct, frozen=True):
     member: Member
     token: str
-    link: str
+    link: str | None  # none goes with a token that may do less than its member, since a link grants it all
     has_served: bool  # if not, the link's address is a guess
 
 
@@ -41,7 +41,9 @@ def add(
             member = members.set_role(connection, email, role, by=None)
         token = credentials.new_token(connection, member, name, life=life, is_read_only=role == "read-only", by=None)
         url = stored_url(connection)
-        return Added(member, token, credentials.new_link(connection, member, url or default_url, by=None), bool(url))
+        is_lesser = role == "read-only" and member.role != role
+        link = None if is_lesser else credentials.new_link(connection, member, url or default_url, by=None)
+    return Added(member, token, link, has_served=bool(url))
 
 
 def remove(database: Database, email: str) -> Member:
@@ -61,23 +63,19 @@ def described(member: members.Listed, tokens: list[credentials.Token]) -> dict[s
     return {
         "email": member.email,
         "role": member.role,
-        "added_at": _time(member.added_at),
-        "removed_at": _time(member.removed_at),
+        "added_at": as_time(member.added_at),
+        "removed_at": as_time(member.removed_at),
         "tokens": [
             {
                 "name": token.name,
                 "read_only": token.is_read_only,
-                "created_at": _time(token.created_at),
-                "expires_at": _time(token.expires_at),
-                "used_at": _time(token.used_at),
+                "created_at": as_time(token.created_at),
+                "expires_at": as_time(token.expires_at),
+                "used_at": as_time(token.used_at),
             }
             for token in tokens
         ],
     }
-
-
-def _time(seconds: int | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
 def serve(database: Database, settings: Settings, setup: Setup, announce: Callable[[str], None]) -> None:

@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -80,6 +81,10 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
 def now() -> int:
     """Return the time as the tables hold it."""
     return int(time.time())
+
+
+def as_time(seconds: int | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
 def _parse(url: str) -> URL:

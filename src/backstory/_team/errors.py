@@ -31,6 +31,10 @@ class DatabaseAway(BackstoryError):
     """The database cannot be used just now. The message names it, and so is for the operator alone."""
 
 
+class ProviderAway(BackstoryError):
+    """The sign-in provider cannot be reached."""
+
+
 _STATUSES = {
     NotSignedIn: 401,
     Forbidden: 403,
@@ -39,6 +43,7 @@ _STATUSES = {
     TooLarge: 413,
     TooMany: 429,
     DatabaseAway: 503,
+    ProviderAway: 503,
 }
 
 

@@ -7,24 +7,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from backstory._errors import BackstoryError
 from backstory._team.accounts import credentials, limits
+from backstory._team.accounts.cookies import cookie_name
 from backstory._team.accounts.members import Member
+from backstory._team.accounts.sign_in import sign_in_page
 from backstory._team.errors import DatabaseAway, Forbidden, NotSignedIn, TooLarge, TooMany, status_of
 from backstory._team.routing import SMALL_BODY, Access, Team, TeamRoute, network_address, usual_access
+from backstory._views.html.engine import render
 from backstory._web.guard import with_safe_headers
 from backstory._web.routing import failure, off_loop
 
 _QUIET_SECONDS = 60  # for so long after the operator is told that the database is away, they are not told again
 
 
-def cookie_name(team: Team, name: str = "backstory") -> str:
-    """Name a cookie. With the prefix, a browser lets no other host of the domain set it."""
-    return f"__Host-{name}" if team.url.startswith("https:") else name
+class _NoCookie(NotSignedIn):
+    """A request has no token, and no cookie that is valid."""
 
 
 class Guard:
@@ -48,9 +50,9 @@ class Guard:
         except ClientDisconnect:
             pass
         except Exception as error:
-            refusal = self._refusal(request, error)
+            response = self._refusal(request, error)
             if not has_answered:
-                await refusal(scope, receive, send)
+                await response(scope, receive, send)
 
     async def _pass_on(self, request: Request, receive: Receive, send: Send) -> None:
         access, max_body = self._rules(request)
@@ -97,9 +99,9 @@ class Guard:
 
     def _by_cookie(self, request: Request) -> Member:
         # A cookie that has ended is no failed sign-in: a page that was left open sends it again and again.
-        cookie = request.cookies.get(cookie_name(self._team))
+        cookie = request.cookies.get(cookie_name(self._team.url))
         if not (member := cookie and credentials.identify(self._team.database, "cookie", cookie)):
-            raise NotSignedIn("sign in, or send a member's token as `Authorization: Bearer`")
+            raise _NoCookie("sign in, or send a member's token as `Authorization: Bearer`")
         if request.method not in ("GET", "HEAD"):
             self._refuse_forgery(request)
         return member
@@ -111,23 +113,37 @@ class Guard:
             raise Forbidden("this request did not come from one of this server's pages")
 
     def _refusal(self, request: Request, error: Exception) -> Response:
+        status = status_of(error) if isinstance(error, BackstoryError) else 500
+        response = refusal(request, status, self._explain(error))
+        if status in (429, 503):
+            response.headers["Retry-After"] = str(error.seconds_left if isinstance(error, TooMany) else 5)
+        if isinstance(error, _NoCookie):
+            response.headers["Backstory-Signed-Out"] = "true"  # on which a page loads itself again, to sign in
+        return response
+
+    def _explain(self, error: Exception) -> str:
+        """Return what the sender is told of an error, and tell the operator of any that is theirs to mend."""
         if isinstance(error, DatabaseAway):
             if time.monotonic() >= self._quiet_until:
                 self._quiet_until = time.monotonic() + _QUIET_SECONDS
                 self._team.setup.warn(str(error))
-            response = failure(503, "the server cannot reach its database; try again shortly")
-            response.headers["Retry-After"] = "5"
-        elif isinstance(error, BackstoryError):
-            response = failure(status_of(error), self._team.sealer.mask(str(error)))
-            if isinstance(error, TooMany):
-                response.headers["Retry-After"] = str(error.seconds_left)
-        else:
-            if os.environ.get("BACKSTORY_DEBUG"):
-                traceback.print_exception(error)
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            self._team.setup.warn(f"unexpected {type(error).__name__} in {place.name}; BACKSTORY_DEBUG=1 shows more")
-            response = failure(500, f"unexpected {type(error).__name__}")
-        return response
+            return "the server cannot reach its database; try again shortly"
+        if isinstance(error, BackstoryError):
+            return self._team.sealer.mask(str(error))
+        if os.environ.get("BACKSTORY_DEBUG"):
+            traceback.print_exception(error)
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        self._team.setup.warn(f"unexpected {type(error).__name__} in {place.name}; BACKSTORY_DEBUG=1 shows more")
+        return f"unexpected {type(error).__name__}"
+
+
+def refusal(request: Request, status: int, message: str) -> Response:
+    """Answer a program with JSON, and a person who has followed a link with a page."""
+    if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+        return failure(status, message)
+    if status == 401:
+        return HTMLResponse(sign_in_page(request.app.state.team), status, {"WWW-Authenticate": "Bearer"})
+    return HTMLResponse(render("refusal.html", status=status, message=message), status)
 
 
 def _bounded(request: Request, receive: Receive, most: int) -> Receive:

@@ -15,7 +15,7 @@ from backstory._library.library import Setup
 from backstory._render import Sealer
 from backstory._team.accounts.members import Member
 from backstory._team.database import Database
-from backstory._team.settings import Provider
+from backstory._team.settings import ProviderSettings
 from backstory._web.routing import off_loop
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ SMALL_BODY = 2**20
 class Team:
     """A team holds what the routes of one server work on. All state that matters is in its database."""
 
-    def __init__(self, database: Database, url: str, setup: Setup, provider: Provider | None = None) -> None:
+    def __init__(self, database: Database, url: str, setup: Setup, provider: ProviderSettings | None = None) -> None:
         self.database, self.provider = database, provider
         self.url = url  # the public address, with no slash at its end
         self.setup = setup  # for the operator's masking rules, and `warn`, which tells the operator

@@ -1,6 +1,7 @@
 """What the operator chooses for a server."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -13,13 +14,19 @@ from backstory._team.tables import settings
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-class Provider(Struct, frozen=True):
-    """A provider signs people in by OpenID Connect."""
+class ProviderSettings(Struct, frozen=True):
+    """These say how people sign in by OpenID Connect."""
 
     issuer: str
     client_id: str
     client_secret: str | None = None
     domains: frozenset[str] = frozenset()  # anyone with a verified address in one of these may join
+
+    def __post_init__(self) -> None:
+        if not (self.issuer.startswith(("http://", "https://")) and is_private(self.issuer)):
+            raise BackstoryError("--oidc-issuer must be an https:// address")
+        if not all(re.fullmatch("[a-z0-9][a-z0-9.-]*", domain) for domain in self.domains):
+            raise BackstoryError("--allow-domain takes one domain, such as example.com; repeat it for more")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -27,7 +34,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     port: int = 0
     url: str | None = None  # where members reach the server, if that is not where it listens
     proxies: tuple[str, ...] = ()  # whose X-Forwarded-For is believed, besides loopback's
-    provider: Provider | None = None
+    provider: ProviderSettings | None = None
 
 
 def origin(url: str) -> str:
@@ -45,10 +52,10 @@ def origin(url: str) -> str:
 
 def is_private(url: str) -> bool:
     """Tell whether what is sent to this address is safe from the network: it uses TLS, or stays on loopback."""
-    parts = urlsplit(url)
-    if parts.scheme == "https" or parts.hostname == "localhost":
-        return True
     try:
+        parts = urlsplit(url)
+        if parts.scheme == "https" or parts.hostname == "localhost":
+            return True
         return ipaddress.ip_address(parts.hostname or "").is_loopback
     except ValueError:
         return False

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 from typing import Literal
 
@@ -13,6 +14,7 @@ from backstory._render import Sealer
 from backstory._team.accounts import events
 from backstory._team.accounts.members import Member
 from backstory._team.database import Database, now
+from backstory._team.errors import DatabaseAway
 from backstory._team.tables import credentials, members
 
 Kind = Literal["token", "link", "cookie"]
@@ -76,7 +78,7 @@ def identify(database: Database, kind: Kind, secret: str) -> Member | None:
     if not row:
         return None
     if kind == "token" and now() - (row.used_at or 0) > _NOTE_USE_SECONDS:
-        with database.write() as connection:
+        with suppress(DatabaseAway), database.write() as connection:  # a full disk need not stop anyone reading
             connection.execute(credentials.update().where(_is(kind, secret)).values(used_at=now()))
     return Member(row.id, row.email, "read-only" if row.is_read_only else row.role)
 
@@ -84,6 +86,11 @@ def identify(database: Database, kind: Kind, secret: str) -> Member | None:
 def spend(connection: Connection, kind: Kind, secret: str) -> bool:
     """End a secret, and tell whether it was valid until now. Of two that try at once, one is told so."""
     return connection.execute(credentials.delete().where(_is(kind, secret))).rowcount == 1
+
+
+def sign_out_everywhere(connection: Connection, member: Member) -> None:
+    """End the member's browser sessions, and the links that could begin one."""
+    connection.execute(credentials.delete().where(credentials.c.member_id == member.id, credentials.c.kind != "token"))
 
 
 def tokens(connection: Connection, member: Member | None = None) -> list[Token]:

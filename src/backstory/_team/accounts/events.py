@@ -20,7 +20,10 @@ def record(connection: Connection, member_id: int | None, action: str, subject: 
     connection.execute(events.insert().values(at=now(), member_id=member_id, action=action, subject=subject))
 
 
-def latest(connection: Connection, limit: int) -> list[Event]:
+def latest(connection: Connection, limit: int, *, before: int | None = None) -> list[Event]:
+    """List the latest events, or the latest before the one with this id."""
     columns = events.c.id, events.c.at, members.c.email, events.c.action, events.c.subject
     query = select(*columns).select_from(events.outerjoin(members)).order_by(events.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(events.c.id < before)
     return [Event(*row) for row in connection.execute(query)]

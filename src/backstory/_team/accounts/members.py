@@ -1,7 +1,7 @@
 """The team's members. `by` is the id of the member who makes a change, or None for the operator."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 from sqlalchemy import Connection, select
@@ -13,6 +13,7 @@ from backstory._team.errors import Forbidden
 from backstory._team.tables import credentials, members
 
 Role = Literal["admin", "member", "read-only"]
+ROLES = get_args(Role)
 
 # Only ASCII, since other letters can look like a member's, or turn into them in lower case.
 _ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]{1,64}@[A-Za-z0-9][A-Za-z0-9.-]{0,188}(?<!\.)")
@@ -67,6 +68,8 @@ def add(connection: Connection, email: str, role: Role, *, by: int | None) -> Me
     found = find(connection, email)
     if found and not found.removed_at:
         return found
+    if found:  # a request that was under way when they were removed may have left a cookie
+        connection.execute(credentials.delete().where(credentials.c.member_id == found.id))
     change = members.update().where(members.c.id == found.id) if found else members.insert()
     connection.execute(change.values(email=address(email), role=role, added_at=now(), removed_at=None))
     member = current(connection, email)
@@ -76,12 +79,15 @@ def add(connection: Connection, email: str, role: Role, *, by: int | None) -> Me
 
 def admit(connection: Connection, email: str, domains: frozenset[str]) -> Member:
     """Return the member whose address a provider has verified, and add them if they are new in an allowed domain."""
+    outsider = Forbidden("your address is not a member's; ask an admin of this server to add it")
+    if not _ADDRESS.fullmatch(email):
+        raise outsider
     lock(connection, "members")
     found = find(connection, email)
     if found and not found.removed_at:
         return found
     if found or address(email).partition("@")[2] not in domains:
-        raise Forbidden("your address is not a member's; ask an admin of this server to add it")
+        raise outsider
     values = {"email": address(email), "role": "member", "added_at": now()}
     connection.execute(members.insert().values(values))
     member = current(connection, email)

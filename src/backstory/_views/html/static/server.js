@@ -56,6 +56,10 @@ export async function request(name, { query = {}, body, signal } = {}) {
   }).catch(unanswered(signal));
   if (isUntried) settleToken(response.status !== 401);
   if (response.ok) return response;
+  if (response.headers.has("Backstory-Signed-Out")) {
+    location.reload(); // a team server then shows its sign-in page at this address
+    return new Promise(() => {});
+  }
   const { error } = await response.json().catch(() => ({ error: response.statusText }));
   throw new Failure(response.status, error);
 }
