@@ -16,7 +16,7 @@ from support.postgres import free_port
 from support.provider import running_provider
 from support.team import AUTHOR, REVIEWER, team_process, team_thread
 
-pytestmark = pytest.mark.filterwarnings("ignore:Using the OpenID Connect grants")  # the provider's
+pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")  # the provider's
 
 DAY = 24 * 3600
 
