@@ -85,6 +85,8 @@ def test_the_default_database_is_private(home):
         "postgresql://127.0.0.1:{port}/team?password={password}",
         "postgresql://team:x@{password}@127.0.0.1:{port}/team",
         "postgresql://team:x@y/{password}@127.0.0.1:{port}/team",
+        "postgresql://team:x@{password}?y@127.0.0.1:{port}/team",
+        "postgresql://127.0.0.1:{port}/team?password=x@{password}",
         "postgresql://team:{password}/team",
         "mysql://team:{password}@127.0.0.1:{port}/team",
         "host=127.0.0.1 password={password}",

@@ -1,5 +1,6 @@
 """The connection to SQLite or PostgreSQL, and the few things in which they differ."""
 
+import re
 import sqlite3
 import time
 import zlib
@@ -96,7 +97,8 @@ def _parse(url: str) -> URL:
     if parsed.drivername == "sqlite" and not parsed.host and parsed.database not in (None, "", ":memory:"):
         return parsed
     is_postgres = parsed.drivername in ("postgres", "postgresql", "postgresql+psycopg")
-    if is_postgres and "@" not in f"{parsed.host}{parsed.database}":
+    # After a stray @, the rest of a password would be taken for the host, and then looked up and named in messages.
+    if is_postgres and not re.search(r"(@|\?.*=).*@", url):
         return parsed.set(drivername="postgresql+psycopg")
     raise BackstoryError(f"cannot use the database's URL; {_URL_FORMS}")
 
