@@ -11,6 +11,7 @@ from backstory import BackstoryError
 from backstory._team import commands
 from backstory._team.database import Database
 from backstory._team.schema import migrate
+from backstory._team.store.tables import WORDS_TABLE
 from backstory._team.tables import metadata
 from support import secrets
 from support.command import COMMAND, backstory, output_of
@@ -20,7 +21,8 @@ from support.team import ADMIN, AUTHOR
 
 def test_the_migrations_make_the_tables_that_the_code_uses(database):
     with database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        options = {"include_name": lambda name, *_: not (name or "").startswith(WORDS_TABLE)}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
 
 
 def test_several_processes_can_start_on_an_empty_database_at_once(database_url):

@@ -14,12 +14,15 @@ from backstory._team.errors import TooMany
 from backstory._team.settings import ProviderSettings
 from backstory._team.tables import metadata
 from support.postgres import free_port
+from support.pushes import made_session, pack_of, push
 from support.team import ADMIN, AUTHOR, REVIEWER, ROBOT, team_thread
 from support.ways_out import routes_not_in
 
 OPEN = ["GET /healthz", "GET /static/*", "GET /sign-in*", "POST /fragments/sign-in"]
 # These only read, though they are POSTs.
 QUESTIONS = ["POST /fragments/sign-in"]
+QUESTIONS += [f"POST /fragments/{name}" for name in ("card", "steps", "match")]
+QUESTIONS += [f"POST /api/v1/{name}" for name in ("changes", "sessions", "search")]
 GUEST = "guest@team.example"
 
 
@@ -32,10 +35,12 @@ def team(database_url):
 @pytest.fixture
 def changes(team):
     """Each is a request, who may make it, and its body. All but those of `anyone` concern the author's things."""
-    team.token(AUTHOR)
+    push(team.member(AUTHOR), made_session("1"))
     with team.database.read() as connection:
         (token,) = credentials.tokens(connection, members.find(connection, AUTHOR))
     return [
+        ("POST /api/packs", "anyone", {"content": pack_of(made_session("2"))}),
+        ("DELETE /api/sessions/1", "author", {}),
         ("POST /fragments/account/token", "anyone", {"json": {"name": "laptop"}}),
         ("POST /fragments/account/link", "anyone", {}),
         ("POST /fragments/sign-out", "anyone", {}),

@@ -11,7 +11,7 @@ from backstory._index.filters import Filter
 from backstory._index.projects import Projects, repository_of
 from backstory._index.summaries import filter_key, path_parts
 
-_SHORTEST_ID = 4
+SHORTEST_ID = 4
 
 
 class Condition:
@@ -40,9 +40,14 @@ class Condition:
     def add_name(self, text: str) -> None:
         """Require an id that starts so, or a branch that holds this. A plain word must be a whole part of a branch."""
         text = text.strip()
-        part = text if re.search(r"[^-_/][-_/]", text) else f"/{text}/"
+        part = text if is_branch_path(text) else f"/{text}/"
         by_id, by_branch = "? AND instr(lower(run_id), lower(?)) = 1", "instr('/' || lower(branch) || '/', lower(?))"
-        self.add(f"{by_id} OR {by_branch}", len(text) >= _SHORTEST_ID, text, part)
+        self.add(f"{by_id} OR {by_branch}", len(text) >= SHORTEST_ID, text, part)
+
+
+def is_branch_path(text: str) -> bool:
+    """Tell whether a text is more than a plain word, and so may be any piece of a branch's name."""
+    return re.search(r"[^-_/][-_/]", text) is not None
 
 
 def condition_of(filter: Filter, hidden: Iterable[int], projects: Projects) -> Condition:

@@ -101,11 +101,18 @@ class LocalIndex(Struct, frozen=True):
         """Give one hit for each matching prompt. Those that only `deep` finds follow the others, the latest first."""
         terms, index = parse(self.sealer.abbreviate_query(query)), self.pinned(self.copies()) if deep else self
         hits = self._ask(filter, [fulltext.PASSAGES], lambda selection: selection.hits(terms, limit))
-        if deep and terms and len(hits) < limit:
-            known = {(hit.row.session.source, hit.row.session.run_id, hit.ordinal) for hit in hits}
-            more = self._deep_hits(terms, index.entries(filter))
-            hits += [hit for hit in more if (hit.row.session.source, hit.row.session.run_id, hit.ordinal) not in known]
-        return hits[:limit]
+        return self.with_deep_hits(hits, query, index.entries(filter), limit) if deep else hits
+
+    def with_deep_hits(self, hits: list[Hit], query: str, entries: list[Entry], limit: int) -> list[Hit]:
+        """Fill the room after `hits` with the prompts that a search of these sessions' tool output adds."""
+
+        def place(hit: Hit) -> tuple[object, ...]:
+            return hit.row.session.source, hit.row.session.run_id, hit.row.session.user_email, hit.ordinal
+
+        if len(hits) >= limit or not (terms := parse(self.sealer.abbreviate_query(query))):
+            return hits
+        known = set(map(place, hits))
+        return [*hits, *(hit for hit in self._deep_hits(terms, entries) if place(hit) not in known)][:limit]
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         def answer(selection: _Selection) -> list[tuple[Entry, T]]:

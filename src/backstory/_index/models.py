@@ -42,6 +42,7 @@ class Choices(Struct):
     agents: dict[str, str]  # each source with its agent's name
     projects: list[str]
     branches: list[str]
+    users: list[str] = []  # a team's members who have pushed, in alphabetical order
 
 
 class Hit(Struct):

@@ -29,6 +29,14 @@ def repository_of(folder: Path, home: Path) -> Path:
     return _main_tree(tree) if tree else folder
 
 
+def guessed_name(folder: str) -> str:
+    """Name the project of a folder on another machine, going by its path alone."""
+    path = _slashed(folder)
+    if far := _WORK_TREES_FAR_AWAY.match(path):
+        return far["name"]
+    return _name(near["root"] if (near := _WORK_TREES_NEARBY.match(path)) else path)
+
+
 class Projects:
     """This finds the project of each working directory. Folders are given as they are shown, so masked."""
 

@@ -52,6 +52,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     archive_folder: Path | None = None
     warn: Warn = ignore  # its messages are not masked yet
     progress: Progress | None = None
+    index: Index | None = None  # a team's, which takes the place of this machine's sources and cache
 
     @classmethod
     def of_user(cls, warn: Warn) -> Setup:
@@ -197,6 +198,8 @@ class Library:
         from backstory._index.local import LocalIndex
 
         setup = self._setup
+        if setup.index:
+            return setup.index
         # Of two copies that hold as much, the first is read.
         archives = [Archive(setup.archive_folder)] if setup.archive_folder else []
         sources = [*setup.log_folders(), *archives, *setup.named_sources(), *setup.more_sources]

@@ -17,6 +17,11 @@ class SessionKey(NamedTuple):
     run_id: str
     user: str = ""  # on a team server, the address of the member who pushed it
 
+    @property
+    def address(self) -> str:
+        """This names the session in a page's address, as `wording.session_address` does."""
+        return f"{self.user}/{self.run_id}" if self.user else self.run_id
+
 
 class SessionSource(Protocol):
     """A source names the sessions that it holds, and opens them.

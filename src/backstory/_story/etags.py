@@ -3,6 +3,7 @@
 They are hashes of raw text, under a salt that Python picks anew for each process, so they give nothing away.
 """
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -28,7 +29,8 @@ def step_etag(depth: int, event: Message | ToolCall) -> int:
 
 
 def call_key(call: ToolCall) -> int:
-    return _etag(call.id, call.name, call.at)
+    """Return a key that is the same in every process, since an open panel must outlive a change of server."""
+    return zlib.crc32(ascii((call.id, call.name, str(call.at))).encode())
 
 
 def undrawn(etags: dict[int, int], drawn: Iterable[int]) -> Iterator[int]:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -47,17 +47,21 @@ class SessionPresenter:
 
     def __init__(
         self,
-        run: Run,
+        run: Run | Outline,
         path: Path | None,
         sealer: Sealer,
         *,
         limits: Limits = DEFAULT_LIMITS,
         price: Price | None = None,
         is_archived: bool = False,
+        chart: list[Bar] | None = None,
     ) -> None:
-        """A session without a `path` is not one of this machine's, and cannot be resumed."""
-        self.outline = Outline(run)
-        self._path, self._sealer = path, sealer.for_sessions(run)
+        """A session without a `path` is not one of this machine's, and cannot be resumed.
+
+        An outline that loads each prompt on demand comes with its `chart`, since drawing that would load them all.
+        """
+        self.outline, self._chart = run if isinstance(run, Outline) else Outline(run), chart
+        self._path, self._sealer = path, sealer.for_sessions(self.outline.run)
         self._is_archived = is_archived
         self._shaper = self._sealer.shaper(self.outline, limits, price)
 
@@ -146,10 +150,10 @@ class SessionPresenter:
 
     @cached_property
     def _bars(self) -> list[Bar]:
-        return bars(self.outline.prompts)
+        return self._chart or bars(self.outline.prompts)
 
     def _story(
-        self, works: list[Work], chart: list[Bar], drawn: Iterable[int] = (), replies_from: Mapping[int, int] = {}
+        self, works: Sequence[Work], chart: list[Bar], drawn: Iterable[int] = (), replies_from: Mapping[int, int] = {}
     ) -> Story:
         outline, run, shaper = self.outline, self.outline.run, self._shaper
         agent, rest = agent_for(run.source), outline.unattributed

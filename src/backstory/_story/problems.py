@@ -19,14 +19,19 @@ def warnings(outline: Outline, *, is_growing: bool = False) -> list[str]:
 
 
 def provenance(run: Run) -> str:
-    """Say that a session was read from a pack, whose it claims to be, and what it lacks. A log needs no such words."""
-    if run.packing is None:
+    """Say that a session was pushed or packed, by whom, and what it lacks. A log needs no such words."""
+    if run.user_email:  # who that is stands beside it, where it is not masked
+        origin = "This session was pushed to the team."
+    elif run.packing is None:
         return ""
-    author = f"by {' and '.join(run.packing.authors)} (unverified)" if run.packing.authors else "that names no author"
+    elif run.packing.authors:
+        origin = f"From a pack by {' and '.join(run.packing.authors)} (unverified)."
+    else:
+        origin = "From a pack that names no author."
     if not run.is_reduced:
-        return f"From a pack {author}. It holds the whole session."
+        return "" if run.user_email else f"{origin} It holds the whole session."
     lacks = f"{LEFT_OUT} marks what was left out, as were the calls' inputs and outputs"
-    return f"From a pack {author}. It holds only the reasons for some commits: {lacks}."
+    return f"{origin} It holds only the reasons for some commits: {lacks}."
 
 
 def is_mostly_unknown(outline: Outline) -> bool:

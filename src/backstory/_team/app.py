@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from backstory._team import session_routes
 from backstory._team.accounts import pages, sign_in
 from backstory._team.guard import Guard, refusal
 from backstory._team.routing import Access, Call, NoParameters, Team, TeamRoute, route
@@ -20,12 +21,13 @@ def application(team: Team) -> Starlette:
         route("/healthz", NoParameters, _health, access=Access.ANYONE),
         *sign_in.routes(team),
         *pages.ROUTES,
+        *session_routes.ROUTES,
         *(TeamRoute(file.path, file.endpoint, "GET", Access.ANYONE) for file in static_routes()),
     ]
     guard = Middleware(Guard, team, routes)
     app = Starlette(routes=routes, middleware=[guard], exception_handlers={HTTPException: _no_route})
     app.router.redirect_slashes = False  # behind a proxy, it would name the wrong scheme or host
-    app.state.team = team
+    app.state.team, app.state.viewer = team, team.viewer
     return app
 
 

@@ -1,5 +1,6 @@
 """What the `team` commands do, which is all that the command line knows of this package."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
@@ -84,6 +85,7 @@ def serve(database: Database, settings: Settings, setup: Setup, announce: Callab
 
     from backstory._team.app import application
     from backstory._team.routing import Team
+    from backstory._team.store.pushing import renew
     from backstory._web import server
 
     with server.listen(settings.port, host=settings.host) as listener:
@@ -94,5 +96,6 @@ def serve(database: Database, settings: Settings, setup: Setup, announce: Callab
             store_url(connection, team.url)
         if not is_private(settings.url or f"http://{host}"):
             setup.warn("clients send no token over plain HTTP; put a TLS proxy in front, and name it with --url")
+        threading.Thread(target=renew, args=[team.store, setup.warn], daemon=True).start()
         app = ProxyHeadersMiddleware(application(team), ["127.0.0.1", "::1", *settings.proxies])  # type: ignore[arg-type]
         server.serve(app, listener, lambda: announce(local_url))  # type: ignore[arg-type]

@@ -49,6 +49,12 @@ class Database:
         """Begin a transaction that is committed unless the block raises. On SQLite, it is the only one that writes."""
         return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else None)
 
+    def drop_deleted(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds what was just deleted. It waits a while for readers."""
+        if self.is_sqlite:
+            with self._transaction(None) as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -1,6 +1,6 @@
 """What every route of the team server shares: who may use it, checked parameters, and a thread to work on."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from enum import Enum, auto
 from typing import TypeVar
 
@@ -16,6 +16,8 @@ from backstory._render import Sealer
 from backstory._team.accounts.members import Member
 from backstory._team.database import Database
 from backstory._team.settings import ProviderSettings
+from backstory._team.store.source import Store
+from backstory._team.viewer import TeamViewer
 from backstory._web.routing import off_loop
 
 T = TypeVar("T")
@@ -30,7 +32,10 @@ class Team:
         self.database, self.provider = database, provider
         self.url = url  # the public address, with no slash at its end
         self.setup = setup  # for the operator's masking rules, and `warn`, which tells the operator
-        self.sealer = Sealer(rules=setup.config.rules)
+        # The server's own home directory means nothing in text from other machines, and "/" is no one's.
+        self.sealer = Sealer("/", setup.config.rules)
+        self.store = Store(database, self.sealer)
+        self.viewer = TeamViewer(self.store, setup)
 
 
 class Access(Enum):
@@ -103,6 +108,11 @@ def route(
         return await off_loop(lambda: answer(Call(request.app.state.team, request, body), parameters))
 
     return TeamRoute(path, endpoint, method, access or usual_access(method), max_upload or SMALL_BODY)
+
+
+def reading_routes(routes: Iterable[Route]) -> list[TeamRoute]:
+    """Open some of the viewer's routes to every member. Those that take a POST only read as well."""
+    return [TeamRoute(r.path, r.endpoint, "POST" if r.methods == {"POST"} else "GET", Access.READ) for r in routes]
 
 
 def usual_access(method: str) -> Access:

@@ -1,12 +1,13 @@
 """Which prompt caused what. Every view of a session starts from this one answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from backstory._errors import NotFound
 from backstory._graph.model import Input, Message, ModelCall, Run, Thread, ToolCall, Touch, Turn
 from backstory._text import plural
+from backstory._transcript.records import Session
 
 UNATTRIBUTED = 0  # the ordinal of the work that no prompt caused
 
@@ -29,9 +30,14 @@ class Work(Struct):
 class Outline:
     """An outline divides a run's work among its prompts."""
 
+    # An outline that loads each prompt on demand knows the session's totals beforehand, and whether they were cut.
+    summary: Session | None = None
+    is_summary_cut = False
+
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.prompts: list[Work] = []
+        self._prompts: list[Work] = []
+        self.prompts: Sequence[Work] = self._prompts
         self.unattributed = Work(UNATTRIBUTED, Turn(Input.OTHER))
         self.turn_count = 0
         self.deepest = 0
@@ -68,7 +74,7 @@ class Outline:
         if turn.kind is not Input.OTHER:
             self.turn_count += 1
             if turn.text:
-                self.prompts.append(work := Work(len(self.prompts) + 1, turn))
+                self._prompts.append(work := Work(len(self._prompts) + 1, turn))
                 self._continued = self._continued if turn.kind is Input.ASIDE else work
                 return work
         return self.unattributed

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from backstory._graph import model
 from backstory._graph.body import text_of
 from backstory._transcript import totals
@@ -23,6 +25,9 @@ class Shaper:
     def session(self, meta: Meta) -> Session:
         """Shape the session's own facts and totals, with no prompts listed."""
         outline, run = self.outline, self.outline.run
+        if outline.summary:
+            self.has_cut |= outline.is_summary_cut
+            return replace(outline.summary, prompts=[])
         usage = totals.all_usage(outline)
         dollars, is_floor = totals.cost(usage, self._price)
         return Session(

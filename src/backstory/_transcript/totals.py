@@ -85,4 +85,6 @@ def outcome(outline: Outline) -> Outcome:
 
 
 def has_inner_trace(outline: Outline) -> bool:
+    if outline.summary:
+        return outline.summary.has_inner_trace
     return any(work.steps or work.touches or any(not call.bulk for call in work.usage) for work in outline.works)

@@ -46,7 +46,7 @@ class Catalog:
 
     def key_of(self, id: str) -> SessionKey:
         """Find a session by its id, as logged or as masked, or by the start of it."""
-        if exact := next((key for key in self._copies if key.run_id == id), None):
+        if exact := next((key for key in self._copies if id in (key.run_id, key.address)), None):
             return exact
         self._look()
         try:

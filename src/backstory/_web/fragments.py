@@ -10,10 +10,11 @@ from backstory._library.exports import export_session
 from backstory._story.models import Part
 from backstory._terms import Format
 from backstory._views.exports import session_file
-from backstory._views.html import card, rail
+from backstory._views.html import card
 from backstory._views.html.engine import PROMPTS_PER_PAGE, STEPS_PER_PAGE
 from backstory._views.wording import cuts_note, masking_note
-from backstory._web.routing import Count, Ordinal, Viewer, route
+from backstory._web.routing import Count, Ordinal, route
+from backstory._web.viewer import Viewer
 
 
 class _Card(Struct):
@@ -72,16 +73,15 @@ def warm_up(viewer: Viewer) -> None:
 
 
 def _card(viewer: Viewer, asked: _Card) -> Response:
-    if not (id := asked.id or viewer.sessions.latest()):
-        return HTMLResponse(rail.welcome(viewer.library.places(), has_logs=bool(viewer.catalog.latest())))
+    if not (id := asked.id or viewer.latest()):
+        return HTMLResponse(viewer.welcome())
     with viewer.session(id) as session:
         total = len(session.presenter.outline.prompts)
         first = asked.first if asked.first <= total else max(1, total - PROMPTS_PER_PAGE + 1)
         count = max(asked.last - first + 1, 0) + PROMPTS_PER_PAGE * asked.more
-        state = viewer.catalog.state(session.copy.key)
-        is_growing = bool(state and state.is_fresh)
+        is_growing = session.is_growing
         story = session.presenter.story(first - 1, count, asked.drawn, asked.replies_from, is_growing=is_growing)
-    running = bool(viewer.catalog.running([story.value.session]))
+    running = bool(viewer.running([story.value.session]))
     needed = None if asked.drawn else max(asked.last, first)  # only the first paint is in a hurry
     return HTMLResponse(card.card(story, needed=needed, anchor=asked.anchor, running=running))
 

@@ -10,7 +10,8 @@ from backstory._index.filters import Filter
 from backstory._library.full import FullLibrary
 from backstory._views.html import rail
 from backstory._views.html.engine import ROWS_PER_PAGE
-from backstory._web.routing import Viewer, route
+from backstory._web.routing import route
+from backstory._web.viewer import Viewer
 
 _MOST_PAGES_TO_SEEK = 4  # to a row that is further off, the window moves rather than grows
 _NAMED_AT_FIRST = 5  # a branch may have hundreds of sessions, which must not bury the hits
@@ -24,6 +25,7 @@ class _Rail(Struct):
     agent: str = ""
     project: str = ""
     branch: str = ""
+    user: str = ""
     days: Annotated[int, Meta(ge=0, le=36500)] = 0
     skip: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
     pages: Annotated[int, Meta(ge=1, le=10_000)] = 1
@@ -33,7 +35,11 @@ class _Rail(Struct):
 def _rail(viewer: Viewer, asked: _Rail) -> Response:
     since = datetime.now(UTC) - timedelta(days=asked.days) if asked.days else None
     filter = Filter(
-        agents=[asked.agent] if asked.agent else [], project=asked.project, branch=asked.branch, since=since
+        agents=[asked.agent] if asked.agent else [],
+        project=asked.project,
+        branch=asked.branch,
+        since=since,
+        user=asked.user,
     )
 
     def draw(library: FullLibrary) -> str:
@@ -42,14 +48,14 @@ def _rail(viewer: Viewer, asked: _Rail) -> Response:
             room = asked.pages * ROWS_PER_PAGE
             named = library.named(asked.q, filter, limit=room if asked.pages > 1 else _NAMED_AT_FIRST)
             hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep)
-            running = viewer.catalog.running(row.session for row in named.value.rows)
+            running = viewer.running(row.session for row in named.value.rows)
             return rail.hits(named, hits, options, running, asked.pages, deep=asked.deep)
         pages = _window(asked, library.position(asked.seek, filter) if asked.seek else None)
         listing = library.listing(filter, limit=len(pages) * ROWS_PER_PAGE, offset=pages.start * ROWS_PER_PAGE)
-        running = viewer.catalog.running(row.session for row in listing.value.rows)
+        running = viewer.running(row.session for row in listing.value.rows)
         return rail.sessions(listing, options, running, pages, library.expiring())
 
-    return HTMLResponse(viewer.catalog.ask(draw))
+    return HTMLResponse(viewer.ask(draw))
 
 
 def _window(asked: _Rail, sought_row: int | None) -> range:

@@ -12,7 +12,8 @@ from backstory._views.html import review
 from backstory._views.html.engine import LINES_PER_PAGE
 from backstory._views.wording import masking_note
 from backstory._web.reviews import revision_of
-from backstory._web.routing import Count, Viewer, route
+from backstory._web.routing import Count, route
+from backstory._web.viewer import Viewer
 
 _ROWS_BEFORE = 20
 

@@ -13,13 +13,12 @@ from backstory._library.full import FullLibrary
 from backstory._library.handle import SessionHandle
 from backstory._sources.source import Copy, SessionKey
 from backstory._story.presenter import SessionPresenter
-from backstory._transcript.options import KIB, Limits
+from backstory._transcript.options import KIB
 from backstory._web.catalog import Catalog
+from backstory._web.viewer import PAGE_LIMITS
 
 MOST_WEIGHT = 256 * KIB * KIB  # estimated bytes of memory
 _SESSION_WEIGHT = 2 * KIB * KIB
-# A page can lift any cut, so it starts with less of a pasted log and more of an answer than a transcript does.
-_PAGE_LIMITS = Limits(prompt=2 * KIB, reply=8 * KIB, replies=3, message=8 * KIB)
 _LATEST_TRIED = 20
 _versions = count(1)
 
@@ -43,7 +42,7 @@ class FollowedSession:
     def presenter(self) -> SessionPresenter:
         """The pages' presenter remembers the session's totals until the log changes."""
         if self._presenter is None:
-            self._presenter = self.handle.presenter(_PAGE_LIMITS, cost=True, for_page=True)
+            self._presenter = self.handle.presenter(PAGE_LIMITS, cost=True, for_page=True)
         return self._presenter
 
     def catch_up(self) -> None:

@@ -10,8 +10,8 @@ from backstory._library.full import FullLibrary
 from backstory._review.git.ranges import Request
 from backstory._web.app import application
 from backstory._web.fragments import warm_up
+from backstory._web.local import LocalViewer
 from backstory._web.repository_reviews import RepositoryReviews
-from backstory._web.routing import Viewer
 from backstory._web.server import HOST, listen, serve
 
 
@@ -31,7 +31,7 @@ def start_viewer(
     if request:  # a wrong range is reported here; the review itself is made for each visit
         library.check_range(folder, request)
     reviews = RepositoryReviews(library, folder, request)
-    viewer, token = Viewer(library, reviews), token_urlsafe(24)
+    viewer, token = LocalViewer(library, reviews), token_urlsafe(24)
     with closing(reviews), listen(port, or_next=or_next) as listener:
 
         def on_ready() -> None:

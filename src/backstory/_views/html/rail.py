@@ -68,6 +68,7 @@ def options(choices: Sealed[Choices], project: str, branch: str) -> Options:
         "agent": list(choices.value.agents.items()),
         "project": latest(choices.value.projects, project),
         "branch": latest(choices.value.branches, branch),
+        **({"user": [(user, user) for user in choices.value.users]} if choices.value.users else {}),
     }
 
 

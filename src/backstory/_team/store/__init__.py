@@ -1,0 +1,1 @@
+"""The sessions that members have pushed, and the index of them."""

@@ -1,0 +1,128 @@
+"""Turns a masked session into the rows that store and index it. This is the slow part of a push, and needs no lock."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from hashlib import sha256
+
+from msgspec import Struct
+
+from backstory._graph.model import FileEdit
+from backstory._index.extractors import OpenedSession
+from backstory._index.fulltext import PASSAGES
+from backstory._index.projects import guessed_name
+from backstory._index.summaries import file_keys, filter_key
+from backstory._packs.convert import to_run
+from backstory._packs.format import PackedSession, Repository
+from backstory._packs.prompts import by_prompt
+from backstory._readers.agent import Ref
+from backstory._readers.driver import Snapshot
+from backstory._render import Sealer
+from backstory._shell.calls import steps_of
+from backstory._sources.source import SessionKey
+from backstory._story.chart import bars
+from backstory._story.problems import warnings
+from backstory._team.store.reading import Overview
+from backstory._team.store.tables import to_blob, to_name, to_time
+from backstory._team.store.words import words_of
+from backstory._transcript.options import NO_META
+from backstory._transcript.ownership import Outline
+from backstory._transcript.prices import list_price
+
+_EDITED = 0x45444954  # turns the key of a file that was touched into that of one that was edited
+
+
+class PreparedPassage(Struct):
+    data: bytes  # its four columns, and its prompt's time
+    words: list[str]  # of each column
+
+
+class Prepared(Struct, kw_only=True):
+    """This holds all the rows of one session, for a transaction to write."""
+
+    columns: dict[str, object]  # of its row in `sessions`
+    version: str
+    facts: bytes
+    turns: dict[int, bytes]  # by ordinal
+    repositories: list[Repository]
+    filter_keys: set[int]
+    passages: list[PreparedPassage]  # one for each prompt
+
+
+def prepare(key: SessionKey, session: PackedSession, repositories: list[Repository], sealer: Sealer) -> Prepared:
+    facts, turns = to_blob(session.facts), {ordinal: to_blob(each) for ordinal, each in by_prompt(session).items()}
+    version = sha256(to_blob((key, repositories)) + facts)
+    for ordinal in sorted(turns):
+        version.update(turns[ordinal])
+    run = to_run(session)
+    run.user_email = key.user
+    ref = Ref(key.agent, key.run_id, None, 0, version.hexdigest()[:32], user=key.user)
+    opened = OpenedSession(ref, Snapshot(lambda: run, lambda: ref.version), Outline(run), sealer.for_sessions(run))
+    overview = _overview(opened)
+    summary = overview.session
+    active = summary.ended_at or datetime.now(UTC)
+    columns: dict[str, object] = {
+        "project": to_name(_project(repositories, summary.working_dir)),
+        "branch": to_name(summary.git_branch),
+        "started": to_time(summary.started_at or active),
+        "active": to_time(active),
+        "overview": to_blob(overview),
+    }
+    return Prepared(
+        columns=columns,
+        version=ref.version,
+        facts=facts,
+        turns=turns,
+        repositories=repositories,
+        filter_keys=set(_filter_keys(opened.outline)),
+        passages=_passages(opened),
+    )
+
+
+def edited_key(file_key: int) -> int:
+    return file_key ^ _EDITED
+
+
+def branch_part_key(part: str) -> int:
+    return filter_key("branch part", part.lower())
+
+
+def _overview(opened: OpenedSession) -> Overview:
+    outline = opened.outline
+    shaper = opened.sealer.shaper(outline, price=list_price)
+    session = shaper.session(NO_META)
+    overview = Overview(
+        session=session,
+        is_cut=shaper.has_cut,
+        bars=bars(outline.prompts),
+        warnings=warnings(outline),
+        deepest=outline.deepest,
+        is_reduced=outline.run.is_reduced,
+    )
+    return opened.sealer.seal(overview).value
+
+
+def _project(repositories: list[Repository], working_dir: str) -> str:
+    """Name a repository by its path on its host, as in "acme/shop", since members clone it where they like."""
+    remote = next((each.remote for each in repositories if each.remote), "")
+    return remote.partition("/")[2] or remote or guessed_name(working_dir)
+
+
+def _filter_keys(outline: Outline) -> Iterator[int]:
+    yield from map(branch_part_key, outline.run.branch.split("/", 64))
+    touches = [touch for work in outline.works for touch in work.touches]
+    edited = {touch.path for touch in touches if isinstance(touch, FileEdit)}
+    edited |= {edit.path for step in steps_of(outline) for edit in step.ran.edits}
+    for path in edited | {touch.path for touch in touches}:
+        yield from file_keys(path)
+    for path in edited:
+        yield from map(edited_key, file_keys(path))
+
+
+def _passages(opened: OpenedSession) -> list[PreparedPassage]:
+    found = PASSAGES.extract(opened)
+    columns = [[each.title, each.prompt, each.replies, each.actions] for each in found]
+    words = iter(words_of([text for texts in columns for text in texts]))
+    return [
+        PreparedPassage(to_blob((texts, passage.at)), [next(words) for _ in texts])
+        for passage, texts in zip(found, columns, strict=True)
+    ]
