@@ -66,6 +66,7 @@ SESSION_REQUESTS = [
     "GET /fragments/text?id={id}&prompt=1&part=output&limit=99999",
     'POST /fragments/match {"id": "{id}", "prompt": 1, "words": ["notes"]}',
     "GET /fragments/export?id={id}&format={format}",
+    "GET /fragments/pack?id={id}",
 ]
 SESSION_BAD_REQUESTS = ["GET /api/sessions/{token}", "GET /api/sessions/x?after={planted}"]
 
@@ -112,6 +113,7 @@ REPOSITORY_REQUESTS = [
     "GET /fragments/review/diff?revision={revision}&file=0",
     "GET /fragments/review/diff?revision={revision}&file=1",
     "GET /fragments/review/edit?revision={revision}&prompt=0&step=0",
+    "GET /fragments/review/pack?revision={revision}",
     "GET /fragments/review/export?revision={revision}&format={format}",
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from hypothesis import given
 
-from backstory import Graph
-from backstory._graph.builder import unwrap
+from backstory import Graph, Renderer
+from backstory._graph.builder import unwrap, wrap
 from backstory._packs.convert import to_records, to_run
 from backstory._packs.merge import merge
 from backstory._reasons.reduction import Contribution, Scope, reduce_to_reasons
@@ -94,4 +94,7 @@ def test_what_is_left_out_stays_left_out_when_it_is_packed_again():
 
 @given(runs())
 def test_merging_is_safe_to_repeat(run):
-    assert merge(to_records(run), to_records(run)) == to_records(run)
+    once = merge(to_records(run), to_records(run))
+
+    assert merge(once, to_records(run)) == once
+    assert Renderer().render(wrap(to_run(once))) == Renderer().render(wrap(run))

@@ -55,7 +55,7 @@ def test_it_is_read_from_a_stream_that_cannot_seek():
 def test_one_session_is_read_without_those_before_it():
     listed = PackReader(PACK, "some.pack").header.sessions[1]
 
-    assert read_frame(io.BytesIO(PACK[-listed.from_end :]), "some.pack", listed) == SESSIONS[1]
+    assert read_frame(PACK[-listed.from_end :], "some.pack", listed) == SESSIONS[1]
 
 
 def test_a_cut_at_any_byte_or_line_is_noticed():

@@ -33,7 +33,7 @@ def compressed(records):
 
 
 def runs(texts=None):
-    """Any run, with a value in every field that a whole one can have."""
+    """Any run, with a value in every field."""
     texts = texts or st.text(max_size=8) | st.sampled_from(["[…]", " ", "yes"])
     times = st.none() | st.datetimes(datetime(2020, 1, 1), datetime(2030, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
     counts, ids = st.integers(0, 10**9), st.sampled_from(["", "a", "b", "c"])
@@ -59,7 +59,8 @@ def runs(texts=None):
         touches=touches.map(tuple),
         commits=few(st.tuples(texts, texts)).map(tuple),
         steering=few(filled(model.Steering, kind=st.from_type(model.SteeringKind))).map(tuple),
-        shell_edits=st.just(()),
+        shell_edits=few(edit).map(tuple),
+        shell_commits=st.none() | few(filled(model.ShellCommit)).map(tuple),
     )
     events = few(filled(model.Message) | call)
     turns = few(filled(model.Turn, kind=st.sampled_from(model.Input), events=events, usage=usage, touches=touches))

@@ -108,7 +108,7 @@ def served(server, requests, values, *, fails=False):
             _, path, *body = request.split(" ", 2)
             with server.open(path, *map(json.loads, body)) as response:
                 assert response.status in (range(400, 500) if fails else [200]), request
-                answers[request] = response.headers.as_bytes() + response.read()
+                answers[request] = response.headers.as_bytes() + _decompressed(response.read())
     return answers
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from support.browser import serious_findings, watched_page
 from support.claude import ClaudeLog
-from support.command import backstory
+from support.command import backstory, transcript_of
 from support.secrets import email, github_token, private_key
 
 
@@ -132,3 +132,17 @@ def test_the_log_is_never_overwritten(log, tmp_path):
 def test_wrong_usage(log, tmp_path, options):
     assert backstory("show", log.path, *options, cwd=tmp_path).returncode == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_the_viewer_saves_a_whole_session_as_a_pack_but_never_in_place_of_some_prompts(serve, page, log):
+    page.goto(serve().address)
+    page.click("#share")
+    button = page.get_by_role("button", name="Pack", exact=True)
+    page.fill("[name=first]", "2")
+    expect(button).to_be_disabled()
+    page.fill("[name=first]", "")
+    with page.expect_download() as download:
+        button.click()
+    expect(page.locator("#toast")).to_contain_text("It holds 1 whole session")
+    assert download.value.suggested_filename.endswith(".pack")
+    assert transcript_of(download.value.path())["session"]["totals"] == transcript_of(log.path)["session"]["totals"]

@@ -212,6 +212,14 @@ def test_the_buttons_save_what_the_command_writes(serve, page, repo, tmp_path, b
     assert saved == written
 
 
+def test_the_pack_button_saves_the_reasons(serve, page, repo):
+    page.goto(serve(*OPEN, cwd=repo.path).address)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Pack", exact=True).click()
+    expect(page.locator("#toast")).to_contain_text("It holds only the reasons for")
+    assert "only the reasons" in " ".join(output_of("show", download.value.path()).split())
+
+
 def test_a_prompt_that_moved_code_lights_it_up_and_leaves_it_to_its_writer(visit, repo):
     repo.log.prompt("Give tips their own file")
     repo.edit(repo.log, "tax.py", code("tip"), "")

@@ -84,6 +84,15 @@ class Steering(Struct, gc=False):
     question: str = ""  # the agent's, which an answer replies to
 
 
+class ShellCommit(Struct, gc=False):
+    """This is a commit that a command may have made."""
+
+    hash: str  # abbreviated; empty if git did not announce it
+    subject: str  # empty if neither the command nor its output spells it out
+    by_git: bool  # or else by some script or alias, which may only have printed the announcement
+    is_away: bool  # the command worked outside the session's folder
+
+
 class ToolCall(Struct, gc=False):
     id: str
     name: str
@@ -98,6 +107,7 @@ class ToolCall(Struct, gc=False):
     commits: tuple[tuple[str, str], ...] = ()  # abbreviated hash and subject of each commit its output announces
     steering: tuple[Steering, ...] = ()  # the person's part in how the call ended
     shell_edits: tuple[FileEdit, ...] = ()  # what its command wrote; set only where the command itself is left out
+    shell_commits: tuple[ShellCommit, ...] | None = None  # what it committed, likewise
 
 
 class Turn(Struct):

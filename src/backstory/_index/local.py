@@ -259,7 +259,7 @@ class _Selection:
         session = summary.session
         project = self.projects.name_of(session.working_dir)
         active = datetime.fromtimestamp(summary.active, UTC)
-        row = Row(session, agent_for(session.source).name, project, active, copy.ref.is_archived)
+        row = Row(session, agent_for(session.source).name, project, active, copy.ref.is_archived, summary.provenance)
         return Entry(copy, row, summary.warnings)
 
     def hits(self, terms: list[Term], limit: int) -> list[Hit]:

@@ -19,6 +19,7 @@ class Row(Struct):
     project: str  # the name of its repository, or else of its working directory
     active_at: datetime  # when it was last at work
     is_archived: bool = False  # it is read from the archive, since its log is gone or holds less
+    provenance: str = ""  # a few words, if it is read from a pack
 
 
 class Sums(Struct):

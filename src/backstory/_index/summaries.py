@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack
 
 from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._index.models import Sums
-from backstory._story.problems import is_mostly_unknown, warnings
+from backstory._story.problems import brief_provenance, is_mostly_unknown, warnings
 from backstory._transcript import totals
 from backstory._transcript.options import NO_META
 from backstory._transcript.ownership import Outline
@@ -33,6 +33,7 @@ CREATE INDEX IF NOT EXISTS mostly_unknown ON summaries (copy) WHERE is_mostly_un
 class Summary(Struct, array_like=True):
     session: Session
     warnings: list[str]
+    provenance: str
     is_mostly_unknown: bool
     active: float  # when it was last at work, in seconds since 1970
     fullness: tuple[int, int]  # its turns, then its messages and results; of two copies, the fuller is read
@@ -60,12 +61,14 @@ def path_parts(path: str) -> list[str]:
 
 def _summarise(opened: OpenedSession) -> Summary:
     outline, sealer = opened.outline, opened.sealer
-    session, notes = sealer.seal((sealer.shaper(outline).session(NO_META), warnings(outline))).value
+    shaped = sealer.shaper(outline).session(NO_META)
+    session, notes, provenance = sealer.seal((shaped, warnings(outline), brief_provenance(outline.run))).value
     calls = [call for call in totals.all_usage(outline) if call.id]
     results = sum(len(work.steps) + sum(call.output is not None for call in work.calls) for work in outline.works)
     return Summary(
         session,
         notes,
+        provenance,
         is_mostly_unknown(outline),
         session.ended_at.timestamp() if session.ended_at else opened.ref.modified,
         (outline.turn_count, results),

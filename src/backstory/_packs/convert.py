@@ -136,7 +136,12 @@ class _Packer:
             commits=[format.Commit(hash=hash, subject=self._text(subject)) for hash, subject in event.commits],
             steering=[format.Steering(kind=s.kind, text=s.text, question=s.question) for s in event.steering],
             shell_edits=list(map(self._file, event.shell_edits)),
+            shell_commits=None if event.shell_commits is None else list(map(self._made, event.shell_commits)),
         )
+
+    def _made(self, commit: model.ShellCommit) -> format.ShellCommit:
+        subject = self._text(commit.subject)
+        return format.ShellCommit(hash=commit.hash, subject=subject, by_git=commit.by_git, elsewhere=commit.is_away)
 
     def _file(self, touch: model.Touch) -> format.File:
         file = format.File(action="read", path=touch.path)
@@ -225,7 +230,13 @@ def _event(item: format.Message | format.Call) -> model.Message | model.ToolCall
         commits=tuple((commit.hash, _or_left_out(commit.subject)) for commit in item.commits),
         steering=tuple(model.Steering(kind=s.kind, text=s.text, question=s.question) for s in item.steering),
         shell_edits=tuple(edit for edit in _touches(item.shell_edits) if isinstance(edit, model.FileEdit)),
+        shell_commits=None if item.shell_commits is None else tuple(map(_made, item.shell_commits)),
     )
+
+
+def _made(commit: format.ShellCommit) -> model.ShellCommit:
+    subject = _or_left_out(commit.subject)
+    return model.ShellCommit(hash=commit.hash, subject=subject, by_git=commit.by_git, is_away=commit.elsewhere)
 
 
 def _touches(files: Iterable[format.File]) -> Iterator[model.Touch]:

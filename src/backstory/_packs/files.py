@@ -27,6 +27,7 @@ class PackEntry(Struct, frozen=True):
     path: Path
     stamp: str
     listed: Listed
+    frame_size: int  # going by the header's hints
     packed_at: datetime
     author: str
     root_commit: str  # of the repository that the pack names
@@ -41,7 +42,10 @@ def list_pack(path: Path) -> list[PackEntry]:
             _frames_of(path, version)
     author = header.author if len(header.author) <= _LONGEST_AUTHOR else ""
     root_commit = header.repository.root_commit if header.repository else ""
-    return [PackEntry(path, version, listed, header.packed_at, author, root_commit) for listed in header.sessions]
+    return [
+        PackEntry(path, version, listed, listed.from_end - end, header.packed_at, author, root_commit)
+        for listed, end in zip(header.sessions, [*(each.from_end for each in header.sessions[1:]), 0], strict=False)
+    ]
 
 
 def read_merged(entries: Sequence[PackEntry]) -> Run:
@@ -70,15 +74,15 @@ def _read(entry: PackEntry) -> PackedSession:
     path, listed = entry.path, entry.listed
     with opened_as_it_is(path) as file:
         try:
-            if _seek(file, listed):
-                return read_frame(file, str(path), listed)
+            if _seek(file, listed) and entry.frame_size > 0:
+                return read_frame(file.read(entry.frame_size), str(path), listed)
         except BadPack:
             pass  # either the hint is wrong or the pack is, and reading it through tells which
     found = _frames_of(path, stamp(path)).get((listed.agent, listed.id))
     if found is None:
         raise UnreadableLog(f"{path} no longer holds session {listed.id}")
     listed, frame = found
-    return read_frame(io.BytesIO(frame), str(path), listed)
+    return read_frame(frame, str(path), listed)
 
 
 def _ends_as_listed(file: BinaryIO, header: Header) -> bool:

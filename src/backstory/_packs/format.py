@@ -134,6 +134,13 @@ class Commit(_Fields):
     subject: str | None
 
 
+class ShellCommit(_Fields):
+    hash: str
+    subject: str | None
+    by_git: bool = True
+    elsewhere: bool = False
+
+
 class Steering(_Fields):
     kind: Literal["answer", "correction", "plan"]
     text: str
@@ -154,6 +161,7 @@ class Call(_Fields, tag="call"):
     commits: list[Commit] = []
     steering: list[Steering] = []
     shell_edits: list[File] = []  # what a command that is left out wrote
+    shell_commits: list[ShellCommit] | None = None  # and what it committed
 
 
 class End(_Fields, tag="end"):

@@ -10,9 +10,21 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from backstory._packs.format import Call, Commit, File, Item, Message, PackedSession, PackedTurn, Steering, Turn
+from backstory._packs.format import (
+    Call,
+    Commit,
+    File,
+    Item,
+    Message,
+    PackedSession,
+    PackedTurn,
+    ShellCommit,
+    Steering,
+    Turn,
+)
 
 T = TypeVar("T")
+AnyCommit = TypeVar("AnyCommit", Commit, ShellCommit)
 
 
 def merge(older: PackedSession, newer: PackedSession) -> PackedSession:
@@ -71,9 +83,12 @@ class _Merger:
         call.files = _pairwise(self._file, ahead.files, other.files)
         call.commits = _pairwise(self._commit, ahead.commits, other.commits)
         call.steering = _steering(newer.steering, older.steering)
+        if call.input is not None:  # the command itself tells what it wrote and committed
+            return replace(call, shell_edits=[], shell_commits=None)
         paths = {edit.path for edit in newer.shell_edits}
-        written = [*(edit for edit in older.shell_edits if edit.path not in paths), *newer.shell_edits]
-        call.shell_edits = written if call.input is None else []  # a command that is held tells what it wrote
+        call.shell_edits = [*(edit for edit in older.shell_edits if edit.path not in paths), *newer.shell_edits]
+        if ahead.shell_commits:
+            call.shell_commits = _pairwise(self._commit, ahead.shell_commits, other.shell_commits or [])
         return call
 
     def _file(self, ahead: File, other: File) -> File:
@@ -85,7 +100,7 @@ class _Merger:
         number = ahead.number if path is None else 0
         return replace(ahead, path=path, number=number, diff=self._text(ahead.diff, other.diff))
 
-    def _commit(self, ahead: Commit, other: Commit) -> Commit:
+    def _commit(self, ahead: AnyCommit, other: AnyCommit) -> AnyCommit:
         return replace(ahead, subject=self._text(ahead.subject, other.subject)) if ahead.hash == other.hash else ahead
 
     def _with_paths(self, packed: PackedTurn) -> PackedTurn:

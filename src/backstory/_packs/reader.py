@@ -177,9 +177,9 @@ class PackReader(_Lines):
         return header
 
 
-def read_frame(source: BinaryIO, name: str, listed: Listed) -> PackedSession:
-    """Read the session whose frame starts here. It may be no larger than listed, so the pack's limit still holds."""
-    return _Lines(source, name, PackLimits(pack=listed.size)).frame(listed)
+def read_frame(frame: bytes, name: str, listed: Listed) -> PackedSession:
+    """Read one session's frame. It may be no larger than listed, so the pack's limit still holds."""
+    return _Lines(io.BytesIO(frame), name, PackLimits(pack=listed.size)).frame(listed)
 
 
 def _may_be_ignored(line: bytes) -> bool:

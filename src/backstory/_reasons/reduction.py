@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from backstory._graph.model import FileEdit, FileRead, Input, Message, Run, Thread, ToolCall, Touch, Turn
 from backstory._reasons.chains import Chains, FindSession, Source
 from backstory._reasons.edits import Place, comparable, edits_by_step
-from backstory._shell.calls import NO_STEP
+from backstory._shell.calls import NO_STEP, steps_of
+from backstory._shell.commits import shell_commits
 from backstory._shell.edits import ANY_FILE
 from backstory._terms import LEFT_OUT
 from backstory._transcript.ownership import Outline, Work
@@ -71,10 +72,12 @@ class _Reducer:
 
     def __init__(self, outline: Outline, scope: Scope) -> None:
         self.outline, self._scope = outline, scope
+        self._subjects = set(scope.subjects)
         self._kept: set[int] = set()  # the `id()` of each turn, message and edit to keep
         self._steering: set[tuple[int, str]] = set()  # the `id()` of a call, and a text typed or approved in it
         self._briefs: set[str] = set()
         self._edits: dict[int, list[FileEdit]] = {}  # by the `id()` of their call
+        self._commits = {id(step.call): shell_commits(step.call, step.ran) for step in steps_of(outline) if step.call}
         self._paths: dict[str, str] = {}  # what stands for each path
 
     def keep_prompt(self, work: Work) -> None:
@@ -132,6 +135,7 @@ class _Reducer:
     def _call(self, call: ToolCall) -> ToolCall:
         """Build the call anew, so that a field that is added to calls is left out until it is named here."""
         touched = set(map(id, call.touches))
+        committed = tuple(replace(made, subject=self._subject(made.subject)) for made in self._commits[id(call)])
         return ToolCall(
             id=call.id,
             name=call.name,
@@ -141,10 +145,15 @@ class _Reducer:
             at=call.at,
             status=call.status,
             touches=tuple(map(self._touch, call.touches)),
-            commits=tuple((oid, text if text in self._scope.subjects else LEFT_OUT) for oid, text in call.commits),
+            commits=tuple((oid, self._subject(text)) for oid, text in call.commits),
             steering=tuple(said for said in call.steering if (id(call), said.text) in self._steering),
             shell_edits=tuple(edit for edit in self._edits.get(id(call), ()) if id(edit) not in touched),
+            shell_commits=committed if committed or call.commits else None,
         )
+
+    def _subject(self, subject: str) -> str:
+        """Keep the subject of one of the range's commits. Git joins its lines, which a command may not have."""
+        return subject if not subject or {subject, " ".join(subject.split())} & self._subjects else LEFT_OUT
 
     def _touch(self, touch: Touch) -> Touch:
         """Different files keep different names, so that they are still counted."""

@@ -47,6 +47,7 @@ class LinkedSession(Struct):
     row: Row  # its title may quote a prompt that contributed nothing
     best: Link
     is_checkpoint: bool  # read from the repository, not from this machine's logs
+    packs: list[str] = []  # the paths of those that it is read from
 
 
 class Share(Struct):

@@ -1,6 +1,6 @@
 """What a person should know is missing from, or odd about, a session."""
 
-from backstory._graph.model import Problems, Run
+from backstory._graph.model import Packing, Problems, Run
 from backstory._terms import LEFT_OUT
 from backstory._text import plural
 from backstory._transcript.ownership import Outline
@@ -24,14 +24,23 @@ def provenance(run: Run) -> str:
         origin = "This session was pushed to the team."
     elif run.packing is None:
         return ""
-    elif run.packing.authors:
-        origin = f"From a pack by {' and '.join(run.packing.authors)} (unverified)."
     else:
-        origin = "From a pack that names no author."
+        origin = f"From a pack{_by(run.packing) or ' that names no author'}."
     if not run.is_reduced:
         return "" if run.user_email else f"{origin} It holds the whole session."
     lacks = f"{LEFT_OUT} marks what was left out, as were the calls' inputs and outputs"
     return f"{origin} It holds only the reasons for some commits: {lacks}."
+
+
+def brief_provenance(run: Run) -> str:
+    """Say in a few words, for a list, that a session was read from a pack."""
+    if run.packing is None or run.user_email:
+        return ""
+    return f"{'reasons ' * run.is_reduced}from a pack{_by(run.packing)}"
+
+
+def _by(packing: Packing) -> str:
+    return f" by {' and '.join(packing.authors)} (unverified)" if packing.authors else ""
 
 
 def is_mostly_unknown(outline: Outline) -> bool:

@@ -45,7 +45,7 @@ def _prompt(story: Story, prompt: Prompt, timeline: Timeline) -> Iterator[str]:
     if timeline.plan:
         yield from _steering("plan", timeline.plan)
     else:
-        yield prompt.text and markdown_escape.quoted(markdown_escape.typed(prompt.text))
+        yield prompt.text and markdown_escape.quoted(markdown_escape.typed(wording.excerpt_of(prompt).text))
         yield _cut(wording.excerpt_of(prompt))
     effects = [phrase for phrase, _ in wording.effect_phrases(prompt.effects)]
     spent = wording.spent(prompt) if story.session.cost_per_prompt else []

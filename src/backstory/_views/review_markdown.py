@@ -21,7 +21,10 @@ _SHORT_ID = 13  # some ids open with eight digits of time
 
 def review_markdown(sealed: Sealed[ReviewExport]) -> str:
     review = sealed.value.review
-    agents = {linked.row.session.run_id: linked.row.agent for linked in review.sessions}
+    agents = {
+        linked.row.session.run_id: ", ".join(filter(None, (linked.row.agent, linked.row.provenance)))
+        for linked in review.sessions
+    }
     blocks = ["## The prompts behind this change", review_wording.verdict(review)]
     quoted = range(len(review.prompts)) if sealed.value.is_full else _with_room(review.prompts)
     for place, prompt in enumerate(review.prompts):

@@ -158,4 +158,5 @@ def part_played(linked: LinkedSession) -> str:
     """Say what part a session played, in words that go on from its name."""
     count = linked.row.session.commit_count
     words = f"{linked.best.evidence}{f'; linked to {count:,} commits in all' * (count > 1)}"
-    return f"{words}; read from the repository" if linked.is_checkpoint else words
+    source = "read from the repository" if linked.is_checkpoint else linked.row.provenance
+    return f"{words}; {source}" if source else words

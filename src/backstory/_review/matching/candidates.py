@@ -32,7 +32,7 @@ class Candidate(Struct, eq=False):
     row: Row
     fingerprints: EditFingerprints
     copy: Copy
-    is_vouched_for: bool = False  # by a commit of this repository, or by the other sessions in its folder
+    is_vouched_for: bool = False  # by a commit of this repository, by its pack, or by the other sessions in its folder
     repo_match: RepoMatch = RepoMatch.UNSURE
 
 

@@ -1,10 +1,7 @@
-"""Find the commits that a tool call made, as opposed to those that it merely printed, and match them to git's."""
+"""Match the commits that tool calls made to git's."""
 
-import re
 from collections.abc import Callable, Iterator
-from functools import partial
 
-from backstory._graph.body import text_of
 from backstory._graph.model import ToolCall
 from backstory._index.extractors import digest
 from backstory._review.git.commits import Commit
@@ -12,13 +9,8 @@ from backstory._review.matching.candidates import Candidate, PlacedEdit, RepoMat
 from backstory._review.matching.edit_index import DAY, DRIFT, SLACK, Maker, Window
 from backstory._review.matching.fingerprints import CommitCall
 from backstory._shell.calls import Ran
-from backstory._shell.syntax import Command, git_call
+from backstory._shell.commits import shell_commits
 
-_ANNOUNCING = ("commit", "cherry-pick", "revert", "merge", "rebase")
-_READERS = frozenset("cat cd echo printf head tail grep rg sed awk less jq ls find wc sort tac type gh".split())
-_GIT_READERS = ("log", "show", "diff", "status", "reflog", "grep", "blame", "notes", "cat-file")
-_MESSAGE_FLAG = re.compile(r"--message=?|-[aqsnvS]{0,6}m")
-_NOTHING_MADE = re.compile(r"nothing (?:added )?to commit|no changes added to commit")
 _TELLING_SUBJECT = 20  # characters
 _AT_ONCE = 10  # seconds
 _USUAL_WAIT = 120  # seconds for which a command may have run, if the log tells of no longer
@@ -29,47 +21,18 @@ def subject_fingerprint(subject: str) -> int:
 
 
 def commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until: float | None) -> Iterator[CommitCall]:
-    commands, made = ran.commands, partial(CommitCall, identity=identity, at=at, until=until, is_away=ran.is_away)
-    calls = [git_call(command) for command in commands]
-    by_git = any(name in _ANNOUNCING for name, _, _ in calls)
-    also_prints = any(
-        command.program in ("cat", "tail", "head", "grep") and not command.is_piped for command in commands
-    )
-    only_reads = bool(commands) and all(
-        command.program in _READERS or name in _GIT_READERS
-        for command, (name, _, _) in zip(commands, calls, strict=True)
-    )
-    subjects = [
-        _subject(arguments, command)
-        for command, (name, arguments, _) in zip(commands, calls, strict=True)
-        if name == "commit" and "--dry-run" not in arguments
-    ]
-    asked_for = {subject_fingerprint(subject) for subject in subjects}
-    for abbreviation, subject in () if only_reads else call.commits:
-        yield made(
-            subject=subject_fingerprint(subject),
-            is_telling=len(subject) >= _TELLING_SUBJECT,
-            abbreviation=digest(abbreviation),
-            digits=len(abbreviation),
-            by_git=by_git and (not also_prints or subject_fingerprint(subject) in asked_for),
+    for made in shell_commits(call, ran):
+        yield CommitCall(
+            identity=identity,
+            at=at,
+            until=until,
+            subject=subject_fingerprint(made.subject) if made.subject or made.hash else None,
+            is_telling=len(made.subject) >= _TELLING_SUBJECT,
+            abbreviation=digest(made.hash) if made.hash else 0,
+            digits=len(made.hash),
+            by_git=made.by_git,
+            is_away=made.is_away,
         )
-    # Git was told to be quiet, its answer was cut off, or the log ends before it.
-    is_unannounced = subjects and not call.commits and call.status not in ("error", "interrupted")
-    if is_unannounced and not _NOTHING_MADE.search(text_of(call.output or "")):
-        for subject in subjects:
-            yield made(
-                subject=subject_fingerprint(subject) if subject else None, is_telling=len(subject) >= _TELLING_SUBJECT
-            )
-
-
-def _subject(arguments: list[str], command: Command) -> str:
-    """Return the first paragraph of a commit's message, or nothing if the command does not spell it out."""
-    message = command.input or ""
-    for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
-        if flag := _MESSAGE_FLAG.match(word):
-            message = word[flag.end() :] or following
-            break
-    return "" if message.startswith("$") else message.replace("\r", "").strip().partition("\n\n")[0]
 
 
 class CommitRefs:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
+from backstory._index.extractors import digest
 from backstory._index.filters import EVERYTHING
 from backstory._index.index import Index
 from backstory._review.git.checkpoints import Checkpoints, fetch_command, named_by
@@ -50,6 +51,9 @@ class Evidence:
         for commit in plain:
             for candidate in (*self._saved(commit), *refs.by_hash.get(commit.oid, ())):
                 candidate.is_vouched_for = True
+        for candidate in candidates:
+            if packed_for := candidate.fingerprints.packed_for:
+                candidate.is_vouched_for |= any(digest(root) in packed_for for root in repository.root_commits)
         repo_matcher = RepoMatcher(repository, _paths(scratch, plain), index.sealer.home)
         edits = repo_matcher.edits(candidates)
         self._matcher = Matcher(repository, scratch, commits, repo_matcher, edits, refs.makers)

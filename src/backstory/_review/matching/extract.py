@@ -42,6 +42,7 @@ def _extract(opened: OpenedSession) -> EditFingerprints:
     fingerprints = collector.close()
     fingerprints.prompts = prompts
     fingerprints.prompt_times = [_seconds(work.prompt.at) or 0 for work in outline.prompts]
+    fingerprints.packed_for = list(map(digest, outline.run.packing.root_commits)) if outline.run.packing else []
     return fingerprints
 
 
@@ -64,13 +65,13 @@ class _Collector:
             for path in (touch.path for touch in call.touches if isinstance(touch, FileRead)):
                 self._file(path)
                 self._read[path] = call.output or ""
-        if not (step.edits or step.ran.commands or (call and call.commits)):
+        if not (step.edits or step.ran.commands or (call and (call.commits or call.shell_commits))):
             return
         identity, at = digest(work.prompt.text) ^ (digest(call.id) if call else 0), _time_of(step)
         for edit in step.edits:
             entry = Edit(identity=identity, ordinal=work.ordinal, step=step.place, at=at, file=self._file(edit.path))
             self._add(entry, edit, call)
-        if call and (step.ran.commands or call.commits):
+        if call and (step.ran.commands or call.commits or call.shell_commits):
             following = work.steps[step.place + 1][1].at if step.place + 1 < len(work.steps) else None
             self._fingerprints.commits += commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
 

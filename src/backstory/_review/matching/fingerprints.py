@@ -77,6 +77,7 @@ class EditFingerprints(Struct, array_like=True):
     commits: list[CommitCall] = []
     prompts: dict[int, PromptExcerpt] = {}  # by ordinal; only those that edited
     prompt_times: list[float] = []
+    packed_for: list[int] = []  # the root commits of the repositories that its packs name
 
 
 def packed(fingerprints: Iterable[int]) -> bytes:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory._index.extractors import digest
+from backstory._packs.source import PackRef
 from backstory._render import LearningSealer
 from backstory._review.git.checkpoints import Checkpoints
 from backstory._review.git.commits import Commit
@@ -162,8 +163,10 @@ def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidat
         best = max((link for _, link in each_link), key=lambda link: link.confidence)
         count = sum(bool(commit.oid) for commit, _ in each_link)
         session = replace(candidate.row.session, commit_count=count, confidence=best.confidence)
+        source, ref = candidate.copy.source, candidate.copy.ref
+        packs = [str(entry.path) for entry in ref.entries] if isinstance(ref, PackRef) else []
         sessions[candidate] = LinkedSession(
-            replace(candidate.row, session=session), best, isinstance(candidate.copy.source, Checkpoints)
+            replace(candidate.row, session=session), best, isinstance(source, Checkpoints), packs
         )
     return sessions
 

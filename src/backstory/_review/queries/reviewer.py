@@ -119,9 +119,8 @@ class Reviewer:
 
         `all_prompts` keeps the other prompts of each session whose link is more than a guess.
         """
-        steps: dict[str, set[Place]] = {}
-        if all_prompts:
-            steps = {each.row.session.run_id: set() for each in self._unmasked.sessions if not each.best.is_guess}
+        sure = (each.row.session.run_id for each in self._unmasked.sessions if not each.best.is_guess)
+        steps: dict[str, set[Place]] = {id: set() for id in sure}  # one may only have made a commit
         for placed in self._edits:
             steps.setdefault(placed.candidate.row.session.run_id, set()).add((placed.edit.ordinal, placed.edit.step))
         contributions = {id: Contribution(self._sessions.open(id).outline, each) for id, each in steps.items()}

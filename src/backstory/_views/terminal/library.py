@@ -18,7 +18,7 @@ from backstory._views import wording
 from backstory._views.terminal.parts import Indented, dotted, line, text
 
 _SHORT_ID = 8
-_ARCHIVED_SIGN = "*"
+_ARCHIVED_SIGN, _PACKED_SIGN = "*", "†"
 _MOST_PLACES = 5  # of the sessions or prompts in which one secret came up
 _CATEGORY_HEADINGS = {
     "token": "Vendor tokens and private keys",
@@ -45,6 +45,8 @@ def draw_listing(console: Console, sealed: Sealed[Listing]) -> None:
     console.print(dotted([*total, text("open one with `backstory show ID`", "dim")]))
     if any(row.is_archived for row in listing.rows):
         console.print(f"{_ARCHIVED_SIGN} archived: its log is gone, or holds less", style="dim")
+    if packed := dict.fromkeys(row.provenance for row in listing.rows if row.provenance):
+        console.print(line(f"{_PACKED_SIGN} {next(iter(packed)) if len(packed) == 1 else 'from a pack'}", "dim"))
     if older := listing.total - len(listing.rows):
         console.print(f"… {plural(older, 'older session')}: raise --limit", style="cut")
 
@@ -59,8 +61,9 @@ def short_ids(run_ids: list[str]) -> dict[str, str]:
 def _cells(row: Row, ids: dict[str, str], now: datetime) -> dict[str, Text]:
     session, totals = row.session, row.session.totals
     changed = totals and (totals.added_lines or totals.removed_lines)
+    sign = _ARCHIVED_SIGN if row.is_archived else _PACKED_SIGN if row.provenance else ""
     cells = {
-        "ID": line(ids[session.run_id], "cyan") + line(f" {_ARCHIVED_SIGN}" * row.is_archived, "dim"),
+        "ID": line(ids[session.run_id], "cyan") + line(sign and f" {sign}", "dim"),
         "Age": line(wording.age(row.active_at, now), "dim"),
         "Agent": line(row.agent),
         "Project": line(row.project),
@@ -162,8 +165,8 @@ def _heading(row: Row, detail: str) -> Text:
     title = line(wording.title(row.session), "bold")
     title.truncate(60, overflow="ellipsis")
     when = wording.local_time(row.active_at, "%Y-%m-%d")
-    mark = [text("archived", "dim")] if row.is_archived else []
-    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim"), *mark])
+    mark = line("archived" if row.is_archived else row.provenance, "dim")
+    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim"), mark])
 
 
 def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:

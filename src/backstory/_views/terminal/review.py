@@ -1,5 +1,6 @@
 """A branch in a terminal: the prompts that made it, what is unexplained, and each commit's evidence."""
 
+import shlex
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -33,18 +34,26 @@ class Sources:
         return Text.assemble(line(linked.row.agent), " ", line(self._ids[run_id], "cyan"))
 
     def prompt(self, prompt: Cause) -> Text:
-        saved = "from a checkpoint" * self._sessions[prompt.session].is_checkpoint
+        linked = self._sessions[prompt.session]
+        saved = "from a checkpoint" if linked.is_checkpoint else wording.one_line(linked.row.provenance)
         details = (review_wording.place_in_session(prompt), wording.local_time(prompt.at), saved)
         return dotted([self.session(prompt.session), *(text(detail, "dim") for detail in details)])
 
     def command(self, prompt: Cause) -> str:
         """Return the command that opens a prompt; empty if its session lies only in the repository."""
-        is_local = not self._sessions[prompt.session].is_checkpoint
-        return f"backstory show {prompt.session} --prompt {prompt.ordinal}" if is_local else ""
+        linked = self._sessions[prompt.session]
+        words = ["backstory", "show", prompt.session, "--prompt", str(prompt.ordinal)]
+        words += [word for pack in linked.packs for word in ("--from", pack)]
+        return "" if linked.is_checkpoint else wording.one_line(" ".join(map(_for_shell, words)))
 
     def hint(self, prompts: list[Cause]) -> Text:
         command = next(filter(None, map(self.command, prompts)), "")
         return text(command and f"What a prompt did: {command}", "dim")
+
+
+def _for_shell(word: str) -> str:
+    """Quote a word, which may come from someone else's pack, but for the `~` that the shell must expand."""
+    return f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)
 
 
 def draw_review(console: Console, sealed: Sealed[Review]) -> None:

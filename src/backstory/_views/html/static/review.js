@@ -3,7 +3,7 @@
 
 import { amend } from "./address.js";
 import { Card } from "./card.js";
-import { download } from "./download.js";
+import { download, downloadPack } from "./download.js";
 import { watchFiles } from "./files.js";
 import { errorState, report, toast, whileBusy } from "./notices.js";
 import { holdingPlace, lineOf, watchPlace } from "./place.js";
@@ -155,7 +155,8 @@ stage.addEventListener("click", ({ target }) => {
 });
 tools.addEventListener("click", ({ target }) => {
   const format = target.closest("button")?.value;
-  if (format) download("review/export", { revision, format }, `backstory-review.${format}`).catch(report);
+  if (format === "pack") downloadPack("review/pack", { revision }, "backstory-review.pack").catch(report);
+  else if (format) download("review/export", { revision, format }, `backstory-review.${format}`).catch(report);
 });
 if (chooser) {
   chooser.onsubmit = chooseRange;
