@@ -5,9 +5,11 @@ from urllib.parse import quote
 from msgspec import Struct
 from starlette.responses import Response
 
+from backstory._errors import BackstoryError
 from backstory._library.packs import Pack, PackContents
+from backstory._review.queries.reviewer import Reviewer
 from backstory._views.pack_wording import contents
-from backstory._web.routing import Count, Viewer, route
+from backstory._web.routing import Viewer, route
 
 
 class _Session(Struct):
@@ -15,7 +17,7 @@ class _Session(Struct):
 
 
 class _Review(Struct):
-    revision: Count
+    revision: str
 
 
 def _session(viewer: Viewer, asked: _Session) -> Response:
@@ -25,6 +27,8 @@ def _session(viewer: Viewer, asked: _Session) -> Response:
 
 def _review(viewer: Viewer, asked: _Review) -> Response:
     with viewer.reviews.use(asked.revision) as reviewer:
+        if not isinstance(reviewer, Reviewer):
+            raise BackstoryError("a review can be packed only where its repository is")
         return _download(PackContents.of_range(reviewer, viewer.sealer).pack())
 
 
