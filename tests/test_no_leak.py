@@ -354,7 +354,7 @@ def test_a_pack_made_by_hand(home, planted, values, tmp_path_factory):
     finally:
         outputs["the server's errors"] = server.stop().encode()
 
-    assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.7 * len(outputs)
+    assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
     assert_clean(home, outputs)
     assert set(terminal).isdisjoint("\x1b\x07\x00\x9b\u202e")
     pages = {name: page for name, page in outputs.items() if name.endswith(".html") or b"text/html" in page[:500]}

@@ -93,9 +93,9 @@ def _named(repository: Repository) -> format.Repository:
 
 
 def _common_repository(sessions: Sequence[SessionHandle]) -> format.Repository | None:
-    """Name the repository in which all these sessions ran. A folder that only a pack speaks of is not looked at."""
+    """Name the repository in which all these sessions ran. Only a folder that a log names is looked at."""
     folders = {Path(session.run.working_dir) for session in sessions}
-    if all(folder.is_absolute() for folder in folders) and not any(session.run.packing for session in sessions):
+    if all(folder.is_absolute() for folder in folders) and all(session.log_path for session in sessions):
         with suppress(BackstoryError, OSError, ValueError):
             first, *others = (_named(Repository(folder)) for folder in folders)
             return first if all(other == first for other in others) else None

@@ -13,6 +13,7 @@ from backstory._views.exports import session_file
 from backstory._views.html import card
 from backstory._views.html.engine import PROMPTS_PER_PAGE, STEPS_PER_PAGE
 from backstory._views.wording import cuts_note, masking_note
+from backstory._web.packs import SESSION_PACK
 from backstory._web.routing import Count, Ordinal, route
 from backstory._web.viewer import Viewer
 
@@ -118,4 +119,5 @@ ROUTES = [
     route("/fragments/text", _Text, _text),
     route("/fragments/match", _Match, _match, "POST"),
     route("/fragments/export", _Export, _export),
+    SESSION_PACK,
 ]

@@ -11,6 +11,7 @@ from backstory._views.exports import review_file
 from backstory._views.html import review
 from backstory._views.html.engine import LINES_PER_PAGE
 from backstory._views.wording import masking_note
+from backstory._web.packs import REVIEW_PACK
 from backstory._web.reviews import revision_of
 from backstory._web.routing import Count, route
 from backstory._web.viewer import Viewer
@@ -99,4 +100,5 @@ ROUTES = [
     route("/fragments/review/diff", _Diff, _diff),
     route("/fragments/review/edit", _Edit, _edit),
     route("/fragments/review/export", _Export, _export),
+    REVIEW_PACK,
 ]
