@@ -65,6 +65,8 @@ def test_a_token_expires(team, database_url, monkeypatch):
         (["add", ADMIN, "--expires", "soon"], 2, "90d"),
         (["remove", ADMIN], 1, "no member has that address"),
         (["serve", "--port", "0", "--url", "https://team.example/backstory"], 1, "no path"),
+        (["serve", "--port", "0", "--proxy", "nginx"], 1, "an address or a network"),
+        (["serve", "--port", "0", "--allow-domain", "team.example"], 2, "--oidc-issuer"),
     ],
 )
 def test_a_mistake_is_explained(arguments, status, words):

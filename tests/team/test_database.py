@@ -9,7 +9,7 @@ from sqlalchemy import inspect, text
 
 from backstory import BackstoryError
 from backstory._team import commands
-from backstory._team.database import Database
+from backstory._team.database import Database, lock
 from backstory._team.schema import migrate
 from backstory._team.store.tables import WORDS_TABLE
 from backstory._team.tables import metadata
@@ -33,6 +33,14 @@ def test_several_processes_can_start_on_an_empty_database_at_once(database_url):
     assert [process.returncode for process in processes] == [0, 0, 0], said
     with commands.open_database(database_url) as database:
         assert [(member.email, len(tokens)) for member, tokens in commands.roster(database)] == [(ADMIN, 3)]
+
+
+def test_opening_a_current_database_waits_for_no_writer(database, database_url):
+    with database.write() as connection:
+        lock(connection, "schema")
+
+        with commands.open_database(database_url) as second:
+            assert commands.roster(second) == []
 
 
 def test_a_later_schema_is_refused(database):

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from backstory._team import commands
 from backstory._team.accounts import credentials, limits, members
+from backstory._team.accounts.cookies import cookie_name
 from backstory._team.errors import TooMany
 from backstory._team.settings import ProviderSettings
 from backstory._team.tables import metadata
@@ -73,7 +74,7 @@ def contents(team):
 def test_no_route_gives_a_stranger_anything(team, changes):
     removed = [team.member(REVIEWER), team.signed_in(REVIEWER)]
     commands.remove(team.database, REVIEWER)
-    misplaced = [team.client(team.cookie(AUTHOR)), team.client(Cookie=f"backstory={team.token(AUTHOR)}")]
+    misplaced = [team.client(team.cookie(AUTHOR)), team.client(Cookie=f"{cookie_name(team.url)}={team.token(AUTHOR)}")]
     strangers = [team.client(), team.client(Accept="text/html"), *removed, *misplaced]
     before = contents(team)
 
@@ -95,7 +96,7 @@ def test_only_those_who_may_can_change_anything(team, changes):
 
     for request, who, body in changes:
         email = ADMIN if who == "admin" else AUTHOR
-        entitled, cookie = team.signed_in(email), f"backstory={team.cookie(email)}"
+        entitled, cookie = team.signed_in(email), f"{cookie_name(team.url)}={team.cookie(email)}"
         forged = [
             team.client(Cookie=cookie),
             team.client(Cookie=cookie, Origin="null"),

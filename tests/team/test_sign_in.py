@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from backstory._render import Sealer
 from backstory._team import commands
 from backstory._team.accounts import limits
+from backstory._team.accounts.cookies import cookie_name
 from backstory._team.settings import ProviderSettings
 from support.browser import serious_findings
 from support.postgres import free_port
@@ -158,7 +159,7 @@ def test_the_provider_leads_back_to_the_page_that_was_asked_for(open_team, provi
 
         expect(page).to_have_url(wanted)
         expect(page.locator("main")).to_contain_text(f"{REVIEWER} member")
-        assert [cookie["name"] for cookie in context.cookies(open_team.url)] == ["backstory"]
+        assert [cookie["name"] for cookie in context.cookies(open_team.url)] == [cookie_name(open_team.url)]
 
     asked, verifier = provider.requests["/oauth2/authorize"], provider.requests["/oauth2/token"]["code_verifier"]
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")

@@ -36,6 +36,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     proxies: tuple[str, ...] = ()  # whose X-Forwarded-For is believed, besides loopback's
     provider: ProviderSettings | None = None
 
+    def __post_init__(self) -> None:
+        try:
+            for proxy in self.proxies:
+                ipaddress.ip_network(proxy)
+        except ValueError:
+            raise BackstoryError("--proxy takes an address or a network, such as 10.0.0.5 or 10.0.0.0/24") from None
+
 
 def origin(url: str) -> str:
     """Return a public address as a browser would name it, with no slash at its end."""

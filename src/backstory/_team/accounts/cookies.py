@@ -1,13 +1,16 @@
 """The server's cookies. No script can read them, and no other site can make a browser post with them."""
 
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
 
 def cookie_name(server_url: str, name: str = "backstory") -> str:
-    """Name a cookie. With the prefix, a browser lets no other host of the domain set it."""
-    return f"__Host-{name}" if server_url.startswith("https:") else name
+    """Name a cookie, which a browser would otherwise share with a server on another port of the same host."""
+    parts = urlsplit(server_url)
+    prefix = "__Host-" if parts.scheme == "https" else ""  # with it, no other host of the domain can set the cookie
+    return f"{prefix}{name}-{parts.port}" if parts.port else prefix + name
 
 
 def set_cookie(response: Response, server_url: str, value: str, life: timedelta, name: str = "backstory") -> None:
