@@ -6,10 +6,11 @@ import time
 from fnmatch import fnmatchcase
 
 import pytest
+from msgspec.structs import replace
 from sqlalchemy import select
 
 from backstory._team import commands
-from backstory._team.accounts import credentials, limits, members
+from backstory._team.accounts import credentials, events, limits, members
 from backstory._team.accounts.cookies import cookie_name
 from backstory._team.errors import TooMany
 from backstory._team.settings import ProviderSettings
@@ -136,6 +137,34 @@ def test_a_body_is_bounded_whether_or_not_it_declares_its_length(team):
 
     assert stranger.post("/fragments/sign-in", content=body).status_code == 413
     assert stranger.post("/fragments/sign-in", content=iter([body])).status_code == 413
+
+
+def test_a_member_who_pushes_too_often_or_too_badly_waits_alone(team, monkeypatch):
+    monkeypatch.setattr(limits, "FAILED_CHANGES", replace(limits.FAILED_CHANGES, most=2))
+    monkeypatch.setattr(limits, "CHANGES", replace(limits.CHANGES, most=4))
+    author, reviewer, good = team.member(AUTHOR), team.member(REVIEWER), pack_of(made_session("1"))
+
+    def statuses(member, *packs):
+        return [member.post("/api/packs", content=pack).status_code for pack in packs]
+
+    assert statuses(author, b"no pack", good, b"no pack", good) == [400, 200, 400, 429]
+    assert statuses(reviewer, *[good] * 5) == [200] * 4 + [429]
+    assert 0 < int(reviewer.post("/api/packs").headers["retry-after"]) <= 60
+    assert author.get("/api/sessions").status_code == 200
+
+
+def test_the_log_names_pushes_and_removals_and_holds_no_content(team):
+    push(team.member(AUTHOR), made_session("1", "Feed the okapi", title="The okapi"))
+    team.member(ADMIN, "admin").delete("/api/sessions/1")
+
+    with team.database.read() as connection:
+        log = events.latest(connection, 99)
+
+    assert [(each.email, each.action) for each in log if "session 1" in each.subject] == [
+        (ADMIN, "removed"),
+        (AUTHOR, "pushed"),
+    ]
+    assert "okapi" not in str(log)
 
 
 def test_a_limit_ends_with_its_period_and_is_each_callers_own(database, monkeypatch):
