@@ -147,6 +147,13 @@ def test_a_large_diff_loads_file_by_file_and_page_by_page(serve, page, home):
     expect(page.locator("#f2 [data-line]")).to_have_count(623)
     expect(page.locator("#f2 [data-line]").first).to_have_attribute("data-line", "881")
 
+    (row := page.locator("#f2 [data-line='1000']")).evaluate("(row) => row.scrollIntoView({block: 'end'})")
+    row.click()
+    expect(page.locator(".writing:visible")).to_contain_text("zzz_part_998")
+    page.reload()
+    expect(page.locator(".writing:visible")).to_contain_text("zzz_part_998")
+    expect(page.locator(".rows .chosen")).to_be_in_viewport()
+
 
 def test_the_viewer_offers_the_branch_and_a_reload_follows_it(serve, page, repo):
     server = serve("serve", "--port", "0", cwd=repo.path)

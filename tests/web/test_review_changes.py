@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from urllib.parse import quote
 
 import pytest
@@ -102,6 +103,7 @@ def test_a_choice_does_not_outlive_its_review(serve, page, repo):
     page.goto(serve("serve", "--port", "0", cwd=repo.path).address.replace("/?", "/review?"))
     line(page, "def tax").click()
     expect(page.locator(".writing:visible")).to_contain_text("+def tax")
+    page.click("#p1 .pick")
     repo.git("checkout", "-b", "other", "main")
     log = repo.session("Add a fee")
     log.run("git status")
@@ -111,6 +113,10 @@ def test_a_choice_does_not_outlive_its_review(serve, page, repo):
     expect(line(page, "def fee")).to_be_visible()
     expect(page.locator("#toast")).to_contain_text("The review has changed")
     expect(page.locator(".lit, .writing:visible")).to_have_count(0)
+    revision = page.locator(".review").get_attribute("data-revision")
+    page.go_back()
+    expect(page).to_have_url(re.compile(f"revision={revision}$"))
+    expect(page.locator(".lit")).to_have_count(0)
 
 
 def test_the_first_visit_has_the_work_done_since_the_start(serve, page, repo):

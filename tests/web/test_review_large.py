@@ -178,6 +178,7 @@ def test_on_a_phone_the_sheet_leaves_the_tapped_line_in_view(browser, address):
         page.touchscreen.tap(200, top_of(row) + 5)
         expect(page.locator(".writing:visible")).to_contain_text("f5_part_30")
         assert 100 < top_of(row) < top_of(page.locator(".cause.lit")) - row.bounding_box()["height"]
+        expect(page.locator(".cause.lit .close")).to_be_in_viewport()
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 

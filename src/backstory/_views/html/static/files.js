@@ -22,6 +22,8 @@ export function filterFiles(text) {
   amend({ query: { files: text } });
 }
 
+const followAddress = () => filterFiles(new URLSearchParams(location.search).get("files") ?? "");
+
 export function openFile(file) {
   if (file.hidden) filterFiles("");
   file.open = true;
@@ -32,7 +34,8 @@ export function watchFiles() {
   if (!filter) return;
   const closed = remembered().closed && new Set(remembered().closed);
   for (const file of closed ? changes() : []) file.open = !closed.has(file.id);
-  filterFiles(new URLSearchParams(location.search).get("files") ?? "");
+  followAddress();
+  addEventListener("popstate", followAddress);
   filter.oninput = () => {
     document.querySelector(".files details").open = true;
     filterFiles(filter.value);

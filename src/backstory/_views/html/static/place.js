@@ -24,7 +24,7 @@ export function isInView(element) {
 export function goTo(element, block) {
   element.closest(".session")?.toggleAttribute("open", true);
   for (const turn of document.querySelectorAll(".turn")) turn.ariaCurrent = turn === element ? "true" : null;
-  element.scrollIntoView({ block: block || "start" });
+  element.scrollIntoView({ block });
   held = element;
 }
 

@@ -11,8 +11,9 @@ import { light, watchSelection } from "./selection.js";
 import { fragment, onNewToken } from "./server.js";
 
 const ROW_REM = 1.25;
+const THIS_BRANCH = "--"; // no range and no paths; with no `?range=` at all, the command says what is reviewed
 const [stage, tools, chooser] = ["stage", "tools", "chooser"].map((id) => document.getElementById(id));
-const asked = new URLSearchParams(location.search);
+const asked = (name) => new URLSearchParams(location.search).get(name) ?? "";
 const cards = new Map(); // by the session that each is drawn into
 const loading = new Map(); // by file or batch: the promise of its first drawing
 let revision;
@@ -120,7 +121,7 @@ function watch(details) {
 
 /** Places hold for one revision. In another they would name other prompts and other lines. */
 function settleAddress() {
-  if (asked.has("revision") && asked.get("revision") !== revision) {
+  if (asked("revision") && asked("revision") !== revision) {
     if (location.hash && location.hash !== "#none") toast("The review has changed, so nothing is chosen.");
     history.replaceState(null, "", location.pathname + location.search);
   }
@@ -133,6 +134,7 @@ function start(overview) {
   document.title = `${stage.querySelector("h1").textContent} · backstory`;
   tools.hidden = false;
   settleAddress();
+  addEventListener("popstate", settleAddress);
   watchFiles();
   stage.querySelectorAll(".change, .session").forEach(watch);
   const nearList = new IntersectionObserver(drawNear, { root: stage.querySelector(".causes"), rootMargin: "800px" });
@@ -145,7 +147,7 @@ function chooseRange(event) {
   event.preventDefault();
   const address = new URL(location);
   for (const name of ["revision", "files"]) address.searchParams.delete(name);
-  address.searchParams.set("range", event.submitter?.value || chooser.elements.range.value.trim() || "--");
+  address.searchParams.set("range", event.submitter?.value || chooser.elements.range.value.trim() || THIS_BRANCH);
   location.assign(address.pathname + address.search);
 }
 
@@ -160,10 +162,10 @@ tools.addEventListener("click", ({ target }) => {
 });
 if (chooser) {
   chooser.onsubmit = chooseRange;
-  chooser.elements.range.value = asked.get("range")?.replace(/^--$/, "") ?? "";
+  chooser.elements.range.value = asked("range") === THIS_BRANCH ? "" : asked("range");
 }
 
-fragment("review", { query: { range: asked.get("range") ?? "" } }).then(start, (error) => {
+fragment("review", { query: { range: asked("range") } }).then(start, (error) => {
   stage.replaceChildren(errorState(error, "There is no review to show"));
   onNewToken(() => location.reload());
 });

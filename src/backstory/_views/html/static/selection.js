@@ -78,39 +78,55 @@ function choose(cause, row) {
   if (top < 0 || top + cause.offsetHeight > list.clientHeight) list.scrollTop += top - 12;
 }
 
-/** Shows what the address names. With a `place`, the reader has been here before, and is put back there. */
-async function follow(place) {
-  const choice = ++choices;
-  const unlessOvertaken = async (promise) => {
-    const result = await promise;
-    if (choice !== choices) throw new DOMException("another choice was made", "AbortError");
-    return result;
-  };
-  const id = location.hash.slice(1);
-  const [, key, file] = id.match(/^(p\d+|[a-z_]+)(?:-(f\d+)|-s\d+)?$/) ?? [];
-  let target = await unlessOvertaken(reach(key ?? id));
-  const row = target?.matches("[data-cause] > [data-line]") ? target : undefined;
-  const named = row ? await unlessOvertaken(reach(row.parentElement.dataset.cause)) : target;
-  const cause = named?.matches(".cause") ? named : undefined;
-  choose(cause, row);
-  if (target?.matches(".change") && !place) openFile(target);
-  if (place) restorePlace(place, await unlessOvertaken(reach(place.id)));
-  else if (cause && !row) {
-    const seen = !file && [...document.querySelectorAll(linesOf(key))].find(isInView);
-    goTo((target = seen || (await unlessOvertaken(reachLines(cause, file)))), seen && "nearest");
-  } else if (target) goTo(target, row && isInView(row) && "nearest");
-  if (takesFocus) (row ? cause : (target?.querySelector(":scope > summary") ?? target))?.focus({ preventScroll: true });
-  const step = row?.parentElement.dataset.step;
+/** Throws if another choice has been made by the time that the promise resolves. */
+async function unlessOvertaken(promise) {
+  const choice = choices;
+  const result = await promise;
+  if (choice !== choices) throw new DOMException("another choice was made", "AbortError");
+  return result;
+}
+
+/** Scrolls to a row, to a cause's lines or to any other element, and resolves to where it went. */
+async function bringIntoView(target, file) {
+  if (target.matches(".change")) openFile(target);
+  const candidates = target.matches(".cause") && !file ? [...document.querySelectorAll(linesOf(target.id))] : [];
+  const seen = (target.matches("[data-line]") ? [target] : candidates).find(isInView);
+  const goal = seen ?? (target.matches(".cause") ? await unlessOvertaken(reachLines(target, file)) : target);
+  goTo(goal, seen ? "nearest" : "start");
+  return goal;
+}
+
+async function showEdit(cause, row) {
+  const { step } = row.parentElement.dataset;
   const writing = step && (byId(`${cause.id}-s${step}`) ?? (await unlessOvertaken(loaders.edit?.(cause, row))));
   if (!writing) return;
   writing.classList.add("shown");
   pointOut(writing, row);
 }
 
-function arrive() {
+/** Shows what the address names. A reader who has been here before is put back where they were. */
+async function follow() {
   const { place } = remembered();
-  follow(place).catch((error) => error.name === "AbortError" || loaders.onError(error));
-  if (place) takesFocus = false;
+  const id = location.hash.slice(1);
+  const [, key, file] = id.match(/^(p\d+|[a-z_]+)(?:-(f\d+)|-s\d+)?$/) ?? [];
+  // The landmark comes first: the page of a diff that is drawn for it goes on below, where a chosen line would be.
+  const landmark = place && (await unlessOvertaken(reach(place.id)));
+  const target = await unlessOvertaken(reach(key ?? id));
+  const row = target?.matches("[data-cause] > [data-line]") ? target : undefined;
+  const named = row ? await unlessOvertaken(reach(row.parentElement.dataset.cause)) : target;
+  const cause = named?.matches(".cause") ? named : undefined;
+  choose(cause, row);
+  if (place && landmark?.isConnected !== false) restorePlace(place, landmark);
+  else if (target) {
+    const goal = await bringIntoView(target, file);
+    if (takesFocus) (row ? cause : (goal.querySelector(":scope > summary") ?? goal)).focus({ preventScroll: true });
+  }
+  if (row) await showEdit(cause, row);
+}
+
+function arrive() {
+  choices++;
+  follow().catch((error) => error.name === "AbortError" || loaders.onError(error));
 }
 
 function visit(id) {
