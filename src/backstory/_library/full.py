@@ -111,11 +111,11 @@ class FullLibrary(Library):
 
         return work_tree_of(folder, self._setup.machine.home)
 
-    def reviewer(self, folder: Path, request: Request) -> Reviewer:
+    def reviewer(self, folder: Path, request: Request, chains: int | None = None) -> Reviewer:
         """Make a review, which the caller must close."""
         from backstory._review.queries.reviewer import Reviewer
 
-        return Reviewer(self._index, folder, request)
+        return Reviewer(self._index, folder, request, chains)
 
     def check_range(self, folder: Path, request: Request) -> None:
         """Raise the error that a review would if its range or its paths are wrong, without reading any log."""

@@ -14,6 +14,7 @@ from backstory._review.models import Review, ReviewExport
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 from backstory._terms import Format
+from backstory._views.html.engine import BATCH
 from backstory._web.reviews import revision_of
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class RepositoryReviews:
 
     def visit(self, name: str) -> Sealed[Review]:
         request = parse_request(name) if name else self._request or Request()
-        fresh = self._library.reviewer(self._folder, request)
+        fresh = self._library.reviewer(self._folder, request, chains=BATCH)
         revision = revision_of(fresh.overview.value)
         with self._lock:
             if revision in self._kept or len(self._kept) == _MOST_KEPT:

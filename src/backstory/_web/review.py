@@ -9,7 +9,7 @@ from backstory._review.models import DiffLine, Reason
 from backstory._terms import Format
 from backstory._views.exports import review_file
 from backstory._views.html import review
-from backstory._views.html.engine import LINES_PER_PAGE
+from backstory._views.html.engine import BATCH, LINES_PER_PAGE
 from backstory._views.wording import masking_note
 from backstory._web.packs import REVIEW_PACK
 from backstory._web.reviews import revision_of
@@ -68,7 +68,8 @@ def _overview(viewer: Viewer, asked: _Overview) -> Response:
 
 def _batch(viewer: Viewer, asked: _Batch) -> Response:
     with viewer.reviews.use(asked.revision) as shown:
-        overview = shown.overview
+        places = slice(asked.start, asked.start + BATCH)
+        overview = shown.with_chains(places) if asked.part == "prompts" else shown.overview
     return HTMLResponse(review.batch(overview, asked.part, asked.start))
 
 

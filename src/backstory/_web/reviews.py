@@ -16,7 +16,10 @@ from backstory._terms import Format
 class ShownReview(Protocol):
     """This gives the parts of one review. Files and prompts are named by their places in its overview."""
 
-    overview: Sealed[Review]
+    overview: Sealed[Review]  # of its prompts, only the first batch need have chains
+
+    def with_chains(self, places: slice) -> Sealed[Review]:
+        """Return the overview, with the chains of at least the prompts at these places."""
 
     def diffs(self, files: Iterable[int], start: int, count: int) -> Sealed[list[FileDiff]]:
         """Return `count` rows of each file's diff, from row `start`."""

@@ -56,12 +56,13 @@ _FILES_AT_ONCE = 200
 class Reviewer:
     """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
 
-    def __init__(self, index: Index, folder: Path, request: Request) -> None:
+    def __init__(self, index: Index, folder: Path, request: Request, chains: int | None = None) -> None:
+        """With `chains`, only so many of the overview's prompts get theirs, which spares reading the later sessions."""
         self.repository = repository = Repository(folder)
         self._sealer, self._scratch = index.sealer, ScratchRepo(repository)
         try:
             self._unmasked = self._review(repository, index, choose(repository, self._scratch, request))
-            self.overview = self._with_chains(self._sealer.for_sessions())
+            self.overview = self.with_chains(slice(chains))
         except BaseException:
             self.close()
             raise
@@ -75,6 +76,10 @@ class Reviewer:
     def close(self) -> None:
         self._scratch.close()
 
+    def with_chains(self, places: slice) -> Sealed[Review]:
+        """Return the overview, with the chains of the prompts at these places."""
+        return self._with_chains(self._sealer.for_sessions(), CHAIN_SIZE, places)
+
     def overview_to_share(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
         """Teach a sealer the secrets of all the review's files, before and after, and seal the overview with it."""
         for first in range(0, len(self._changes), _FILES_AT_ONCE):
@@ -83,7 +88,7 @@ class Reviewer:
             for change in changes:
                 for path, blob in ((change.old_path, change.old_blob), (change.path, change.new_blob)):
                     sealer.learn_file(path, text_of_blob(blobs.get(blob, b"")))
-        return self._with_chains(sealer, size)
+        return self._with_chains(sealer, size, slice(None))
 
     def diffs(
         self, files: Iterable[int], start: int = 0, count: int | None = None, sealer: LearningSealer | None = None
@@ -137,8 +142,9 @@ class Reviewer:
     def writings(self) -> Writings:
         return Writings(self._scratch, self._files, self._credits)
 
-    def _with_chains(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
-        prompts = self._sessions.with_chains(self._unmasked.prompts, sealer, size)
+    def _with_chains(self, sealer: LearningSealer, size: int | None, places: slice) -> Sealed[Review]:
+        prompts = list(self._unmasked.prompts)
+        prompts[places] = self._sessions.with_chains(prompts[places], sealer, size)
         notes = [*self._unmasked.notes, *notes_on(prompt.chain for prompt in prompts)]
         return sealer.seal(replace(self._unmasked, prompts=prompts, notes=notes))
 
