@@ -81,7 +81,7 @@ def _pack(call: Call, asked: _Chosen) -> Response:
 
 
 def _page(call: Call, _: NoParameters) -> Response:
-    return HTMLResponse(render("viewer.html", has_review=False, is_team=True))
+    return HTMLResponse(render("viewer.html", has_review=False, me=call.member))
 
 
 def _held(stored: Stored) -> Held:
