@@ -22,7 +22,8 @@ _HELD = 4 * MIB
 class Log(Protocol):
     """A log is an open session. Two threads must not use it at once."""
 
-    run: Run
+    @property
+    def run(self) -> Run: ...
 
     def refresh(self) -> bool:
         """Catch up with the files, and say whether they had changed. `run` may then be a new object."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from enum import Enum, auto
+from functools import cache
 from typing import TypeVar
+from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 from msgspec import Struct
@@ -18,9 +20,11 @@ from backstory._team.database import Database
 from backstory._team.settings import ProviderSettings
 from backstory._team.store.source import Store
 from backstory._team.viewer import TeamViewer
+from backstory._views.wording import READERS_ZONE
 from backstory._web.routing import off_loop
 
 T = TypeVar("T")
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 SMALL_BODY = 2**20
 
@@ -55,7 +59,7 @@ class TeamRoute(Route):
     def __init__(
         self,
         path: str,
-        endpoint: Callable[[Request], Awaitable[Response]],
+        endpoint: Endpoint,
         method: str,
         access: Access,
         max_body: int = SMALL_BODY,
@@ -112,7 +116,26 @@ def route(
 
 def reading_routes(routes: Iterable[Route]) -> list[TeamRoute]:
     """Open some of the viewer's routes to every member. Those that take a POST only read as well."""
-    return [TeamRoute(r.path, r.endpoint, "POST" if r.methods == {"POST"} else "GET", Access.READ) for r in routes]
+    return [
+        TeamRoute(
+            each.path, _in_readers_zone(each.endpoint), "POST" if each.methods == {"POST"} else "GET", Access.READ
+        )
+        for each in routes
+    ]
+
+
+def _in_readers_zone(endpoint: Endpoint) -> Endpoint:
+    async def with_zone(request: Request) -> Response:
+        name = request.headers.get("backstory-time-zone", "")
+        READERS_ZONE.set(ZoneInfo(name) if name in _zones() else None)
+        return await endpoint(request)
+
+    return with_zone
+
+
+@cache
+def _zones() -> set[str]:
+    return available_timezones()
 
 
 def usual_access(method: str) -> Access:

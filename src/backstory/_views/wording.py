@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from contextvars import ContextVar
+from datetime import datetime, tzinfo
 
 from backstory._index.models import Expiring
 from backstory._story.models import Excerpt, Export, MessageStep, Timeline
@@ -101,9 +102,13 @@ def age(at: datetime, now: datetime) -> str:
     return "now"
 
 
+# A team server sets this for each request, since its readers need not live where it runs. None is this machine's.
+READERS_ZONE: ContextVar[tzinfo | None] = ContextVar("READERS_ZONE", default=None)
+
+
 def local_time(at: datetime | None, form: str = "%Y-%m-%d %H:%M") -> str:
     try:
-        return at.astimezone().strftime(form) if at else ""
+        return at.astimezone(READERS_ZONE.get()).strftime(form) if at else ""
     except (OverflowError, OSError, ValueError):  # a date that the platform's clock cannot express
         return ""
 

@@ -1,18 +1,18 @@
 """Reads a stored session: whole, or each prompt only when it is asked for."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import overload
 
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
+from backstory._graph.model import Run
 from backstory._library.handle import SessionHandle
 from backstory._packs import format
 from backstory._packs.convert import to_run
 from backstory._packs.format import PackedSession, PackedTurn
 from backstory._packs.prompts import joined
-from backstory._readers.driver import Snapshot
 from backstory._render import Sealer
 from backstory._story.models import Bar
 from backstory._story.presenter import SessionPresenter
@@ -43,6 +43,26 @@ def load_session(connection: Connection, id: int) -> PackedSession:
     return joined(from_blob(facts, format.Session), (from_blob(data, list[PackedTurn]) for data in parts))
 
 
+def load_run(connection: Connection, id: int, user: str) -> Run:
+    run = to_run(load_session(connection, id))
+    run.user_email = user
+    return run
+
+
+class _WholeLog:
+    """This loads the whole of a session only for what needs it, such as making a pack."""
+
+    def __init__(self, load: Callable[[], Run]) -> None:
+        self._load = load
+
+    @cached_property
+    def run(self) -> Run:
+        return self._load()
+
+    def refresh(self) -> bool:
+        return False
+
+
 class StoredHandle(SessionHandle):
     """A stored handle loads the prompts that its presenters show. It lasts as long as its connection's transaction."""
 
@@ -55,7 +75,7 @@ class StoredHandle(SessionHandle):
 
         self._overview = from_blob(row.overview, Overview)
         self._outline = _StoredOutline(from_blob(row.facts, format.Session), self._overview, load_turns)
-        super().__init__(Snapshot(lambda: self._outline.run, str), None, sealer)
+        super().__init__(_WholeLog(lambda: load_run(connection, id, self._outline.run.user_email)), None, sealer)
 
     def presenter(
         self, limits: Limits = DEFAULT_LIMITS, *, cost: bool = False, for_page: bool = False

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from backstory._packs.convert import to_run
 from backstory._packs.format import Repository
 from backstory._packs.writer import Label, write_pack
 from backstory._readers.agent import Ref, Warn
@@ -21,7 +20,7 @@ from backstory._team.accounts.members import Member
 from backstory._team.database import Database, lock
 from backstory._team.errors import Forbidden
 from backstory._team.store import search, selection
-from backstory._team.store.reading import load_session
+from backstory._team.store.reading import load_run, load_session
 from backstory._team.store.tables import repositories, sessions, store_state, to_name
 
 _PUSHES_AT_ONCE = 2  # in one process, since each holds a whole session in memory
@@ -54,8 +53,7 @@ class Store:
         with self.database.read() as connection:
             key = SessionKey(ref.source, ref.run_id, ref.user)
             stored = selection.only(selection.listed(connection, [selection.of_key(key)]))
-            run = to_run(load_session(connection, stored.id))
-        run.user_email = ref.user
+            run = load_run(connection, stored.id, ref.user)
         return Snapshot(lambda: run, lambda: stored.version)
 
     def revision(self) -> int:

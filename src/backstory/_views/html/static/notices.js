@@ -4,6 +4,9 @@ const TOAST_MILLISECONDS = 6000;
 const MILLISECONDS_PER_CHARACTER = 50;
 let timer;
 
+/** Whether a team server shows this page, so that the reader has neither its logs nor its terminal. */
+export const isTeam = Boolean(document.querySelector("nav .places"));
+
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 
 export function element(tag, className, ...children) {
@@ -30,7 +33,9 @@ export function report(error) {
 /** A whole page's worth of failure. */
 export function errorState({ status, message }, heading = "Something went wrong") {
   const [title, advice] = {
-    0: ["backstory is not running", "Start it again, and open the address that it prints."],
+    0: isTeam
+      ? ["The server is not answering", "Check your connection, or try again shortly."]
+      : ["backstory is not running", "Start it again, and open the address that it prints."],
     401: ["This page needs a fresh link", "Each run has its own token. Open the address that backstory printed in the terminal."],
   }[status] ?? [heading, sentence(message)];
   return element("section", "state", element("h1", "", title), element("p", "", ...withCode(advice)));

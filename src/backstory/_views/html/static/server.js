@@ -3,6 +3,7 @@
 // A token in the address is this tab's alone until the server has accepted it. It then moves to storage, for every
 // tab; no other port can read that. Where storage is blocked it stays in the address.
 
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone; // a team server draws times in it
 let given = new URLSearchParams(location.search).get("token");
 let isUntried = Boolean(given);
 
@@ -51,7 +52,7 @@ export async function request(name, { query = {}, body, signal } = {}) {
   const response = await fetch(`/fragments/${name}?${new URLSearchParams(filled)}`, {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
-    headers: token ? { Authorization: `Bearer ${encodeURIComponent(token)}` } : {},
+    headers: { "Backstory-Time-Zone": zone, ...(token && { Authorization: `Bearer ${encodeURIComponent(token)}` }) },
     signal,
   }).catch(unanswered(signal));
   if (isUntried) settleToken(response.status !== 401);

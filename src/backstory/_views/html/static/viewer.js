@@ -8,7 +8,7 @@ import { box, chosen } from "./finder.js";
 import { closestOccurrences, highlight, occurrences, scrollToRange } from "./highlight.js";
 import { bindKeys } from "./keys.js";
 import { follow } from "./live.js";
-import { element, errorState, report, sentence, toast } from "./notices.js";
+import { element, errorState, isTeam, report, sentence, toast } from "./notices.js";
 import { aimRail, drawRail, endSearch, markOpen, openNeighbour, railPlace, refreshRail } from "./rail.js";
 import { request } from "./server.js";
 
@@ -65,7 +65,8 @@ async function chooseFirstRow(isCurrent) {
 }
 
 function notFound({ message }) {
-  const advice = `${sentence(message)} Its agent may have deleted the log. Choose another session.`;
+  const why = isTeam ? "It may have been removed." : "Its agent may have deleted the log.";
+  const advice = `${sentence(message)} ${why} Choose another session.`;
   return errorState({ message: advice }, "Session not found");
 }
 
@@ -196,7 +197,8 @@ const listener = {
     } catch (error) {
       if (error.name === "AbortError") return;
       if (!error.status || error.status === 401) throw error;
-      const why = error.status === 404 ? "Its log is gone, or cannot be read." : sentence(error.message);
+      const gone = isTeam ? "It has been removed from the server." : "Its log is gone, or cannot be read.";
+      const why = error.status === 404 ? gone : sentence(error.message);
       problem.textContent = `${why} This is the session as it was last read.`;
       problem.hidden = false;
     }
