@@ -9,7 +9,7 @@ import pytest
 from backstory._archive.folder import Archive
 from backstory._archive.writer import writing
 from backstory._config import config_path
-from support.archive import archive, archive_folder, delete_logs, generations, library, logs_in
+from support.archive import archive, archive_folder, delete_logs, drop_cache, generations, library, logs_in
 from support.claude import ClaudeLog
 from support.codex import CodexLog
 from support.command import backstory, json_of, output_of
@@ -30,6 +30,13 @@ def age(log, days):
     for path in logs_in(log.home):
         if log.id in str(path):
             os.utime(path, (0, time.time() - days * 86400))
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 60
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return holds()
 
 
 def test_it_is_off_until_asked_for(log):
@@ -79,7 +86,7 @@ def test_blame_needs_no_logs(home):
     before = library().blame(repo.path / "tax.py")
     archive()
     shutil.rmtree(home / ".claude")
-    shutil.rmtree(library()._setup.cache_folder)
+    drop_cache()
     assert library().blame(repo.path / "tax.py") == before
     assert before.lines[0].session == log.id
 
@@ -96,7 +103,7 @@ def test_doctor_counts_what_will_soon_be_deleted(home, log):
     assert "will delete" not in report and "(3 sessions in " in report
 
 
-def test_the_viewer_warns_and_then_follows_a_session_into_the_archive(home, log):
+def test_the_viewer_warns_and_then_follows_a_session_into_the_archive_and_out(home, log):
     age(log, 29)
     server = Server("serve", "--port", "0", "--no-open")
     try:
@@ -110,6 +117,11 @@ def test_the_viewer_warns_and_then_follows_a_session_into_the_archive(home, log)
         assert b"archived" in server.get("/fragments/rail")
         with server.open("/fragments/card", {"id": log.id}) as card:
             assert f"backstory archive restore {log.id}" in card.read().decode()
+
+        library().archivist.restore(log.id)
+        log.prompt("Resumed")
+        assert eventually(lambda: b"Resumed" in server.get("/fragments/rail?q=resumed"))
+        assert server.json(f"/api/sessions/{log.id}")["session"]["prompts_total"] == 2
     finally:
         server.stop()
 
@@ -182,6 +194,15 @@ def test_forget_takes_no_guess(home):
     assert b"2 sessions" in refusals[0].stderr and len(generations()) == 2
 
 
+def test_with_auto_the_viewer_archives_while_it_runs(log):
+    put(config_path(), "[archive]\nauto = true")
+    server = Server()
+    try:
+        assert eventually(generations)
+    finally:
+        server.stop()
+
+
 def test_with_auto_a_command_archives_without_waiting_for_it(home, log):
     put(config_path(), "[archive]\nauto = true")
     with writing(Archive(archive_folder()), pytest.fail):
@@ -189,7 +210,5 @@ def test_with_auto_a_command_archives_without_waiting_for_it(home, log):
 
     output_of("list")
 
-    deadline = time.monotonic() + 60
-    while log.id not in (archive_folder() / "catalog.json").read_text() and time.monotonic() < deadline:
-        time.sleep(0.1)
+    assert eventually(lambda: log.id in (archive_folder() / "catalog.json").read_text())
     assert len(generations()) == 1

@@ -1,5 +1,6 @@
 """What becomes of an archived session when its log changes."""
 
+import os
 import random
 
 import pytest
@@ -142,9 +143,7 @@ def test_a_log_that_changes_while_it_is_copied(home, log, monkeypatch, change, m
 
 def test_a_log_that_never_holds_still_is_named_and_the_others_are_copied(home, log, monkeypatch):
     ClaudeLog(home).prompt("Another")
-    change_before(
-        monkeypatch, writer, "write", log, lambda _: log.path.write_bytes(log.path.read_bytes()[:-1]), times=9
-    )
+    change_before(monkeypatch, writer, "write", log, lambda _: os.truncate(log.path, log.path.stat().st_size - 1), 3)
     warnings = []
 
     report = archive(warnings.append)

@@ -70,7 +70,8 @@ class Sessions:
         """Choose the copy of a session to read. A running log stays chosen, since comparing it would read it again."""
         key = self._catalog.key_of(id)
         followed, state = self._open.get(key), self._catalog.state(key)
-        copy = followed.copy if followed and state and state.is_fresh else self._catalog.copy_of(key)
+        is_running = state and state.is_fresh
+        copy = followed.copy if followed and is_running and followed.copy.log_path else self._catalog.copy_of(key)
         if copy.ref.path and not os.path.lexists(copy.ref.path):  # agents move logs, to archive or to compress them
             return self._catalog.copy_of(key, afresh=True)
         return copy
