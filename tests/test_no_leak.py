@@ -29,6 +29,10 @@ SESSION_COMMANDS = [
     "audit",
     "audit --json",
     f"audit {FILTERS}",
+    "usage --by model",
+    "usage --by project --json",
+    "usage --by branch --csv --from {last_log}",
+    f"usage {FILTERS}",
     "doctor",
     "doctor --json",
     "search notes",
@@ -50,6 +54,7 @@ SESSION_MISTAKES = [
     "show {token}",
     "show --session {planted}",
     "list --since {planted}",
+    "usage --by {planted}",
     "{planted}",
 ]
 SESSION_REQUESTS = [

@@ -5,6 +5,7 @@ from backstory._errors import BackstoryError
 from backstory._graph.builder import Graph, SessionBuilder
 from backstory._graph.model import ModelCall
 from backstory._index.filters import Filter
+from backstory._index.usage.models import UsageRow
 from backstory._library.library import Library
 from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit, WhyResult
 from backstory._readers.plugin import AgentPlugin
@@ -53,6 +54,7 @@ __all__ = [
     "TokenUsage",
     "ToolCall",
     "Transcript",
+    "UsageRow",
     "WhyResult",
     "build",
     "discover",

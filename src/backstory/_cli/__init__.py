@@ -15,7 +15,7 @@ from backstory._errors import BackstoryError
 # only if it is run.
 _JOBS = {
     "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame"},
-    "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show"},
+    "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show", "usage": "usage"},
     "Keep and share sessions": {"archive": "archive", "pack": "pack"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},
     "Share with a team": {"team": "team"},

@@ -38,7 +38,7 @@ class Summary(Struct, array_like=True):
     active: float  # when it was last at work, in seconds since 1970
     fullness: tuple[int, int]  # its turns, then its messages and results; of two copies, the fuller is read
     filter_keys: bytes
-    call_ids: bytes  # these two are arrays, with an item for each model call that has an id
+    call_ids: bytes  # these two are arrays, with an item for each model call
     call_tokens: bytes
 
 
@@ -59,11 +59,16 @@ def path_parts(path: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
 
 
+def call_ids(outline: Outline) -> list[int]:
+    """Identify each model call across sessions. One without an id is known again only in a copy of its session."""
+    calls, run = totals.all_usage(outline), outline.run
+    return [digest(call.id or f"{run.source}:{run.id}:{n}:{call.tokens}") for n, call in enumerate(calls)]
+
+
 def _summarise(opened: OpenedSession) -> Summary:
     outline, sealer = opened.outline, opened.sealer
     shaped = sealer.shaper(outline).session(NO_META)
     session, notes, provenance = sealer.seal((shaped, warnings(outline), brief_provenance(outline.run))).value
-    calls = [call for call in totals.all_usage(outline) if call.id]
     results = sum(len(work.steps) + sum(call.output is not None for call in work.calls) for work in outline.works)
     return Summary(
         session,
@@ -73,8 +78,8 @@ def _summarise(opened: OpenedSession) -> Summary:
         session.ended_at.timestamp() if session.ended_at else opened.ref.modified,
         (outline.turn_count, results),
         array("q", _filter_keys(outline)).tobytes(),
-        array("q", [digest(call.id) for call in calls]).tobytes(),
-        array("q", [call.tokens for call in calls]).tobytes(),
+        array("q", call_ids(outline)).tobytes(),
+        array("q", [call.tokens for call in totals.all_usage(outline)]).tobytes(),
     )
 
 
@@ -105,7 +110,7 @@ def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
 def _cost(opened: OpenedSession) -> Cost:
     usage = totals.all_usage(opened.outline)
     dollars, is_floor = totals.cost(usage, list_price)
-    return Cost(dollars or 0, is_floor, array("d", [list_price(call) or 0 for call in usage if call.id]).tobytes())
+    return Cost(dollars or 0, is_floor, array("d", [list_price(call) or 0 for call in usage]).tobytes())
 
 
 SUMMARIES = Extractor("summary", Summary, _summarise, needs_bodies=False, schema=_SCHEMA, store=_store)

@@ -19,6 +19,7 @@ from backstory._sources.source import Copy
 
 if TYPE_CHECKING:
     from backstory._index.models import Checkup, Choices, Expiring, Exposed, Hit, Listing, Place
+    from backstory._index.usage.models import Grouping, UsageTable
     from backstory._library.archive import Archivist
     from backstory._review.git.ranges import Request
     from backstory._review.models import Blame, Why
@@ -88,6 +89,9 @@ class FullLibrary(Library):
 
     def exposures(self, filter: Filter) -> Sealed[builtins.list[Exposed]]:
         return self._exposures(filter)
+
+    def usage_table(self, filter: Filter, by: Grouping) -> Sealed[UsageTable]:
+        return self._usage_table(filter, by, None)
 
     def find(self, id: str) -> Copy:
         return self._find(id, self.copies())

@@ -9,6 +9,7 @@ import builtins
 import os
 import re
 from collections.abc import Iterable, Sequence
+from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from backstory._index.index import Index
     from backstory._index.local import Progress
     from backstory._index.models import Exposed
+    from backstory._index.usage.models import Grouping, UsageRow, UsageTable
     from backstory._library.results import AuditFinding, BlameResult, ReviewResult, SearchHit, WhyResult
 
 DEFAULT_HITS = 50
@@ -181,6 +183,16 @@ class Library:
         _check_lines(start, end)
         return why_result(why(self._index, Path(file), start, end or start, rev=rev, share=None if full else 1))
 
+    def usage(
+        self, filter: Filter = EVERYTHING, *, by: Grouping = "day", zone: tzinfo | None = None
+    ) -> builtins.list[UsageRow]:
+        """Sum tokens, prices, prompts and changed lines by day, week, month, model, project, agent, branch or user.
+
+        Each model call counts once, on its own day in `zone` or else in local time. The filter's `since` and `until`
+        pick calls, not sessions. Periods come in order, and the rest by cost.
+        """
+        return self._usage_table(filter, by, zone).value.rows
+
     def audit(self, filter: Filter = EVERYTHING) -> builtins.list[AuditFinding]:
         """Report where secrets came up in whole logs, never their values."""
         from backstory._library.results import audit_findings
@@ -217,6 +229,14 @@ class Library:
 
         extracts = self._index.extracts(exposures(digest_key(self._setup.cache_folder)), filter)
         return self._sealer.assume_masked(numbered([Exposed(entry.row, seen) for entry, seen in extracts if seen]))
+
+    def _usage_table(self, filter: Filter, by: Grouping, zone: tzinfo | None) -> Sealed[UsageTable]:
+        from backstory._index.usage.models import GROUPINGS
+        from backstory._index.usage.sums import Spending
+
+        if by not in GROUPINGS:
+            raise BackstoryError(f"`by` must be one of {', '.join(GROUPINGS)}, not {by!r}")
+        return self._sealer.assume_masked(Spending.of(self._index, filter, zone).table(by))
 
     def _open(self, target: str | os.PathLike[str], id_in_file: str | None = None) -> SessionHandle:
         if isinstance(target, str) and not os.path.lexists(target):

@@ -43,6 +43,7 @@ def draw_listing(console: Console, sealed: Sealed[Listing]) -> None:
         total.append(f"{wording.dollars(sums.cost_usd, sums.cost_is_floor)} at list price")
     console.print()
     console.print(dotted([*total, text("open one with `backstory show ID`", "dim")]))
+    console.print("The total covers whole sessions; `backstory usage` goes by day.", style="dim")
     if any(row.is_archived for row in listing.rows):
         console.print(f"{_ARCHIVED_SIGN} archived: its log is gone, or holds less", style="dim")
     if packed := dict.fromkeys(row.provenance for row in listing.rows if row.provenance):

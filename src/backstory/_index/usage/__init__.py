@@ -1,0 +1,1 @@
+"""Tokens, prices, prompts and changed lines, summed over many sessions."""
