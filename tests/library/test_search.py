@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backstory import Filter
+from backstory._index.english import other_forms
 from support import secrets
 from support.claude import ClaudeLog
-from support.command import json_of, output_of
+from support.command import backstory, json_of, output_of
 
 TOKEN = secrets.github_token()
 
@@ -41,6 +42,10 @@ def found(library, query, **options):
         ("本日", []),
         ("connec twice", [1]),
         ("retry NOT bug", []),
+        ("retried bugs", [1]),
+        ("connec retries twice", [1]),
+        ('"bugs"', []),
+        ("back_offs", []),
         ("ledger", []),
         (TOKEN, []),
         ("x" * 36, []),
@@ -66,6 +71,7 @@ def test_no_query_is_a_syntax_error(library, warnings, query):
 
 def test_deep_also_looks_in_masked_tool_output(library):
     assert found(library, "zerodivisionerror retry", deep=True) == [2]
+    assert found(library, "ledgers retried", deep=True) == [2]
     assert found(library, "retry", deep=True) == [1, 2]
     assert found(library, "connec twice", deep=True) == [1]
     assert found(library, "ledger bug", deep=True) == found(library, TOKEN[4:], deep=True) == []
@@ -75,6 +81,55 @@ def test_filters_apply_before_the_limit(library, home):
     other = ClaudeLog(home, branch="other")
     other.prompt("a long prompt that mentions retry only in passing " + "and goes on " * 50)
     assert [hit.run_id for hit in library.search("retry", Filter(branch="other"), limit=1)] == [other.id]
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        "overwrite overwrites overwriting overwrote overwritten",
+        "commit commits committed committing",
+        "add adds added adding",
+        "use uses used using",
+        "try tries tried trying",
+        "tie ties tied tying",
+        "fix fixes fixed fixing",
+        "cache caches cached caching",
+        "free frees freed freeing",
+        "run runs running ran",
+        "migrate migrated migration migrations",
+        "verify verified verification",
+        "deploy deploys deployed deployments",
+        "child children",
+    ],
+)
+def test_each_form_of_a_word_leads_to_the_others(family):
+    for word in family.split():
+        assert {word, *other_forms(word.upper())} >= set(family.split())
+
+
+@pytest.mark.parametrize(
+    "pair", ["string str", "hoping hop", "hopping hope", "news new", "notes not", "station state", "thing the"]
+)
+def test_a_word_that_only_looks_like_a_form_is_none(pair):
+    word, other = pair.split()
+    assert other not in other_forms(word) and word not in other_forms(other)
+
+
+def test_a_form_hides_no_word_that_only_begins_so(library, log):
+    log.prompt("Try again")
+    log.prompt("Add the trieste office")
+    assert found(library, "tries") == [4, 3]
+
+
+def test_a_question_finds_nothing_by_its_fillers_alone(library):
+    assert found(library, "why is the zebra in there", any_word=True) == []
+    assert found(library, "in the", any_word=True)[0] == 1
+
+
+def test_the_command_offers_any_only_where_it_would_help():
+    assert "--any" in backstory("search", "which", "bugs", "bite").stderr.decode()
+    assert "--any" not in backstory("search", "zebras", "bite").stderr.decode()
+    assert [hit["ordinal"] for hit in json_of("search", "--any", "which", "bugs", "bite")] == [1]
 
 
 def test_the_command(log):

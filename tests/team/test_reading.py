@@ -153,6 +153,30 @@ def test_a_search_finds_what_the_local_one_does(author, home, log):
     assert "\x02café\x03" in hit["snippet"]
 
 
+@pytest.mark.parametrize("any_word", [False, True])
+def test_word_forms_and_questions_rank_as_they_do_locally(author, home, any_word):
+    log = ClaudeLog(home)
+    log.prompt("Hooks, hooks: stop overwriting hooks")
+    log.prompt("Some day, when there is time for it, overwrite the hook that the installer left behind")
+    log.prompt("Who wrote the hook?")
+    log.prompt("The lockfile was overwritten")
+    log.prompt("Why do we do that?")
+    push(author, session_of(log))
+    expected = {
+        "overwrite hook": [2, 1, 3, 4] if any_word else [2, 1],
+        "overwriting hooks": [1, 2, 4, 3] if any_word else [1, 2],
+        '"hooks"': [1],
+        "instal overwrites": [2, 4, 1] if any_word else [2],
+        "why do we overwrite lockfiles at night?": [4, 2, 1] if any_word else [],
+    }
+    library = library_in(home)
+    for query, ordinals in expected.items():
+        local = [(hit.ordinal, hit.snippet) for hit in library.hits(query, any_word=any_word).value]
+        served = answer(author, "/api/v1/search", {"text": query, "query": {}, "any_word": any_word})
+        assert [(hit["ordinal"], hit["snippet"]) for hit in served] == local, query
+        assert [ordinal for ordinal, _ in local] == ordinals, query
+
+
 def test_a_search_reaches_the_end_of_a_passage_that_no_vector_holds(author):
     many = " ".join(f"word{n}" for n in range(70_000))
     push(author, made_session("one", f"{many} plum kettle"), made_session("two", "kettle plum"))

@@ -177,6 +177,7 @@ def test_a_hit_opens_at_its_match_wherever_that_is(serve, page, home):
         "ibis": "ibis",
         "gannet.py": "this file",
         "badg": "badger",
+        "ferrets": "ferret",
         '"cormorant dry run"': "cormorant --dry-run",
         "shop/src/dormouse.py": "dormouse",
         "naive": "naïve",
@@ -184,6 +185,10 @@ def test_a_hit_opens_at_its_match_wherever_that_is(serve, page, home):
         page.fill("[name=q]", query)
         page.keyboard.press("Enter")
         expect_highlighted(page, match)
+    page.fill("[name=q]", "where are the aardvarks hiding?")
+    page.click("text=Find prompts with some of them")
+    page.click(".hit")
+    expect_highlighted(page, "aardvark")
     page.fill("[name=q]", "egret")
     expect(page.locator(".hit")).to_have_count(0)
     page.click("text=Search tool output too")

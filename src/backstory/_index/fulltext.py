@@ -5,6 +5,7 @@ import sqlite3
 import sys
 import zlib
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 from msgspec.structs import astuple
@@ -34,7 +35,7 @@ END;
 COMMIT;
 """
 _RANKED = """
-SELECT indexed.copy, passages.rowid, passages.rowid - first + 1
+SELECT indexed.copy, passages.rowid - first + 1, passages.rowid
 FROM passages
 CROSS JOIN indexed ON first = (SELECT max(first) FROM indexed WHERE first <= passages.rowid)
 CROSS JOIN summaries ON summaries.copy = indexed.copy
@@ -103,19 +104,22 @@ def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
 PASSAGES = Extractor("search", list[Passage], _extract, needs_bodies=False, schema=_SCHEMA, store=_store)
 
 
-def best_matches(
-    connection: sqlite3.Connection, expression: str, condition: Condition, limit: int
-) -> list[tuple[int, int, datetime | None, str]]:
-    """Give each match's cache key, and its prompt's ordinal, time and snippet."""
+class Match(NamedTuple):
+    copy: int  # its key in the cache
+    ordinal: int
+    row: int
+
+
+def best_matches(connection: sqlite3.Connection, expression: str, condition: Condition, limit: int) -> list[Match]:
     values = [expression, *condition.values, *WEIGHTS, min(limit, sys.maxsize)]
-    matches = []
-    for key, row, ordinal in connection.execute(_RANKED.format(condition=condition.sql), values).fetchall():
-        found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, row]).fetchone()
-        if not found or found[1] != _checksum(found[2:]):
-            raise Damaged("a passage does not match its checksum")
-        at = datetime.fromisoformat(found[-1]) if found[-1] else None
-        matches.append((key, ordinal, at, unspaced(found[0])))
-    return matches
+    return list(map(Match._make, connection.execute(_RANKED.format(condition=condition.sql), values)))
+
+
+def time_and_snippet(connection: sqlite3.Connection, match: Match, expression: str) -> tuple[datetime | None, str]:
+    found = connection.execute(_SNIPPET, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, match.row]).fetchone()
+    if not found or found[1] != _checksum(found[2:]):
+        raise Damaged("a passage does not match its checksum")
+    return datetime.fromisoformat(found[-1]) if found[-1] else None, unspaced(found[0])
 
 
 def _checksum(texts: tuple[object, ...]) -> int:

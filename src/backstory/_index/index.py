@@ -56,7 +56,9 @@ class Index(Protocol):
     def choices(self, filter: Filter) -> Choices:
         """Name the agents and projects of all sessions, and the branches of those in the filter's project."""
 
-    def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]: ...
+    def search(
+        self, query: str, filter: Filter, *, limit: int, deep: bool = False, any_word: bool = False
+    ) -> list[Hit]: ...
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         """Give what `extractor` draws from each session. It is run once for each version of a session."""

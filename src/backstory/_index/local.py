@@ -17,7 +17,7 @@ from backstory._index.filters import EVERYTHING, Filter, has_agent
 from backstory._index.index import Entry
 from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._index.projects import Projects
-from backstory._index.query import Term, attempts, expression, parse
+from backstory._index.query import Term, expression, parse
 from backstory._index.shell_files import SHELL_FILES
 from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
 from backstory._index.sync import IndexSync, cache_key
@@ -97,10 +97,12 @@ class LocalIndex(Struct, frozen=True):
 
         return self._ask(EVERYTHING, [], answer)
 
-    def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]:
+    def search(
+        self, query: str, filter: Filter, *, limit: int, deep: bool = False, any_word: bool = False
+    ) -> list[Hit]:
         """Give one hit for each matching prompt. Those that only `deep` finds follow the others, the latest first."""
         terms, index = parse(self.sealer.abbreviate_query(query)), self.pinned(self.copies()) if deep else self
-        hits = self._ask(filter, [fulltext.PASSAGES], lambda selection: selection.hits(terms, limit))
+        hits = self._ask(filter, [fulltext.PASSAGES], lambda selection: selection.hits(terms, limit, any_word))
         return self.with_deep_hits(hits, query, index.entries(filter), limit) if deep else hits
 
     def with_deep_hits(self, hits: list[Hit], query: str, entries: list[Entry], limit: int) -> list[Hit]:
@@ -262,11 +264,16 @@ class _Selection:
         row = Row(session, agent_for(session.source).name, project, active, copy.ref.is_archived, summary.provenance)
         return Entry(copy, row, summary.warnings)
 
-    def hits(self, terms: list[Term], limit: int) -> list[Hit]:
-        for sought in attempts(terms):
-            if matches := fulltext.best_matches(self._connection, expression(sought), self.condition, limit):
-                return [Hit(self.entry(key).row, ordinal, at, snippet) for key, ordinal, at, snippet in matches]
-        return []
+    def hits(self, terms: list[Term], limit: int, any_word: bool) -> list[Hit]:
+        from backstory._index.ranking import best_passages
+
+        def find(sought: Sequence[Term], most: int) -> list[fulltext.Match]:
+            return fulltext.best_matches(self._connection, expression(sought), self.condition, most)
+
+        return [
+            Hit(self.entry(match.copy).row, match.ordinal, *fulltext.time_and_snippet(self._connection, match, marking))
+            for match, marking in best_passages(terms, find, limit, any_word=any_word).items()
+        ]
 
     @cached_property
     def condition(self) -> Condition:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from backstory._index.fulltext import UNSPACED
 from backstory._text import wellformed
@@ -18,12 +17,14 @@ class Term(Struct, frozen=True):
     words: tuple[str, ...]
     is_quoted: bool
     is_prefix: bool = False  # its last word may go on
+    forms: tuple[str, ...] = ()  # other forms of its only word, which match too
 
     def pattern(self) -> re.Pattern[str]:
         """Make a pattern that finds the term in plain text, much as the index would."""
         edges = ["" if _is_unspaced(word) else rf"[^\W_{UNSPACED}]" for word in (self.words[0], self.words[-1])]
         before, after = edges[0] and f"(?<!{edges[0]})", edges[1] and f"(?!{edges[1]})"
-        return re.compile(before + r"[\W_]{0,40}".join(map(re.escape, self.words)) + after, re.IGNORECASE)
+        spellings = "|".join([r"[\W_]{0,40}".join(map(re.escape, self.words)), *self.forms])
+        return re.compile(f"{before}(?:{spellings}){after}", re.IGNORECASE)
 
 
 def parse(query: str) -> list[Term]:
@@ -37,19 +38,13 @@ def parse(query: str) -> list[Term]:
     return terms[:_MOST_WORDS]
 
 
-def attempts(terms: list[Term]) -> list[tuple[Term, ...]]:
-    """Return the terms to seek in turn, until some are found: whole words, then words that only begin so."""
-    begun = (replace(term, is_prefix=_may_be_prefix(term)) for term in terms)
-    return list(dict.fromkeys([tuple(terms), tuple(begun)])) if terms else []
-
-
 def expression(terms: Iterable[Term]) -> str:
     """Return the FTS5 expression that requires all of these terms."""
-    return " ".join(f'"{" ".join(term.words)}"{"*" * term.is_prefix}' for term in terms)
+    return " AND ".join(f"({' OR '.join(_phrases(term))})" for term in terms)
 
 
-def _may_be_prefix(term: Term) -> bool:
-    return not term.is_quoted and len(term.words[-1]) >= 3 and bool(term.words[-1].strip("xX"))
+def _phrases(term: Term) -> list[str]:
+    return [f'"{" ".join(term.words)}"{"*" * term.is_prefix}', *(f'"{form}"' for form in term.forms)]
 
 
 def _words(text: str) -> list[str]:

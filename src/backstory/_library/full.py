@@ -83,9 +83,15 @@ class FullLibrary(Library):
         return self.sealer.assume_masked(self._index.choices(filter))
 
     def hits(
-        self, query: str, filter: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
+        self,
+        query: str,
+        filter: Filter = EVERYTHING,
+        *,
+        limit: int = DEFAULT_HITS,
+        deep: bool = False,
+        any_word: bool = False,
     ) -> Sealed[builtins.list[Hit]]:
-        return self.sealer.assume_masked(self._index.search(query, filter, limit=limit, deep=deep))
+        return self.sealer.assume_masked(self._index.search(query, filter, limit=limit, deep=deep, any_word=any_word))
 
     def exposures(self, filter: Filter) -> Sealed[builtins.list[Exposed]]:
         return self._exposures(filter)

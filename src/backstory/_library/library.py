@@ -103,13 +103,23 @@ class Library:
         return [row.session for row in self._index.listing(filter, limit=limit, offset=offset, priced=cost).rows]
 
     def search(
-        self, query: str, filter: Filter = EVERYTHING, *, limit: int = DEFAULT_HITS, deep: bool = False
+        self,
+        query: str,
+        filter: Filter = EVERYTHING,
+        *,
+        limit: int = DEFAULT_HITS,
+        deep: bool = False,
+        any_word: bool = False,
     ) -> builtins.list[SearchHit]:
-        """Find the prompts under which all of the query's words occur, the best first. `deep` adds tool output."""
+        """Find the prompts under which all of the query's words occur in some form, the best first.
+
+        `deep` adds tool output. With `any_word`, one of the words is enough, so the query can be a question.
+        """
         from backstory._library.results import search_hits
 
         check_count("limit", limit)
-        return search_hits(self._sealer.assume_masked(self._index.search(query, filter, limit=limit, deep=deep)))
+        hits = self._index.search(query, filter, limit=limit, deep=deep, any_word=any_word)
+        return search_hits(self._sealer.assume_masked(hits))
 
     def read(
         self, session: str | os.PathLike[str], *, after: int = 0, count: int | None = None, cost: bool = False

@@ -95,6 +95,7 @@ class Page(Struct):
 class Search(Struct):
     text: str
     query: Query  # whose `limit` counts hits
+    any_word: bool = False
 
 
 class Found(Struct, kw_only=True):

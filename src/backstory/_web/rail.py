@@ -22,6 +22,7 @@ class _Rail(Struct):
 
     q: str = ""
     deep: bool = False
+    any: bool = False
     agent: str = ""
     project: str = ""
     branch: str = ""
@@ -47,9 +48,14 @@ def _rail(viewer: Viewer, asked: _Rail) -> Response:
         if asked.q.strip():
             room = asked.pages * ROWS_PER_PAGE
             named = library.named(asked.q, filter, limit=room if asked.pages > 1 else _NAMED_AT_FIRST)
-            hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep)
+            hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep, any_word=asked.any)
+            has_some = not (hits.value or asked.any) and bool(
+                library.hits(asked.q, filter, limit=1, any_word=True).value
+            )
             running = viewer.running(row.session for row in named.value.rows)
-            return rail.hits(named, hits, options, running, asked.pages, deep=asked.deep)
+            return rail.hits(
+                named, hits, options, running, asked.pages, deep=asked.deep, any_word=asked.any, has_some=has_some
+            )
         pages = _window(asked, library.position(asked.seek, filter) if asked.seek else None)
         listing = library.listing(filter, limit=len(pages) * ROWS_PER_PAGE, offset=pages.start * ROWS_PER_PAGE)
         running = viewer.running(row.session for row in listing.value.rows)

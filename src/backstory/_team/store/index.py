@@ -14,7 +14,8 @@ from backstory._index.filters import Filter
 from backstory._index.index import Entry
 from backstory._index.local import LocalIndex
 from backstory._index.models import Choices, Hit, Listing
-from backstory._index.query import attempts, parse
+from backstory._index.query import Term, parse
+from backstory._index.ranking import best_passages
 from backstory._index.summaries import SUMMARIES, costs, sum_up
 from backstory._packs.protocol import Query
 from backstory._readers.agent import Warn
@@ -93,10 +94,12 @@ class TeamIndex:
                 users=sorted(connection.scalars(select(members.c.email).where(has_pushed.is_not(None)))),
             )
 
-    def search(self, query: str, filter: Filter, *, limit: int, deep: bool = False) -> list[Hit]:
+    def search(
+        self, query: str, filter: Filter, *, limit: int, deep: bool = False, any_word: bool = False
+    ) -> list[Hit]:
         with self._database.read() as connection:
             conditions = selection.of_filter(connection, filter)
-            hits = [hit for _, hit in self._hits(connection, query, conditions, limit)]
+            hits = [hit for _, hit in self._hits(connection, query, conditions, limit, any_word)]
             if not deep:
                 return hits
             chosen = selection.listed(connection, conditions, _MOST_SEARCHED_DEEPLY + 1)
@@ -131,24 +134,25 @@ class TeamIndex:
             )
         return found[: query.limit], total, found[-2].place if len(found) > query.limit else ""
 
-    def found(self, text: str, query: Query) -> list[tuple[Stored, Hit]]:
+    def found(self, text: str, query: Query, *, any_word: bool) -> list[tuple[Stored, Hit]]:
         """Search the sessions that a client asks for."""
         with self._database.read() as connection:
-            return list(self._hits(connection, text, selection.of_query(connection, query), query.limit))
+            return list(self._hits(connection, text, selection.of_query(connection, query), query.limit, any_word))
 
     def _hits(
-        self, connection: Connection, text: str, conditions: list[Condition], limit: int
+        self, connection: Connection, text: str, conditions: list[Condition], limit: int, any_word: bool
     ) -> Iterator[tuple[Stored, Hit]]:
-        for terms in attempts(parse(self.sealer.abbreviate_query(text))):
+        def find(terms: Sequence[Term], most: int) -> list[int]:
             sought = words.folded(terms)
-            if ids := sought and search.best_passages(connection, sought, conditions, limit):
-                break
-        else:
+            return search.best_matches(connection, sought, conditions, most) if sought else []
+
+        markings = best_passages(parse(self.sealer.abbreviate_query(text)), find, limit, any_word=any_word)
+        if not (ids := list(markings)):
             return
         by_id = {row.id: row for row in connection.execute(select(passages).where(passages.c.id.in_(ids)))}
         rows = [by_id[id] for id in ids]
         contents = [from_blob(row.data, tuple[list[str], str]) for row in rows]
-        snippets = words.snippets(terms, [texts for texts, _ in contents])
+        snippets = words.snippets(list(markings.values()), [texts for texts, _ in contents])
         owners = selection.listed(connection, [sessions.c.id.in_({row.session_id for row in rows})])
         listed = {stored.id: (stored, stored.row()) for stored in owners}
         for place, (row, (_, at)) in enumerate(zip(rows, contents, strict=True)):

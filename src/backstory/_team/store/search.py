@@ -43,7 +43,7 @@ def drop_deleted_words(connection: Connection) -> None:
         connection.exec_driver_sql(f"INSERT INTO {WORDS_TABLE} ({WORDS_TABLE}) VALUES ('optimize')")
 
 
-def best_passages(
+def best_matches(
     connection: Connection, terms: Sequence[Term], conditions: Sequence[ColumnElement[bool]], limit: int
 ) -> list[int]:
     """Return the ids of the passages that have all of these folded terms, in the sessions that meet the conditions."""
@@ -65,16 +65,25 @@ def _fts5_matches(terms: Sequence[Term]) -> Select[Any]:
 def _vector_matches(terms: Sequence[Term]) -> Select[Any]:
     """Narrow the search by the vectors, and decide it by the words: a long vector loses the order of its words."""
     sought = [f"'{word}'" for term in terms for word in term.words[:-1]]
-    sought += [f"'{term.words[-1]}'{':*' * term.is_prefix}" for term in terms]
+    sought += [_last_word(term) for term in terms]
     rarest = sorted(dict.fromkeys(sought), key=len, reverse=True)[:_MOST_INDEXED_WORDS]
     has_all = _vectors.c.vector.bool_op("@@")(cast(f"({' & '.join(rarest)}) | {_OVERFLOW}", TSQUERY))
-    phrases = [f" {' '.join(term.words)}{'' if term.is_prefix else ' '}" for term in terms]
+    places = (func.greatest(*(func.strpos(_vectors.c.words, phrase) for phrase in _phrases(term))) for term in terms)
     # To the planner, each test of its own would make matches look rarer, and it would then fetch them all.
-    has_phrases = func.least(*(func.strpos(_vectors.c.words, phrase) for phrase in phrases)).is_distinct_from(0)
+    has_phrases = func.least(*places).is_distinct_from(0)
     rank = func.ts_rank(_vectors.c.vector, cast(" | ".join(rarest), TSQUERY), 1)
     joined = _vectors.join(passages, passages.c.id == _vectors.c.passage_id)
     found = select(passages.c.id, (-rank).label("score")).select_from(joined)
     return found.where(has_all, has_phrases).order_by(_vectors.c.passage_id.desc())
+
+
+def _last_word(term: Term) -> str:
+    spellings = [f"'{term.words[-1]}'{':*' * term.is_prefix}", *(f"'{form}'" for form in term.forms)]
+    return f"({' | '.join(spellings)})"
+
+
+def _phrases(term: Term) -> list[str]:
+    return [f" {' '.join(term.words)}{'' if term.is_prefix else ' '}", *(f" {form} " for form in term.forms)]
 
 
 def _lexemes(texts: list[str]) -> Iterator[str]:

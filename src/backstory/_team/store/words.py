@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from backstory._index.fulltext import SNIPPET_WORDS, TOKENIZER, unspaced
 from backstory._index.models import MATCH_END, MATCH_START
-from backstory._index.query import Term, expression
+from backstory._index.query import Term
 
 _LONGEST_WORD = 100  # characters that are indexed. PostgreSQL refuses a word of 2 KB.
 
@@ -35,13 +35,16 @@ def folded(terms: Sequence[Term]) -> list[Term]:
     return [replace(term, words=tuple(words.split(" "))) for term, words in each if words]
 
 
-def snippets(terms: Sequence[Term], passages: Sequence[Sequence[str]]) -> dict[int, str]:
-    """Return a snippet of each passage that has the terms, by its place. A passage is its four columns."""
+def snippets(expressions: Sequence[str], passages: Sequence[Sequence[str]]) -> dict[int, str]:
+    """Return a snippet of each passage that matches its own expression, by its place. A passage is its four columns."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         columns = "title, prompt, replies, actions"
         scratch.execute(f"CREATE VIRTUAL TABLE passages USING fts5({columns}, tokenize = '{TOKENIZER}')")
         rows = ((place, *texts) for place, texts in enumerate(passages))
         scratch.executemany(f"INSERT INTO passages (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", rows)
-        query = "SELECT rowid, snippet(passages, -1, ?, ?, '…', ?) FROM passages WHERE passages MATCH ?"
-        found = scratch.execute(query, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression(terms)])
-        return {place: unspaced(snippet) for place, snippet in found}
+        query = "SELECT rowid, snippet(passages, -1, ?, ?, '…', ?) FROM passages WHERE passages MATCH ? AND rowid = ?"
+        return {
+            place: unspaced(snippet)
+            for row, expression in enumerate(expressions)
+            for place, snippet in scratch.execute(query, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, row])
+        }

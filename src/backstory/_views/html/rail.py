@@ -37,9 +37,20 @@ def sessions(
 
 
 def hits(
-    named: Sealed[Listing], found: Sealed[list[Hit]], options: Options, running: set[str], pages: int, *, deep: bool
+    named: Sealed[Listing],
+    found: Sealed[list[Hit]],
+    options: Options,
+    running: set[str],
+    pages: int,
+    *,
+    deep: bool,
+    any_word: bool,
+    has_some: bool,
 ) -> str:
-    """Draw the sessions that a search names, and as many hits as its pages have room for."""
+    """Draw the sessions that a search names, and as many hits as its pages have room for.
+
+    `has_some` says that no prompt has all of the words, but that some have a few.
+    """
     room = pages * ROWS_PER_PAGE
     return render(
         "rail_hits.html",
@@ -50,6 +61,8 @@ def hits(
         hits=[(hit, _pieces(hit.snippet)) for hit in found.value[:room]],
         has_more_hits=len(found.value) > room,
         deep=deep,
+        any_word=any_word,
+        has_some=has_some,
     )
 
 

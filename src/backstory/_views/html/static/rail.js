@@ -124,13 +124,14 @@ const actions = {
   newer: () => ask({ skip: Math.max(extent.skip - 1, 0), pages: extent.pages + 1 }),
   more: () => ask({ ...extent, pages: extent.pages + 1 }),
   deep: () => askAnew({ deep: "1" }),
+  any: () => askAnew({ any: "1" }),
   unfilter: () => askAnew(noFilters()),
 };
 
 /** Returns whether there was a search to end. */
 export function endSearch() {
   if (!box.value) return false;
-  askAnew({ q: "", deep: "" });
+  askAnew({ q: "", deep: "", any: "" });
   isSeeking = true;
   return true;
 }
@@ -150,7 +151,7 @@ export async function openNeighbour(step) {
 
 form.addEventListener("input", () => {
   clearTimeout(typing);
-  choose({ deep: "" });
+  choose({ deep: "", any: "" });
   typing = setTimeout(askAnew, TYPING_MILLISECONDS);
 });
 
