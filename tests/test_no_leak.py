@@ -3,7 +3,7 @@
 A new command, option or route fails the tests here until a line in one of the tables uses it, or `EXEMPT` says why
 none need. A line may name the values that its test passes to `printed` or `served`; one whose value is a list is run
 for each item. Whatever is written below `{out}` is searched. A feature that needs a scene of its own gets a table and
-a test of its own, and adds that table to `COMMANDS` or `REQUESTS`.
+a test of its own, and adds that table to `COMMANDS` or `REQUESTS`. The team server's routes are in team/test_leaks.py.
 """
 
 import json
@@ -19,7 +19,16 @@ from support.packs import compressed, records_in
 from support.repository import Repo, code
 from support.server import Server
 from support.story import TELLERS, Story
-from support.ways_out import ZSTD_MAGIC, commands_not_in, printed, routes_not_in, routes_of, served, written
+from support.ways_out import (
+    ZSTD_MAGIC,
+    commands_not_in,
+    in_every_string,
+    printed,
+    routes_not_in,
+    routes_of,
+    served,
+    written,
+)
 
 FILTERS = "--agent claude --here --project {planted} --branch {planted} --file {planted} --since 3d --until 1d"
 SESSION_COMMANDS = [
@@ -210,14 +219,6 @@ def test_no_way_out_is_left_out(monkeypatch):
     assert [pattern for pattern in EXEMPT if not any(fnmatchcase(way, pattern) for way in unswept)] == []
 
 
-def in_every_string(value, suffix, name="", spared=STRUCTURE):
-    if isinstance(value, dict):
-        return {key: in_every_string(inner, suffix, key, spared) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [in_every_string(inner, suffix, name, spared) for inner in value]
-    return value + suffix if isinstance(value, str) and name not in spared else value
-
-
 def tell_everywhere(home, planted):
     """The story's own fields in every format; then ids and all other strings, in a copy of each log of lines."""
     words = {name: f"{name} {planted}" for name in ("title", "branch", "model", "command", "output", "task")}
@@ -231,7 +232,9 @@ def tell_everywhere(home, planted):
     )
     paths = [tell(home, story) for tell in TELLERS.values()]
     for path in [path for path in paths if path.suffix == ".jsonl"]:
-        records = [in_every_string(json.loads(line), f" {planted}") for line in path.read_bytes().splitlines()]
+        records = [
+            in_every_string(json.loads(line), f" {planted}", STRUCTURE) for line in path.read_bytes().splitlines()
+        ]
         copy = path.with_name(f"{path.stem}-{TOKEN}.jsonl")
         copy.write_text("".join(f"{json.dumps(record)}\n" for record in [*records, {"type": planted}]) + planted)
         paths.append(copy)
@@ -345,7 +348,7 @@ def test_a_pack_made_by_hand(home, planted, values, tmp_path_factory):
     shutil.rmtree(home / ".claude")
     hostile = f"\n{planted} <script>alert(1)</script> [a](javascript:b) \x1b]0;title\x07 \x00\x9b\u202e"
     spared = {"format", "type", "kind", "verb", "status", "action", "at", "packed_at", "started_at", "ended_at"}
-    header, *records = (in_every_string(record, hostile, spared=spared) for record in records_in(pack.read_bytes()))
+    header, *records = (in_every_string(record, hostile, spared) for record in records_in(pack.read_bytes()))
     header["author"] = f"<script>alert(1)</script>\x1b[2J\x07 {TOKEN}"
     for call in (record for record in records if record.get("verb") == "edit"):
         call["files"].append(call["files"][0] | {"path": "~/shop/tax.py"})  # so that it still explains the lines

@@ -85,6 +85,15 @@ def filled(template, values, escape):
         yield text
 
 
+def in_every_string(value, suffix, spared, name=""):
+    """Return a JSON value with the suffix on each string, except under the keys that are spared."""
+    if isinstance(value, dict):
+        return {key: in_every_string(inner, suffix, spared, key) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [in_every_string(inner, suffix, spared, name) for inner in value]
+    return value + suffix if isinstance(value, str) and name not in spared else value
+
+
 def printed(lines, values, *, fails=False, cwd=None):
     """Run command lines, and return all that each printed. One that ends in `< TEXT` is given that as its input."""
 
@@ -108,14 +117,14 @@ def served(server, requests, values, *, fails=False):
             _, path, *body = request.split(" ", 2)
             with server.open(path, *map(json.loads, body)) as response:
                 assert response.status in (range(400, 500) if fails else [200]), request
-                answers[request] = response.headers.as_bytes() + _decompressed(response.read())
+                answers[request] = response.headers.as_bytes() + decompressed(response.read())
     return answers
 
 
 def written(folder):
     """Return the content of each file below a folder, decompressed."""
-    return {str(path): _decompressed(path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
+    return {str(path): decompressed(path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
 
 
-def _decompressed(data):
+def decompressed(data):
     return zstd.decompress(data) if data.startswith(ZSTD_MAGIC) else data

@@ -78,6 +78,12 @@ def test_our_own_secrets_are_masked_in_a_log(team):
         assert secret[-20:] not in Sealer().mask(f"try {secret} now")
 
 
+def test_a_local_viewers_old_token_does_not_outweigh_the_cookie(team):
+    browser = team.signed_in(AUTHOR)
+
+    assert browser.get("/fragments/rail", headers={"Authorization": "Bearer of-a-viewer"}).status_code == 200
+
+
 def test_signing_out_ends_this_browser_or_all(team):
     here, there, elsewhere = (team.signed_in(AUTHOR) for _ in range(3))
     token = team.member(AUTHOR)

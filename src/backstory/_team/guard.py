@@ -75,9 +75,8 @@ class Guard:
         return usual_access(request.method) if route else Access.READ, SMALL_BODY
 
     def _admit(self, request: Request, access: Access) -> Member:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and token.strip():
-            member = self._by_token(request, token.strip())
+        if token := self._token_of(request):
+            member = self._by_token(request, token)
             if access in (Access.OWN_ACCOUNT, Access.ADMIN):
                 raise Forbidden("a token cannot manage tokens or members; sign in with a browser")
         else:
@@ -90,6 +89,13 @@ class Guard:
             limits.FAILED_CHANGES.check(self._team.database, member.id)
             limits.CHANGES.count(self._team.database, member.id)
         return member
+
+    def _token_of(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        # A page also sends the token of any local viewer that once had this port.
+        is_leftover = cookie_name(self._team.url) in request.cookies and not credentials.looks_like("token", token)
+        return "" if is_leftover else token
 
     def _by_token(self, request: Request, token: str) -> Member:
         if member := credentials.identify(self._team.database, "token", token):

@@ -67,6 +67,10 @@ def new_cookie(connection: Connection, member: Member) -> str:
     return _issue(connection, member, "cookie", COOKIE_LIFE)
 
 
+def looks_like(kind: Kind, secret: str) -> bool:
+    return secret.startswith(_PREFIXES[kind])
+
+
 def identify(database: Database, kind: Kind, secret: str) -> Member | None:
     """Return the member whose secret this is, in the role that it grants."""
     with database.read() as connection:
