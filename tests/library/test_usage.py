@@ -85,8 +85,8 @@ def test_two_sessions_that_were_told_the_same_at_once_are_no_forks(home, library
 
 
 def test_every_grouping_sums_to_the_totals_of_the_list(home, library):
-    for teller in TELLERS.values():
-        teller(home, Story())
+    for name, teller in TELLERS.items():
+        teller(home, Story(prompts=(f"Ask {name}", f"Ask {name} again")))
     listing = library.listing(priced=True, summed=True).value
     sessions = [row.session for row in listing.rows]
     assert len(sessions) > 15

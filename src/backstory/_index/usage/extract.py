@@ -74,10 +74,10 @@ class SessionUsage(Struct, array_like=True):
 
 
 def usage_of(outline: Outline, sealer: LearningSealer) -> SessionUsage:
-    found, model = list(_calls(outline)), _first_model(totals.all_usage(outline))
+    found, answer = list(_calls(outline)), next(iter(totals.all_usage(outline)), ModelCall())
     for work in outline.works:
-        model = _first_model(work.usage) or model  # a prompt that none answered goes to the one that was in use
-        found += _prompt_and_edits(outline.run, work, model)
+        answer = next(iter(work.usage), answer)  # a prompt that nothing answered borrows the nearest answer
+        found += _prompt_and_edits(outline.run, work, answer)
     items, shaper = [item for _, item in found], sealer.shaper(outline)
     names = {model: sealer.seal(shaper.field(model)).value for model in {item.model for item in items}}
     for item in items:
@@ -140,13 +140,11 @@ def _call_item(call: ModelCall, at: float | None, ordinal: int, price: float | N
     )
 
 
-def _prompt_and_edits(run: Run, work: Work, model: str) -> Iterator[tuple[int, Item]]:
-    """Yield a prompt under `model`, and each of its edits under the model that was called last before it."""
-    prompt = work.prompt
+def _prompt_and_edits(run: Run, work: Work, answer: ModelCall) -> Iterator[tuple[int, Item]]:
+    """Yield a prompt under its answer's model, and each of its edits under the model that was called before it."""
+    prompt, model = work.prompt, answer.model
     # Two sessions can be given one text at one time, but only a fork has the same answer too.
-    answer = next((call.id for call in work.usage[:1]), "")
-    own = "" if answer or prompt.at else f"{run.id}:{work.ordinal}"
-    name = digest(f"prompt:{own}:{answer}:{_seconds(prompt.at)}:{prompt.text}")
+    name = digest(f"prompt:{run.source}:{answer.id or run.id}:{_seconds(prompt.at)}:{prompt.text}")
     if work.ordinal != UNATTRIBUTED:
         at = _seconds(prompt.at or next((call.started_at for call in work.usage), None) or run.started_at)
         yield name, Item(at, at, model, work.ordinal, prompts=1)
@@ -168,10 +166,6 @@ def _edits(turn: Turn) -> Iterator[tuple[str, datetime | None, list[FileEdit]]]:
     for id, at, touches in [*groups, ("", None, turn.touches)]:
         if edits := [touch for touch in touches if isinstance(touch, FileEdit) and (touch.added or touch.removed)]:
             yield id, at, edits
-
-
-def _first_model(calls: Iterable[ModelCall]) -> str:
-    return next((call.model for call in calls if call.model), "")
 
 
 def _by_hour(items: list[Item]) -> list[Item]:
