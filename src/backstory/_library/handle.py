@@ -1,15 +1,17 @@
 """One session, open for reading and following."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from backstory._graph.model import FileEdit, Message, Run, ToolCall
 from backstory._readers.driver import Log
 from backstory._readers.stored import Held, Packed
 from backstory._render import Sealer
 from backstory._sources.source import Copy
-from backstory._story.presenter import SessionPresenter
 from backstory._transcript.options import DEFAULT_LIMITS, Limits
-from backstory._transcript.prices import list_price
+
+if TYPE_CHECKING:
+    from backstory._story.presenter import SessionPresenter
 
 _RECORD_WEIGHT = 600  # bytes of memory
 
@@ -37,8 +39,12 @@ class SessionHandle:
 
     def presenter(
         self, limits: Limits = DEFAULT_LIMITS, *, cost: bool = False, for_page: bool = False
-    ) -> SessionPresenter:
+    ) -> "SessionPresenter":
         """Make a presenter. Those `for_page` share what they learn of secrets, as a page outlasts each of them."""
+        # A list or a search starts sooner without these.
+        from backstory._story.presenter import SessionPresenter
+        from backstory._transcript.prices import list_price
+
         price, sealer = list_price if cost else None, self._page_sealer if for_page else self._sealer
         return SessionPresenter(
             self._log.run, self.log_path, sealer, limits=limits, price=price, is_archived=self._is_archived

@@ -145,8 +145,11 @@ def files_under(folder: Path | str, warn: Warn | None = None) -> Iterator[Path]:
         pending += entries(entry.path, warn)[::-1]
 
 
-def ref_to_files(source: str, run_id: str, path: Path, *companions: Path) -> Ref:
-    found = statuses(path, *companions)
+def ref_to_files(
+    source: str, run_id: str, path: Path, *companions: Path, listed: os.DirEntry[str] | None = None
+) -> Ref:
+    """Make a ref that is dated by its files. `listed` is the log's entry in its folder, which is quicker to ask."""
+    found = statuses(listed or path, *companions)
     return Ref(source, run_id, path, max([0, *(status.st_mtime for status in found)]), stamp_of(found))
 
 

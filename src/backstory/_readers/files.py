@@ -111,12 +111,12 @@ def has_settled(modified: float) -> bool:
     return abs(time.time() - modified) > 2
 
 
-def statuses(*paths: Path) -> list[os.stat_result]:
+def statuses(*paths: Path | os.DirEntry[str]) -> list[os.stat_result]:
     """Return the status of each file that exists."""
     found = []
     for path in paths:
         try:  # noqa: SIM105 (`suppress` would take as long as the call)
-            found.append(path.stat())
+            found.append(os.stat(path))  # noqa: PTH116 (an entry's own status lacks the inode on Windows)
         except OSError:
             pass
     return found

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, Message, Run, ToolCall, Turn
@@ -40,9 +41,14 @@ def quoted_paths(call: ToolCall) -> list[str]:
     if call.touches:
         return [touch.path for touch in call.touches]
     if call.verb == "execute":
-        printed = _PRINTING.findall(call.subject, 0, _LONGEST_COMMAND)
-        return [word.strip("\"'") for words in printed for word in words.split() if "." in word or "/" in word]
+        return _printed_paths(call.subject[:_LONGEST_COMMAND])
     return [call.subject] if call.verb in ("read", "edit") else []
+
+
+@lru_cache(maxsize=256)  # masking asks about each call several times
+def _printed_paths(command: str) -> list[str]:
+    words = (word for printed in _PRINTING.findall(command) for word in printed.split())
+    return [word.strip("\"'") for word in words if "." in word or "/" in word]
 
 
 def file_texts(call: ToolCall, path: str) -> Iterator[str]:

@@ -39,14 +39,14 @@ def files_of(path: Path, id: str) -> Iterator[Path]:
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # The root's own files too, for a folder that the user names.
     for project in [root, *(Path(entry.path) for entry in entries(root, warn) if entry.is_dir())]:
-        names = {entry.name for entry in entries(project, warn)}
+        names = {entry.name: entry for entry in entries(project, warn)}
         beside = _subagents_beside(project) if any(map(_is_subagent_log, names)) else {}
-        for name in sorted(names):
+        for name in names:
             if is_current_log(name, names) and not name.startswith("agent-"):
                 path, stem = project / name, log_stem(name)
                 id = stem if _UUID.fullmatch(stem) else session_id(path)
                 below = _subagents_below(path, id) if id in names or stem in names else []
-                yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()))
+                yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()), listed=names[name])
 
 
 def session_id(path: Path) -> str:
