@@ -11,7 +11,7 @@ class PackLimits(Struct, frozen=True):
     pack: int = 8192 * MIB
     session: int = 1024 * MIB  # a session is held in memory whole
     record: int = 128 * MIB
-    lines: int = 5_000_000  # of one session, since tiny records take far more time and memory than their bytes
+    lines: int = 2_000_000  # of one session, since tiny records take far more time and memory than their bytes
     sessions: int = 100_000
 
 
