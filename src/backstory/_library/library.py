@@ -65,7 +65,8 @@ class Setup(Struct, frozen=True, kw_only=True):
 
     def log_folders(self) -> list[SessionSource]:
         """Return the sources that hold live logs."""
-        return [*agent_folders(self.machine, self.warn), *map(UserFolder, self.config.folders)]
+        named = (UserFolder(path) for path in self.config.folders if not is_pack(path))
+        return [*agent_folders(self.machine, self.warn), *named]
 
     def reading(self, paths: Iterable[str | os.PathLike[str]]) -> Setup:
         """Return a setup that also reads these packs, logs, and folders of either."""

@@ -46,7 +46,8 @@ class PackContents:
         reasons, runs, sealer = reviewer.reasons(), reviewer.whole_runs(), sealer.for_sessions()
         for run in runs.values():  # what is left out may give away a secret in what is not
             sealer.learn_session(run)
-        title = reviewer.overview_to_share(sealer).value.range
+        reviewer.teach(sealer)
+        title = reviewer.overview.value.range
         if not reasons:
             raise NotFound(f"no session explains {title}, so there is nothing to pack; see `backstory review`")
         label = Label(author, _named(reviewer.repository), title)

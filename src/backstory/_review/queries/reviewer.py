@@ -81,14 +81,18 @@ class Reviewer:
         return self._with_chains(self._sealer.for_sessions(), CHAIN_SIZE, places)
 
     def overview_to_share(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
-        """Teach a sealer the secrets of all the review's files, before and after, and seal the overview with it."""
+        """Seal the overview with a sealer that has been taught the review's files."""
+        self.teach(sealer)
+        return self._with_chains(sealer, size, slice(None))
+
+    def teach(self, sealer: LearningSealer) -> None:
+        """Teach a sealer the secrets of all the review's files, before and after."""
         for first in range(0, len(self._changes), _FILES_AT_ONCE):
             changes = self._changes[first : first + _FILES_AT_ONCE]
             blobs = self._blobs(changes)
             for change in changes:
                 for path, blob in ((change.old_path, change.old_blob), (change.path, change.new_blob)):
                     sealer.learn_file(path, text_of_blob(blobs.get(blob, b"")))
-        return self._with_chains(sealer, size, slice(None))
 
     def diffs(
         self, files: Iterable[int], start: int = 0, count: int | None = None, sealer: LearningSealer | None = None
