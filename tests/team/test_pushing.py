@@ -15,11 +15,12 @@ from backstory._packs.protocol import digest_of
 from backstory._render import Sealer
 from backstory._team.accounts import events, members
 from backstory._team.store import pushing
+from backstory._team.store.renewal import renew
 from backstory._team.store.source import Store
 from support import secrets
 from support.packs import compressed, records_in, sessions_in
 from support.pushes import SHOP, answer, everything_stored, made_session, pack_of, push
-from support.team import ADMIN, AUTHOR, REVIEWER, ROBOT, team_process
+from support.team import ADMIN, AUTHOR, REVIEWER, ROBOT, team_process, team_thread
 
 
 @pytest.fixture
@@ -149,6 +150,13 @@ def test_two_members_may_push_one_id(team, author):
     assert prompts_of(reviewer, "one") == ["The author's"]
 
 
+def test_sessions_whose_ids_are_masked_alike_are_not_merged(author):
+    first, second = (made_session(secrets.github_token()[:-1] + end, minute=n) for n, end in enumerate("AB"))
+    assert author.post("/api/packs", content=pack_of(first, second)).status_code == 400
+    push(author, first)
+    assert author.post("/api/packs", content=pack_of(second)).status_code == 409
+
+
 def test_only_the_owner_or_an_admin_removes(team, author):
     push(author, made_session("one"))
     for other in team.member(REVIEWER), team.member(ROBOT, "read-only"):
@@ -188,7 +196,7 @@ def test_a_session_comes_back_as_the_pack_that_went_in(author):
 def test_a_new_rule_reaches_what_was_stored_before_it(team, author):
     push(author, made_session("one", "Ask about bluefinch today"))
     store = Store(team.database, Sealer("/", Rules(patterns=["bluefinch"])))
-    pushing.renew(store, pytest.fail)
+    renew(store, pytest.fail)
 
     assert b"bluefinch" not in everything_stored(team.database)
     assert answer(author, "/api/search", q="today")[0]["snippet"] == "Ask about xxxxxxxxx today"
@@ -224,6 +232,25 @@ def test_pushes_to_two_processes_lose_and_double_nothing(database_url):
         assert len(answer(clients[1], "/api/search", q="step")) == 12
         page = answer(clients[1], "/api/v1/sessions", {})
         assert page["total"] == len(page["sessions"]) == 13
+
+
+def test_a_push_under_which_postgresql_stops_can_be_run_again(postgres, monkeypatch):
+    def stop_at_the_second(connection, by, action, subject, record=events.record):
+        if subject == "session two":
+            postgres.stop()
+        record(connection, by, action, subject)
+
+    sessions = made_session("one"), made_session("two")
+    with postgres.database() as url, team_thread(url) as team:
+        author = team.member(AUTHOR)
+        with monkeypatch.context() as patch:
+            patch.setattr(events, "record", stop_at_the_second)
+            status = author.post("/api/packs", content=pack_of(*sessions)).status_code
+            reading = author.get("/fragments/rail").status_code
+        postgres.start()
+
+        assert (status, reading) == (503, 503)
+        assert push(author, *sessions) == {"added": 2}
 
 
 # The server kills itself once the first of a pack's sessions has been written.

@@ -85,7 +85,7 @@ def serve(database: Database, settings: Settings, setup: Setup, announce: Callab
 
     from backstory._team.app import application
     from backstory._team.routing import Team
-    from backstory._team.store.pushing import renew
+    from backstory._team.store.renewal import renew
     from backstory._web import server
 
     with server.listen(settings.port, host=settings.host) as listener:

@@ -1,7 +1,6 @@
 """The viewer of a team's pushes. It keeps no session in memory, so any process can answer any request."""
 
 import math
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +28,7 @@ class TeamViewer(Viewer):
         self.index = TeamIndex(store, setup.warn)
         machine = Machine(Path(store.sealer.home))
         super().__init__(FullLibrary(Setup(machine=machine, config=setup.config, warn=setup.warn, index=self.index)))
-        self._store, self._polling = store, threading.Lock()
+        self._store = store
         self._revision, self._polled_at = 0, -math.inf
 
     @contextmanager
@@ -62,10 +61,10 @@ class TeamViewer(Viewer):
 
     def _poll(self) -> int:
         """Return the store's revision. However many pages are open, the database is asked once a second."""
-        with self._polling:
-            if time.monotonic() - self._polled_at >= _POLL_SECONDS:
-                self._revision, self._polled_at = self._store.revision(), time.monotonic()
-            return self._revision
+        if (now := time.monotonic()) - self._polled_at >= _POLL_SECONDS:
+            self._polled_at = now  # first, so that no other page waits for a database that is slow to answer
+            self._revision = self._store.revision()
+        return self._revision
 
     def _version_of(self, id: str) -> str:
         with suppress(NotFound, Conflict), self._store.database.read() as connection:

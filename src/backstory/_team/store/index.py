@@ -31,6 +31,7 @@ from backstory._team.tables import members
 
 T = TypeVar("T")
 
+_MOST_HITS = 10_000  # whose ids fit one statement
 _MOST_SEARCHED_DEEPLY = 200  # sessions, each of which is read whole
 _LATEST_WITH_BRANCHES = 1000  # sessions whose branches are offered
 
@@ -146,6 +147,7 @@ class TeamIndex:
             sought = words.folded(terms)
             return search.best_matches(connection, sought, conditions, most) if sought else []
 
+        limit = min(limit, _MOST_HITS)
         markings = best_passages(parse(self.sealer.abbreviate_query(text)), find, limit, any_word=any_word)
         if not (ids := list(markings)):
             return

@@ -1,7 +1,7 @@
 """Turns a masked session into the rows that store and index it. This is the slow part of a push, and needs no lock."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import sha256
 
 from msgspec import Struct
@@ -41,14 +41,16 @@ class Prepared(Struct, kw_only=True):
 
     columns: dict[str, object]  # of its row in `sessions`
     version: str
-    facts: bytes
     turns: dict[int, bytes]  # by ordinal
     repositories: list[Repository]
     filter_keys: set[int]
     passages: list[PreparedPassage]  # one for each prompt
 
 
-def prepare(key: SessionKey, session: PackedSession, repositories: list[Repository], sealer: Sealer) -> Prepared:
+def prepare(
+    key: SessionKey, session: PackedSession, repositories: list[Repository], sealer: Sealer, pushed_at: datetime
+) -> Prepared:
+    """Return a session's rows. `pushed_at` gives its place in the list if its log has no times."""
     facts, turns = to_blob(session.facts), {ordinal: to_blob(each) for ordinal, each in by_prompt(session).items()}
     version = sha256(to_blob((key, repositories)) + facts)
     for ordinal in sorted(turns):
@@ -59,23 +61,32 @@ def prepare(key: SessionKey, session: PackedSession, repositories: list[Reposito
     opened = OpenedSession(ref, Snapshot(lambda: run, lambda: ref.version), Outline(run), sealer.for_sessions(run))
     overview = _overview(opened)
     summary = overview.session
-    active = summary.ended_at or datetime.now(UTC)
+    active = summary.ended_at or pushed_at
     columns: dict[str, object] = {
         "project": to_name(_project(repositories, summary.working_dir)),
         "branch": to_name(summary.git_branch),
         "started": to_time(summary.started_at or active),
         "active": to_time(active),
         "overview": to_blob(overview),
+        "version": ref.version,
+        "facts": facts,
     }
     return Prepared(
         columns=columns,
         version=ref.version,
-        facts=facts,
         turns=turns,
         repositories=repositories,
         filter_keys=set(_filter_keys(opened.outline)),
         passages=_passages(opened),
     )
+
+
+def masked_repository(repository: Repository | None, sealer: Sealer) -> Repository | None:
+    """Return a repository as it is stored, or None if nothing names it."""
+    if repository is None or repository == Repository():
+        return None
+    masked = sealer.seal(repository).value
+    return Repository(to_name(masked.remote), to_name(masked.root_commit))
 
 
 def edited_key(file_key: int) -> int:
