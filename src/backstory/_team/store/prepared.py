@@ -63,6 +63,8 @@ def prepare(
     summary = overview.session
     active = summary.ended_at or pushed_at
     columns: dict[str, object] = {
+        "agent": key.agent,
+        "run_id": key.run_id,
         "project": to_name(_project(repositories, summary.working_dir)),
         "branch": to_name(summary.git_branch),
         "started": to_time(summary.started_at or active),

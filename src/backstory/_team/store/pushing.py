@@ -1,10 +1,10 @@
 """Takes in a pack: masks it again, merges it with its owner's earlier pushes, and stores all of it or nothing."""
 
-from collections import Counter
 from datetime import UTC, datetime
 from hashlib import sha256
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from backstory._errors import BackstoryError
@@ -13,18 +13,18 @@ from backstory._packs.format import PackedSession, Repository
 from backstory._packs.limits import PackLimits
 from backstory._packs.masking import seal_again
 from backstory._packs.merge import merge
-from backstory._packs.protocol import MOST_UNPACKED, Offer, Pushed, digest_of
+from backstory._packs.protocol import MOST_LISTED, MOST_UNPACKED, Offer, Pushed, digest_of
 from backstory._packs.reader import OversizedPack, PackReader
 from backstory._sources.source import SessionKey
 from backstory._team.accounts import events
 from backstory._team.accounts.members import Member
 from backstory._team.errors import Conflict, TooLarge
-from backstory._team.store import search, selection
+from backstory._team.store import search
 from backstory._team.store.prepared import Prepared, masked_repository, prepare
 from backstory._team.store.reading import load_session
 from backstory._team.store.source import Store, lock_store, note_change, repositories_of
 from backstory._team.store.tables import LONGEST_NAME, receipts, sessions, to_name
-from backstory._team.store.writing import add_session, replace_session
+from backstory._team.store.writing import add_sessions, replace_receipts, replace_sessions
 
 _MASK = "xxxx"
 _LIMITS = PackLimits(pack=MOST_UNPACKED)
@@ -46,25 +46,21 @@ def push(store: Store, member: Member, pack: bytes) -> Pushed:
         changes, masked = _plan(store, connection, member, pack)
     with store.database.write() as connection:
         lock_store(connection)
-        if not all(_still_holds(connection, change) for change in changes):
+        if not _still_hold(connection, member, changes):
             changes, masked = _plan(store, connection, member, pack)
-        outcomes = Counter(_apply(store, connection, member, change) for change in changes)
-        if outcomes["added"] or outcomes["changed"]:
-            note_change(connection, added=outcomes["added"])
+        pushed = _apply(store, connection, member, changes)
         if replaces_text := any(change.replaces_text for change in changes):
             search.drop_deleted_words(connection)
     if replaces_text:
         store.database.drop_deleted()
-    return Pushed(**outcomes, masked=masked)
+    return replace(pushed, masked=masked)
 
 
 def needed(store: Store, member: Member, offer: Offer) -> list[int]:
     """Return the places of the offered sessions that a push might add something to."""
-    ids = {to_name(each.id) for each in offer.sessions}
-    own = select(sessions.c.agent, sessions.c.run_id, receipts.c.digest).select_from(sessions.join(receipts))
     with store.database.read() as connection:
-        rows = connection.execute(own.where(sessions.c.member_id == member.id, sessions.c.run_id.in_(ids)))
-        known = {tuple(row) for row in rows}
+        held = _as_they_are(connection, member, [each.id for each in offer.sessions])
+    known = {(key.agent, key.run_id, receipt) for key, change in held.items() for receipt in change.receipts}
     repository = masked_repository(offer.repository, store.sealer)
     offered = ((each.agent, each.id, _receipt(each.digest, repository)) for each in offer.sessions)
     return [place for place, each in enumerate(offered) if each not in known]
@@ -77,13 +73,16 @@ def _plan(store: Store, connection: Connection, member: Member, pack: bytes) -> 
     try:
         reader = PackReader(pack, "what was pushed", _LIMITS)
         repository = masked_repository(reader.header.repository, store.sealer)
+        held = _as_they_are(connection, member, [each.id for each in reader.header.sessions])
         for session in reader.sessions():
             sealed = seal_again(session, store.sealer)
             masked += sealed.masked
             key = _key_of(sealed.value, member)
+            if key.run_id != session.facts.id:
+                held |= _as_they_are(connection, member, [key.run_id])
             if key in changes:
                 raise BackstoryError("two sessions of this pack have the same id once it is masked")
-            change = changes[key] = _unchanged(connection, key)
+            change = changes[key] = held.get(key) or _Change(key=key)
             # The client will offer the digest of what it sent, but none is kept of anything that had to be masked.
             was_clean = sealed.value == session or sealed.value == to_records(to_run(session))
             receipt = _receipt(digest_of(session if was_clean else sealed.value), repository)
@@ -102,17 +101,24 @@ def _key_of(session: PackedSession, member: Member) -> SessionKey:
     return SessionKey(facts.agent, facts.id, member.email)
 
 
-def _unchanged(connection: Connection, key: SessionKey) -> _Change:
-    row = connection.execute(select(sessions.c.id, sessions.c.version).where(selection.of_key(key))).first()
-    if row is None:
-        return _Change(key=key)
-    known = connection.scalars(select(receipts.c.digest).where(receipts.c.session_id == row.id))
-    return _Change(key=key, id=row.id, was=row.version, receipts=set(known))
+def _as_they_are(connection: Connection, member: Member, run_ids: list[str]) -> dict[SessionKey, _Change]:
+    """Return a change that does nothing for each of the member's sessions with one of these ids."""
+    found: dict[SessionKey, _Change] = {}
+    columns = select(*sessions.c["id", "agent", "run_id", "version"], receipts.c.digest)
+    own = columns.select_from(sessions.join(receipts)).where(sessions.c.member_id == member.id)
+    for start in range(0, len(run_ids), MOST_LISTED):
+        names = list(map(to_name, run_ids[start : start + MOST_LISTED]))
+        for row in connection.execute(own.where(sessions.c.run_id.in_(names))):
+            key = SessionKey(row.agent, row.run_id, member.email)
+            found.setdefault(key, _Change(key=key, id=row.id, was=row.version)).receipts.add(row.digest)
+    return found
 
 
-def _still_holds(connection: Connection, change: _Change) -> bool:
-    now = _unchanged(connection, change.key)
-    return (now.id, now.was) == (change.id, change.was)
+def _still_hold(connection: Connection, member: Member, changes: list[_Change]) -> bool:
+    now = _as_they_are(connection, member, [change.key.run_id for change in changes])
+    planned_on = {change.key: (change.id, change.was) for change in changes}
+    current = {key: (now[key].id, now[key].was) if key in now else (None, None) for key in planned_on}
+    return current == planned_on
 
 
 def _take_in(
@@ -133,18 +139,19 @@ def _take_in(
     change.prepared = None if prepared.version == change.was else prepared
 
 
-def _apply(store: Store, connection: Connection, member: Member, change: _Change) -> str:
-    """Write a change, and return the name of the count that it adds to."""
-    id, key = change.id, change.key
-    if change.prepared:
-        if id is None:
-            id = add_session(connection, member.id, key, change.prepared, store.edition)
-        else:
-            replace_session(connection, id, change.prepared, store.edition)
-        events.record(connection, member.id, "pushed", f"session {key.run_id}")
-    connection.execute(receipts.delete().where(receipts.c.session_id == id))
-    connection.execute(receipts.insert(), [{"session_id": id, "digest": digest} for digest in change.receipts])
-    return "added" if change.id is None else "changed" if change.prepared else "unchanged"
+def _apply(store: Store, connection: Connection, member: Member, changes: list[_Change]) -> Pushed:
+    new = [change for change in changes if change.id is None]
+    replaced = {change.id: change.prepared for change in changes if change.id is not None and change.prepared}
+    ids = add_sessions(connection, member.id, [change.prepared for change in new if change.prepared], store.edition)
+    replace_sessions(connection, replaced, store.edition)
+    known = {change.id: change.receipts for change in changes if change.id is not None}
+    replace_receipts(connection, known | {id: change.receipts for id, change in zip(ids, new, strict=True)})
+    for change in changes:
+        if change.prepared:
+            events.record(connection, member.id, "pushed", f"session {change.key.run_id}")
+    if new or replaced:
+        note_change(connection, added=len(new))
+    return Pushed(added=len(new), changed=len(replaced), unchanged=len(known) - len(replaced))
 
 
 def _receipt(digest: str, repository: Repository | None) -> str:

@@ -12,7 +12,7 @@ from backstory._team.store.prepared import masked_repository, prepare
 from backstory._team.store.reading import load_session
 from backstory._team.store.source import Store, lock_store, note_change, repositories_of
 from backstory._team.store.tables import sessions
-from backstory._team.store.writing import replace_session
+from backstory._team.store.writing import replace_sessions
 
 _RETRY_SECONDS = 10
 
@@ -54,6 +54,6 @@ def _renew_session(store: Store, id: int) -> None:
     with store.database.write() as connection:
         lock_store(connection)
         if selection.listed(connection, [*is_stale, sessions.c.version == stored.version]):
-            replace_session(connection, id, prepared, store.edition)
+            replace_sessions(connection, {id: prepared}, store.edition)
             if prepared.version != stored.version:
                 note_change(connection)

@@ -1,38 +1,68 @@
-"""Writes the rows of a prepared session, in a transaction that has locked the store."""
+"""Writes the rows of prepared sessions, in a transaction that has locked the store.
 
-from sqlalchemy import Connection, Table, select
+Other writers wait meanwhile, so each table takes the rows of all the sessions in one statement.
+"""
 
-from backstory._sources.source import SessionKey
+from collections.abc import Iterable
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Table, bindparam
+
 from backstory._team.store import search
 from backstory._team.store.prepared import Prepared
-from backstory._team.store.tables import extracts, filter_keys, passages, repositories, sessions, turns
+from backstory._team.store.tables import extracts, filter_keys, passages, receipts, repositories, sessions, turns
+
+Row = dict[str, object]
 
 
-def add_session(connection: Connection, member_id: int, key: SessionKey, prepared: Prepared, edition: str) -> int:
-    """Add a session, and return the id of its row."""
-    values = {"member_id": member_id, "agent": key.agent, "run_id": key.run_id, "edition": edition, **prepared.columns}
-    id: int = connection.execute(sessions.insert().returning(sessions.c.id), values).scalar_one()
-    _add_parts(connection, id, prepared)
-    return id
+def add_sessions(connection: Connection, member_id: int, new: list[Prepared], edition: str) -> list[int]:
+    """Add sessions, and return the ids of their rows."""
+    ids = _insert_numbered(
+        connection, sessions, [{"member_id": member_id, "edition": edition, **p.columns} for p in new]
+    )
+    _add_parts(connection, dict(zip(ids, new, strict=True)))
+    return ids
 
 
-def replace_session(connection: Connection, id: int, prepared: Prepared, edition: str) -> None:
-    connection.execute(sessions.update().where(sessions.c.id == id), {"edition": edition, **prepared.columns})
+def replace_sessions(connection: Connection, by_id: dict[int, Prepared], edition: str) -> None:
+    for id, prepared in by_id.items():
+        connection.execute(sessions.update().where(sessions.c.id == id), {"edition": edition, **prepared.columns})
     for table in turns, repositories, filter_keys, passages, extracts:
-        connection.execute(table.delete().where(table.c.session_id == id))
-    _add_parts(connection, id, prepared)
+        _delete(connection, table, by_id)
+    _add_parts(connection, by_id)
 
 
-def _add_parts(connection: Connection, id: int, prepared: Prepared) -> None:
-    rows_by_table: dict[Table, list[dict[str, object]]] = {
-        turns: [{"ordinal": ordinal, "data": data} for ordinal, data in prepared.turns.items()],
-        repositories: [{"remote": r.remote, "root_commit": r.root_commit} for r in prepared.repositories],
-        filter_keys: [{"key": key} for key in prepared.filter_keys],
-        passages: [{"ordinal": n, "data": passage.data} for n, passage in enumerate(prepared.passages, 1)],
-    }
-    for table, rows in rows_by_table.items():
-        if rows:
-            connection.execute(table.insert().values(session_id=id), rows)
-    if prepared.passages:
-        ids = connection.scalars(select(passages.c.id).where(passages.c.session_id == id).order_by(passages.c.ordinal))
-        search.add_words(connection, {id: passage.words for id, passage in zip(ids, prepared.passages, strict=True)})
+def replace_receipts(connection: Connection, by_id: dict[int, set[str]]) -> None:
+    _delete(connection, receipts, by_id)
+    _insert(connection, receipts, [{"session_id": id, "digest": digest} for id in by_id for digest in by_id[id]])
+
+
+def _add_parts(connection: Connection, by_id: dict[int, Prepared]) -> None:
+    rows: dict[Table, list[Row]] = {turns: [], repositories: [], filter_keys: [], passages: []}
+    for id, prepared in by_id.items():
+        own = {"session_id": id}
+        rows[turns] += [{**own, "ordinal": ordinal, "data": data} for ordinal, data in prepared.turns.items()]
+        rows[repositories] += [{**own, **asdict(repository)} for repository in prepared.repositories]
+        rows[filter_keys] += [{**own, "key": key} for key in prepared.filter_keys]
+        rows[passages] += [{**own, "ordinal": n, "data": each.data} for n, each in enumerate(prepared.passages, 1)]
+    passage_ids = _insert_numbered(connection, passages, rows.pop(passages))
+    words = (passage.words for prepared in by_id.values() for passage in prepared.passages)
+    if passage_ids:
+        search.add_words(connection, dict(zip(passage_ids, words, strict=True)))
+    for table, table_rows in rows.items():
+        _insert(connection, table, table_rows)
+
+
+def _insert(connection: Connection, table: Table, rows: list[Row]) -> None:
+    if rows:
+        connection.execute(table.insert(), rows)
+
+
+def _insert_numbered(connection: Connection, table: Table, rows: list[Row]) -> list[int]:
+    insert = table.insert().returning(table.c.id, sort_by_parameter_order=True)
+    return list(connection.scalars(insert, rows)) if rows else []
+
+
+def _delete(connection: Connection, table: Table, ids: Iterable[int]) -> None:
+    if rows := [{"owner": id} for id in ids]:
+        connection.execute(table.delete().where(table.c.session_id == bindparam("owner")), rows)
