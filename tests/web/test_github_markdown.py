@@ -16,7 +16,7 @@ from support.repository import Repo, code
 
 TAGS = set("main p br hr h2 h3 h4 em strong del code pre a ul ol li blockquote table thead tbody tr th td".split())
 PIECES = [*"`*_~[]()<>!|\\#-:^ \n", "```", "\n\n", "- [ ] ", "\n|-|-|\n", "[^1]", "\n[^1]: a", "](/b.py:1)", "](b`c|d)"]
-PIECES += ["<img src=x>", "![a](http://b)", "a", "[a]", "&#64;"]
+PIECES += ["<img src=x>", "![a](http://b)", "a", "[a]", "&#64;", "http://b.c/pull/1"]
 UNTRUSTED = "<img src=x> ![a](http://b/c.png) | `d` [^1] </details>\n\n[^1]: note\n\n- [ ] task\n\n```"
 
 
@@ -79,6 +79,17 @@ def test_a_logs_text_stays_text_in_a_session_and_in_a_review(home, tmp_path):
         assert {element.tag for element in root.iter()} <= TAGS | {"details", "summary", "sub"}
         assert "<img src=x>" in "".join(root.itertext()) and "a|b.py" in texts(root, ".//code")
         assert "Exported by backstory" in texts(root, "p")[-1]
+
+
+def test_quoted_text_notifies_no_one():
+    issue = "https://github.com/acme/shop/issues/12"
+    source = f"Ask @dev about #12, acme/shop#12, GH-12, !12, {issue}, <{issue}> and [this]({issue}#top)"
+    for write in (markdown_escape.prose, markdown_escape.typed, lambda text: f"<p>{markdown_escape.html(text)}</p>"):
+        root = rendered(write(source))
+        assert root.find(".//a") is None and texts(root, ".//code")[0] == issue
+        for span in root.iterfind(".//code"):
+            span.text = ""
+        assert not re.search(r"@\w|[#!/-]12", "".join(root.itertext()))
 
 
 @settings(max_examples=300)

@@ -12,8 +12,13 @@ from backstory._errors import BackstoryError
 from backstory._terms import Format
 
 
-def _checked(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".html", ".htm", ".md"):
+def _checked(context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    """A command's `--format` is eager, and frees the file's name."""
+    if (
+        path
+        and context.get_parameter_source("format") != click.core.ParameterSource.COMMANDLINE
+        and path.suffix.lower() not in (".html", ".htm", ".md")
+    ):
         raise click.BadParameter(f"{path} must end in .html or .md, which chooses the format")
     return path
 

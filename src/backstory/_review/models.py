@@ -117,6 +117,16 @@ class Review(Struct, kw_only=True):
     files: list[ReviewedFile]
     unexplained: list[Unexplained]
     notes: list[str]  # what limits the answer
+    head: str = ""  # the commit whose line numbers these are; empty for uncommitted work
+    remote: str = ""  # its host and path
+
+    @property
+    def added(self) -> int:
+        return sum(file.added for file in self.files)
+
+    @property
+    def explained(self) -> int:
+        return sum(file.explained for file in self.files)
 
 
 class DiffLine(Struct, gc=False):

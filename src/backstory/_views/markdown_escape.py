@@ -1,6 +1,7 @@
 """Writing text from a log into Markdown, where it must stay text: no HTML, no image, nobody notified."""
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
@@ -13,8 +14,12 @@ _GAP = "&#8203;"  # a space of no width
 # An underscore within a word means nothing, and neither does a list's or a heading's mark within a line.
 _ACTIVE = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#:]|(?<=\s)#(?=#*$)|!$|(?<=\d)[.)](?=\s|$)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-# GitHub notifies a `@name`, and links to or even closes `#12` and `GH-12`.
-_REFERENCE = re.compile(r"(@|#(?=\d)|\bGH-(?=\d))", re.IGNORECASE)
+# GitHub notifies a `@name`, and links to or even closes `#12` and `GH-12`. GitLab also knows `!12`.
+_REFERENCE = re.compile(r"(@|[#!](?=\d)|\bGH-(?=\d))", re.IGNORECASE)
+# The address of an issue would leave a note in that issue, unless it is code.
+_ISSUE = re.compile(
+    r"((?:https?://|www\.)[\w./:-]{1,300}?/(?:issues|pull|discussions|merge_requests)/\d+)", re.I | re.A
+)
 # GitHub draws or applies a block in these languages, where it shows any other.
 _ACTED_ON = {"mermaid", "geojson", "topojson", "stl", "math", "suggestion"}
 _WRAPPERS = {"em": "*", "strong": "**", "s": "~~"}
@@ -23,6 +28,12 @@ _WRAPPERS = {"em": "*", "strong": "**", "s": "~~"}
 def text(content: str) -> str:
     """Escape plain text, on one line."""
     return _escaped(one_line(content))
+
+
+def html(content: str) -> str:
+    """Escape plain text for a line of HTML, in which Markdown means nothing."""
+    pieces = enumerate(_ISSUE.split(one_line(content)))
+    return "".join(f"<code>{piece}</code>" if n % 2 else _inert(piece.translate(_ENTITIES)) for n, piece in pieces)
 
 
 def typed(content: str) -> str:
@@ -64,7 +75,22 @@ def _indented(line: str) -> str:
 
 
 def _escaped(content: str) -> str:
-    return _REFERENCE.sub(rf"\1{_GAP}", _ACTIVE.sub(r"\\\g<0>", content.translate(_ENTITIES)))
+    pieces = enumerate(_ISSUE.split(content))
+    return _touching(
+        code(piece) if n % 2 else _inert(_ACTIVE.sub(r"\\\g<0>", piece.translate(_ENTITIES))) for n, piece in pieces
+    )
+
+
+def _inert(content: str) -> str:
+    return _REFERENCE.sub(rf"\1{_GAP}", content)
+
+
+def _touching(pieces: Iterable[str]) -> str:
+    """Join inline pieces. Two runs of backticks that touched would be read as one, and end both spans elsewhere."""
+    joined = [""]
+    for piece in filter(None, pieces):
+        joined.append(_GAP + piece if joined[-1].endswith("`") and piece.startswith("`") else piece)
+    return "".join(joined)
 
 
 def _ticks(content: str, at_least: int) -> str:
@@ -113,11 +139,7 @@ def _inline(node: SyntaxTreeNode, line_break: str = "\\\n") -> str:
             return code(node.content)
         case "softbreak" | "hardbreak":
             return line_break
-    pieces = [""]
-    for piece in filter(None, (_inline(child, line_break) for child in node.children)):
-        # Two runs of backticks that touched would be read as one, and end both spans elsewhere.
-        pieces.append(_GAP + piece if pieces[-1].endswith("`") and piece.startswith("`") else piece)
-    inner = "".join(pieces)
+    inner = _touching(_inline(child, line_break) for child in node.children)
     if node.type == "link":
         return _link(inner, str(node.attrs["href"]))
     wrapper = _WRAPPERS.get(node.type, "")
@@ -125,8 +147,8 @@ def _inline(node: SyntaxTreeNode, line_break: str = "\\\n") -> str:
 
 
 def _link(label: str, address: str) -> str:
-    """Write a link to the web as a link. Any other, such as a local path, follows its label as code."""
-    if is_followable(address):
+    """Write a link to the web as a link. That to an issue or a local path follows its label as code."""
+    if is_followable(address) and not _ISSUE.match(address):
         return f"[{label}](<{address}>)"
     path = unquote(address)
     if not path or label in (text(path), code(path)):

@@ -1,87 +1,135 @@
-"""A review in short, for a pull request's description.
+"""A review as a comment on a pull request: a headline for each prompt, which unfolds to its chain and its lines.
 
 By default it quotes only the prompts that contributed and their chains, and so no session's title.
 """
 
-from collections.abc import Container, Iterator
-from itertools import accumulate
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from backstory._reasons.models import Quotation
 from backstory._review.models import Cause, Review, ReviewedCommit, ReviewExport, Share
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import markdown_escape, review_wording, wording
+from backstory._views.forges import forge_of
 from backstory._views.markdown import session_blocks
 
+# GitHub takes 65,536 characters. The rest is for the closing lines, and for whatever a job adds.
+_ROOM = 64_000
 _LONGEST_PROMPT = 600  # characters
-_ALL_CHAINS = 30_000  # characters; a pull request's description holds 65,536
+_LONGEST_NAME = 60  # characters of a file's name beside a headline
 _MOST_FILES, _MOST_COMMITS = 8, 20
 _SHORT_ID = 13  # some ids open with eight digits of time
+_FOLD = "<details><summary>{}</summary>\n\n{}\n\n</details>"
+
+
+class _Room:
+    """The room admits blocks while they fit, and counts by their kind those that do not."""
+
+    def __init__(self, characters: float) -> None:
+        self._left = characters
+        self.refused: Counter[str] = Counter()
+
+    def admit(self, block: str, kind: str) -> str:
+        """Return the block, or nothing if it does not fit."""
+        size = len(block.encode("utf-16-le", "replace")) // 2 + 2  # as a browser counts, with the blank line after it
+        if block and size > self._left:
+            self.refused[kind] += 1
+            return ""
+        self._left -= size if block else 0
+        return block
+
+    def cuts(self) -> str:
+        left_out = ", ".join(plural(count, kind) for kind, count in self.refused.items())
+        return left_out and f"**Left out for length:** {left_out}. `backstory review --full` exports them."
 
 
 def review_markdown(sealed: Sealed[ReviewExport]) -> str:
-    review = sealed.value.review
-    agents = {
-        linked.row.session.run_id: ", ".join(filter(None, (linked.row.agent, linked.row.provenance)))
-        for linked in review.sessions
-    }
+    """Write the comment. Room goes first to notes and headlines, and last to the details of the smallest prompts."""
+    export, review = sealed.value, sealed.value.review
+    room = _Room(math.inf if export.is_full or export.has_all_prompts else _ROOM)
+    notes = [room.admit(_note(note), "note") for note in review.notes]
+    by_size = sorted(range(len(review.prompts)), key=lambda place: -_added(review.prompts[place].shares))
+    shown = [place for place in by_size if room.admit(_prompt(review, place), "prompt")]
+    unexplained = room.admit(_unexplained(review), "list of unexplained lines")
+    commits = room.admit(_commits(review), "list of commits")
+    prompts = {}
+    for place in shown:
+        prompt = review.prompts[place]
+        chain = room.admit(_chain(prompt), "chain")
+        files = room.admit(_files(review, prompt.shares), "file list")
+        prompts[place] = _prompt(review, place, chain, files)
     blocks = ["## The prompts behind this change", review_wording.verdict(review)]
-    quoted = range(len(review.prompts)) if sealed.value.is_full else _with_room(review.prompts)
-    for place, prompt in enumerate(review.prompts):
-        blocks += _prompt(review, place + 1, prompt, agents[prompt.session], place in quoted)
-    if review.unexplained:
-        blocks.append("### Unexplained")
-    for gap in review.unexplained:
-        blocks += [f"{review_wording.reason(gap.reason)}:", _files(review, gap.shares)]
-    blocks += _commits(review.commits)
-    if sealed.value.is_whole:
-        blocks += (block for session in sealed.value.sessions.values() for block in session_blocks(session))
-    elif sealed.value.has_all_prompts:
-        blocks += _other_prompts(sealed.value)
-    blocks += [f"**Note:** {markdown_escape.text(review_wording.without_advice(note))}" for note in review.notes]
-    blocks += ["___", f"*{review_wording.holdings(sealed.value)} {wording.export_note(sealed.masked)}*"]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    blocks += [*(prompts[place] for place in sorted(prompts)), room.cuts(), unexplained, commits]
+    if export.is_whole:
+        blocks += (block for session in export.sessions.values() for block in session_blocks(session))
+    elif export.has_all_prompts:
+        blocks += _other_prompts(export)
+    blocks += [*notes, "___", f"*{review_wording.holdings(export)} {wording.export_note(sealed.masked)}*"]
+    return _joined(blocks) + "\n"
 
 
-def _with_room(prompts: list[Cause]) -> Container[int]:
-    """Return the places of the prompts whose chains there is room for. Those that wrote the most come first."""
-    places = sorted(range(len(prompts)), key=lambda place: -sum(share.added for share in prompts[place].shares))
-    sizes = accumulate(sum(len(said.text) for said in prompts[place].chain.quotations) for place in places)
-    return {place for place, size in zip(places, sizes, strict=True) if size <= _ALL_CHAINS}
-
-
-def _prompt(review: Review, number: int, prompt: Cause, agent: str, has_chain: bool) -> Iterator[str]:
+def _prompt(review: Review, place: int, *details: str) -> str:
+    prompt = review.prompts[place]
+    row = next(linked.row for linked in review.sessions if linked.row.session.run_id == prompt.session)
     source = (
-        markdown_escape.text(agent),
+        markdown_escape.text(", ".join(filter(None, (row.agent, row.provenance)))),
         markdown_escape.code(prompt.session[:_SHORT_ID]),
         review_wording.place_in_session(prompt),
     )
-    yield f"**{number}.** {' · '.join(source)}"
+    headline = markdown_escape.html(review_wording.headline(prompt))
+    summary = f"<strong>{place + 1}.</strong> {headline} <sub>{_extent(review, prompt.shares)}</sub>"
+    return _FOLD.format(summary, _joined([*details, f"<sub>{' · '.join(source)}</sub>"]))
+
+
+def _extent(review: Review, shares: list[Share]) -> str:
+    """Sum up some shares in HTML, such as "+12 −3 in cart.py"."""
+    name = review.files[shares[0].file].path.rpartition("/")[2]
+    is_named = len(shares) == 1 and len(name) <= _LONGEST_NAME
+    added, removed = _added(shares), sum(share.removed for share in shares)
+    counts = f"+{added:,} " * bool(added) + f"−{removed:,} " * bool(removed)
+    return f"{counts}in {markdown_escape.html(name) if is_named else plural(len(shares), 'file')}"
+
+
+def _chain(prompt: Cause) -> str:
     quotations = prompt.chain.quotations
-    if has_chain and [said.kind for said in quotations] == ["prompt"]:
-        yield markdown_escape.quoted(markdown_escape.prose(quotations[0].text))
-    else:
-        yield markdown_escape.quoted(markdown_escape.text(review_wording.headline(prompt)))
-        if has_chain and quotations:
-            yield from ("<details><summary>Why</summary>", *map(_link, quotations), "</details>")
-        elif quotations:
-            yield "*Its reasons are left out, for length.*"
-    yield _files(review, prompt.shares)
+    if [said.kind for said in quotations] == ["prompt"]:
+        return markdown_escape.quoted(markdown_escape.prose(quotations[0].text))
+    return _joined(map(_link, quotations))
 
 
 def _link(said: Quotation) -> str:
     return markdown_escape.quoted(f"**{said.kind.capitalize()}**\n\n{markdown_escape.prose(said.text)}")
 
 
-def _commits(commits: list[ReviewedCommit]) -> Iterator[str]:
-    if commits:
-        yield "### Commits"
-    if len(commits) > _MOST_COMMITS:
-        yield f"*… {plural(len(commits) - _MOST_COMMITS, 'earlier commit')} left out.*"
-    for commit in commits[-_MOST_COMMITS:]:
-        yield f"{markdown_escape.code(commit.oid[: review_wording.SHORT_OID])} {markdown_escape.text(commit.subject)}"
-        if body := "".join(review_wording.body(commit)):
-            yield from _quotation(body, len(body))
+def _unexplained(review: Review) -> str:
+    folds = [
+        _FOLD.format(
+            f"{markdown_escape.html(review_wording.reason(gap.reason))} <sub>{_extent(review, gap.shares)}</sub>",
+            _files(review, gap.shares),
+        )
+        for gap in review.unexplained
+    ]
+    return _joined(["### Unexplained", *folds]) if folds else ""
+
+
+def _commits(review: Review) -> str:
+    commits = review.commits
+    if not commits:
+        return ""
+    earlier = len(commits) - _MOST_COMMITS
+    blocks = [f"*… {plural(earlier, 'earlier commit')} left out.*"] if earlier > 0 else []
+    blocks += (block for commit in commits[-_MOST_COMMITS:] for block in _commit(review, commit))
+    return _joined(["### Commits", _FOLD.format(plural(len(commits), "commit"), _joined(blocks))])
+
+
+def _commit(review: Review, commit: ReviewedCommit) -> Iterator[str]:
+    forge = forge_of(review.remote)
+    name = markdown_escape.code(commit.oid[: review_wording.SHORT_OID])
+    yield f"{_linked(name, forge.commit(commit.oid) if forge else '')} {markdown_escape.text(commit.subject)}"
+    if body := "".join(review_wording.body(commit)):
+        yield from _quotation(body, len(body))
 
 
 def _other_prompts(export: ReviewExport) -> Iterator[str]:
@@ -109,17 +157,32 @@ def _files(review: Review, shares: list[Share]) -> str:
 
 def _file(review: Review, share: Share) -> str:
     file = review.files[share.file]
-    added = f"+{share.added:,} ({review_wording.ranges(share)})" if share.ranges else ""
-    removed = f"−{share.removed:,}" if share.removed else ""
-    return " ".join(
-        filter(
-            None,
-            (
-                markdown_escape.code(file.path),
-                added,
-                removed,
-                review_wording.move(share),
-                markdown_escape.text(review_wording.file_note(file)),
-            ),
-        )
+    forge = forge_of(review.remote) if review.head and file.kind == "text" else None
+
+    def link(label: str, start: int, end: int) -> str:
+        return _linked(label, forge.lines(review.head, file.path, start, end) if forge else "")
+
+    parts = (
+        markdown_escape.code(file.path),
+        f"+{share.added:,} ({review_wording.ranges(share, link)})" if share.ranges else "",
+        f"−{share.removed:,}" if share.removed else "",
+        review_wording.move(share),
+        markdown_escape.text(review_wording.file_note(file)),
     )
+    return " ".join(filter(None, parts))
+
+
+def _note(note: str) -> str:
+    return f"**Note:** {markdown_escape.text(review_wording.without_advice(note))}"
+
+
+def _linked(label: str, address: str) -> str:
+    return f"[{label}]({address})" if address else label
+
+
+def _added(shares: list[Share]) -> int:
+    return sum(share.added for share in shares)
+
+
+def _joined(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks))

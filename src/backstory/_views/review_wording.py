@@ -1,6 +1,7 @@
 """How a review is put into words, the same in every view."""
 
 import re
+from collections.abc import Callable
 
 from backstory._reasons.models import EditExcerpt
 from backstory._review.models import (
@@ -38,7 +39,7 @@ def extent(review: Review) -> list[str]:
 
 
 def verdict(review: Review) -> str:
-    added, explained = sum(file.added for file in review.files), sum(file.explained for file in review.files)
+    added, explained = review.added, review.explained
     sessions = len({prompt.session for prompt in review.prompts})
     source = f"{plural(len(review.prompts), 'prompt')} in {plural(sessions, 'session')}"
     if not added:
@@ -73,8 +74,9 @@ def holdings(export: ReviewExport) -> str:
     )
 
 
-def ranges(share: Share) -> str:
-    return _listed(share.ranges)
+def ranges(share: Share, link: Callable[[str, int, int], str] | None = None) -> str:
+    """List a share's lines. `link` is given each label, with its first and last line."""
+    return _listed(share.ranges, link)
 
 
 def move(share: Share) -> str:
@@ -83,8 +85,10 @@ def move(share: Share) -> str:
     return f"moved {'line' if is_one else 'lines'} {_listed(share.moved)}" if share.moved else ""
 
 
-def _listed(lines: list[tuple[int, int]]) -> str:
+def _listed(lines: list[tuple[int, int]], link: Callable[[str, int, int], str] | None = None) -> str:
     said = [f"{start}–{end}" if end > start else str(start) for start, end in lines[:_MOST_RANGES]]
+    if link:
+        said = [link(label, *ends) for label, ends in zip(said, lines, strict=False)]
     more = len(lines) - len(said)
     return ", ".join(said) + (f" and {more:,} more" if more else "")
 

@@ -197,6 +197,8 @@ class Reviewer:
             files=files,
             unexplained=unexplained,
             notes=[*chosen.notes, *(evidence.notes(list(shown)) if shown else ())],
+            head=chosen.commits[-1].oid if chosen.commits else "",
+            remote=repository.address,
         )
 
     def _shares(self, files: list[ReviewedFile]) -> tuple[list[Cause], list[Unexplained]]:
