@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support.command import backstory, output_of
 from support.repository import Repo, code
 from support.reviews import OPEN, line
-from support.secrets import github_token
+from support.secrets import github_token, private_key
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these repositories have links and modes")
 
@@ -59,12 +59,12 @@ def test_odd_changes_are_told_and_counted_as_by_git(serve, page, repo, is_commit
     page.goto(serve(*OPEN, *["--uncommitted"] * (not is_committed), cwd=repo.path).address)
 
     expect(page.locator(".review > .overview .origin")).to_contain_text(f"{len(counts)} files+{added} −{removed}")
-    told = {
+    told = {  # each "?" is the sign of lines that no prompt explains
         "run.sh": ("mode changed from 100644 to 100755", "Its content is the same"),
-        "dos.txt": ("line ends changed to CRLF", "threeoneCRLFtwoCRLF"),
-        "unix.txt": ("line ends changed to LF", "oneCRLFone"),
-        "cut.txt": ("final newline removed", "threethreeno newline at end of file"),
-        "ended.txt": ("final newline added", "oneno newline at end of fileone"),
+        "dos.txt": ("line ends changed to CRLF", "onetwothree?oneCRLFtwoCRLF"),
+        "unix.txt": ("line ends changed to LF", "oneCRLF?one"),
+        "cut.txt": ("final newline removed", "three?threeno newline at end of file"),
+        "ended.txt": ("final newline added", "oneno newline at end of file?one"),
         "link": ("changed from a file to a symbolic link", "onetwothree"),
         "logo.png": ("binary", "The binary files differ"),
         "new.py": ("renamed from old.py", "Its content is the same"),
@@ -73,8 +73,7 @@ def test_odd_changes_are_told_and_counted_as_by_git(serve, page, repo, is_commit
     for name, (note, body) in told.items():
         file(page, name).scroll_into_view_if_needed()
         expect(file(page, name).locator("summary .aside")).to_have_text(note)
-        expect(file(page, name).locator("> :last-child > *, > p")).not_to_have_count(0)
-        assert body in "".join(file(page, name).locator("[data-line], > p").all_text_contents())
+        expect(file(page, name).locator("> :last-child")).to_contain_text(body)
 
 
 def test_a_checkouts_own_line_ends_and_modes_are_no_change(repo):
@@ -87,6 +86,19 @@ def test_a_checkouts_own_line_ends_and_modes_are_no_change(repo):
     files = repo.review(uncommitted=True).overview.files
 
     assert [(file.path, file.added, file.removed) for file in files] == [("cart.py", 1, 0)]
+
+
+def test_a_file_that_becomes_a_submodule_is_still_masked_whole(repo):
+    start_from(repo, {"vendor": f"{private_key()}\n"})
+    repo.git("update-index", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    repo.git("commit", "-m", "Vendor")
+
+    with repo.reviewer() as reviewer:
+        *gone, come = (row.text for hunk in reviewer.diffs([0]).value[0].hunks for row in hunk)
+
+    assert come == f"Subproject commit {'1' * 40}"
+    assert len(gone) == len(private_key().splitlines())
+    assert set(gone).isdisjoint(private_key().splitlines()[1:-1])
 
 
 def test_masked_values_that_differ_are_said_to(serve, page, repo):

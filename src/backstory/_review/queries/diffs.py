@@ -62,20 +62,23 @@ class TracedFile(Struct):
         self, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes], sealer: LearningSealer
     ) -> list[list[DiffLine]]:
         """Mask some rows in the light of the whole file, and point out what changed where no eye can see it."""
-        change, lines = self.change, [line for _, line in shown]
-        before = shown_lines(change.old_path, blobs.get(change.old_blob, b""), sealer)
-        after = shown_lines(change.path, blobs.get(change.new_blob, b""), sealer)
-        if not change.is_submodule:  # whose rows are git's own words
-            disguised = set(_disguised(change, before, after))
-            changed = (line for line in lines if not (line.old and line.new))
-            has_both_ends = len({text.endswith("\r") for sign, _, _, text in rows(change.diff) if sign in "+-"}) > 1
-            for line in changed:
+        change = self.change
+        before = shown_lines(change.old_path, blobs.get(change.old_blob) or _own_words(change, "-"), sealer)
+        after = shown_lines(change.path, blobs.get(change.new_blob) or _own_words(change, "+"), sealer)
+        disguised = set(_disguised(change, before, after))
+        has_both_ends = len({text.endswith("\r") for sign, _, _, text in rows(change.diff) if sign in "+-"}) > 1
+        for _, line in shown:
+            side, number = after if line.new else before, abs(line.number)
+            if not (line.old and line.new):
                 line.is_crlf, line.is_disguised = has_both_ends and line.text.endswith("\r"), line.new in disguised
-                side, number = (after, line.new) if line.new else (before, line.old)
                 line.lacks_newline = number == len(side)  # a final newline would be followed by an empty line
-            for line in lines:
-                line.text, line.truncated = after[line.new - 1] if line.new else before[(line.old or 0) - 1]
+            line.text, line.truncated = side[number - 1]
         return [[line for _, line in hunk] for _, hunk in groupby(shown, itemgetter(0))]
+
+
+def _own_words(change: Change, side: str) -> bytes:
+    """Return the line that git shows in place of a submodule's content, if that side of the change has one."""
+    return "".join(f"{text}\n" for sign, _, _, text in rows(change.diff) if sign == side).encode()
 
 
 def _step(placed: PlacedEdit | None) -> int | None:
