@@ -122,15 +122,15 @@ def test_what_would_lead_nowhere_is_not_linked():
 
 def test_a_long_comment_keeps_its_headlines_and_counts_its_cuts(repo):
     log = repo.session()
-    for number in range(40):
+    for number in range(60):
         log.prompt(f"Add part {number}. " + "Mind @a <b> & @c. " * 200)
-        repo.write(log, f"part{number}.py", code(f"part{number}", 9 if number == 39 else 3))
+        repo.write(log, f"part{number}.py", code(f"part{number}", 9 if number == 59 else 3))
     repo.commit("Add the parts", by=log)
 
     comment, full = comment_on(repo), comment_on(repo, full=True)
 
     assert 55_000 < len(comment) < 65_300 < len(full)
-    assert re.findall(r"</strong> Add part (\d+)", comment) == list(map(str, range(40)))
+    assert re.findall(r"</strong> Add part (\d+)", comment) == list(map(str, range(60)))
     quoted = re.findall(r"(?m)^> Add part (\d+)", comment)
-    assert "39" in quoted and re.search(rf"Left out for length:\*\* .*\b{40 - len(quoted)} chains", comment)
+    assert "59" in quoted and re.search(rf"Left out for length:\*\* .*\b{60 - len(quoted)} chains", comment)
     assert "Left out" not in full
