@@ -55,14 +55,14 @@ def tree_of(scratch: ScratchRepo, base: str) -> str:
     return base if base == scratch.empty_tree else commits_named(scratch, [base])[base].tree
 
 
-def add_changes(scratch: ScratchRepo, commits: list[Commit]) -> None:
+def add_changes(scratch: ScratchRepo, commits: list[Commit], pathspecs: Iterable[str] = ()) -> None:
     known = {commit.oid: commit for commit in commits}
     known |= commits_named(scratch, {parent for commit in commits for parent in commit.parents} - known.keys())
     pairs = {
         commit: [(known[parent].tree, commit.tree) for parent in commit.parents] or [(scratch.empty_tree, commit.tree)]
         for commit in commits
     }
-    changes = changes_between(scratch, (pair for each in pairs.values() for pair in each))
+    changes = changes_between(scratch, (pair for each in pairs.values() for pair in each), pathspecs=pathspecs)
     for commit in commits:
         commit.against = [changes[pair] for pair in pairs[commit]]
         if commit.oid == UNCOMMITTED:  # a checkout may differ in line endings and modes without being changed
@@ -92,6 +92,12 @@ def index_as_commit(scratch: ScratchRepo, parents: list[str]) -> Commit:
     """Return the files that the scratch repository's index holds, as if they were committed now."""
     tree, now = scratch.write("write-tree", "--missing-ok"), time.time()
     return Commit(UNCOMMITTED, tree, parents, now, now, "", "", "")
+
+
+def unchanged_since(scratch: ScratchRepo, oid: str) -> Commit:
+    """Return work in progress that has changed nothing since a commit."""
+    parent, now = commits_named(scratch, [oid])[oid], time.time()
+    return Commit(UNCOMMITTED, parent.tree, [oid], now, now, "", "", "", [[]], parent.committed)
 
 
 def _checkout_settings(repository: Repository) -> list[str]:

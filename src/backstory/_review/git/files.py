@@ -1,10 +1,11 @@
 """Read one version of a file: as it is on the disk, as it was at a commit, or as an editor holds it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from backstory._errors import BackstoryError, NotFound
-from backstory._review.git.commits import Commit, index_as_commit, work_in_progress
+from backstory._review.git.commits import Commit, index_as_commit, unchanged_since, work_in_progress
 from backstory._review.git.repository import LARGEST_TEXT, Repository, ScratchRepo, is_binary
 
 
@@ -30,9 +31,14 @@ def read_version(
     if rev is None:
         if contents is None:
             _check_on_disk(file)
+            if committed := _as_in_head(repository, scratch, file, path):
+                return committed
         commit, _ = work_in_progress(repository, scratch, only=path)
     else:
         parent = repository.require_commit(rev, "give a branch, a tag or a commit's id")
+        if contents is None:
+            commit = unchanged_since(scratch, parent)
+            return commit, _text_at(scratch, commit, path, file, rev)
         scratch.read("read-tree", parent)
         commit = index_as_commit(scratch, [parent])
     if contents is not None:
@@ -42,6 +48,18 @@ def read_version(
         scratch.write("update-index", "--add", "--replace", "--cacheinfo", "100644", blob, path)
         commit = index_as_commit(scratch, commit.parents)
     return commit, _text_at(scratch, commit, path, file, rev)
+
+
+def _as_in_head(repository: Repository, scratch: ScratchRepo, file: Path, path: str) -> tuple[Commit, bytes] | None:
+    """Return a text file that is just as HEAD has it, which spares looking at the rest of the work tree."""
+    if not repository.has_files or not file.is_file() or file.is_symlink() or not path.isprintable():
+        return None
+    if head := repository.commit("HEAD"):
+        with suppress(OSError):
+            content = file.read_bytes()
+            if not is_binary(content) and content in scratch.blobs([f"{head}:{path}"]).values():
+                return unchanged_since(scratch, head), content
+    return None
 
 
 def _is_folder(file: Path) -> bool:

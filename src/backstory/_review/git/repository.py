@@ -92,8 +92,8 @@ class Repository:
 
     def remote_urls(self, clone: Path | None = None) -> list[str]:
         """List the remotes' addresses, of this repository or of another `clone`, of which only the config is read."""
-        file = ["--file", str(clone / ".git" / "config")] if clone else []
-        return list(self.settings(_REMOTE_URL, *file).values())
+        urls = self.settings(_REMOTE_URL, "--file", str(clone / ".git" / "config")) if clone else self.remotes
+        return list(urls.values())
 
     @cached_property
     def remotes(self) -> dict[str, str]:
@@ -144,8 +144,16 @@ class Repository:
 
     @cached_property
     def work_trees(self) -> list[Path]:
-        lines = self.ask("worktree", "list", "--porcelain").split("\n")
-        return [*(Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")), self.folder]
+        return [*(Path(folder) for folder, _ in self.checkouts), self.folder]
+
+    @cached_property
+    def checkouts(self) -> list[tuple[str, str]]:
+        """List each work tree's folder and branch, the main one first."""
+        entries = f"\n{self.ask('worktree', 'list', '--porcelain')}".split("\nworktree ")[1:]
+        return [
+            (entry.partition("\n")[0], entry.partition("\nbranch refs/heads/")[2].partition("\n")[0])
+            for entry in entries
+        ]
 
 
 class ScratchRepo:

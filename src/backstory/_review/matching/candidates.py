@@ -53,6 +53,10 @@ class PlacedEdit(Struct, eq=False, dict=True):
         lines = zip(unpacked(self.edit.lines), self.edit.weights, strict=True)
         return {line: weight for line, weight in lines if weight}
 
+    @cached_property
+    def removed(self) -> set[int]:
+        return set(unpacked(self.edit.removed))
+
     @property
     def file(self) -> File:
         return self.candidate.fingerprints.files[self.edit.file]

@@ -150,9 +150,11 @@ class EditIndex:
         is_explained = taken.issuperset(place for place, _ in file.new.changed())
         for placed in () if is_explained else self.edits_to(*file.paths, ANYWHERE):
             edit = placed.edit
+            if not edit.swaps or placed.spent:
+                continue
             is_recent = edit.at is None or edit.at > window.authored - DAY
             is_placed = placed.path != ANYWHERE or placed.repo_match is RepoMatch.SAME
-            if edit.swaps and not placed.spent and is_recent and is_placed and window.holds(placed):
+            if is_recent and is_placed and window.holds(placed):
                 swaps = file.swapped.keys() & unpacked(edit.swaps)
                 if places := {place for swap in swaps for place in file.swapped[swap]} - taken:
                     yield EditMatch(placed, file, swaps, places, swaps=True)
@@ -169,9 +171,12 @@ class EditIndex:
 
     def removers(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that mostly took lines away, leaving out the lines that others `replaced`."""
-        for placed in self.edits_to(*file.paths) if file.removed else ():
-            due = set(unpacked(placed.edit.removed)) - placed.spent
-            if (lines := (due & file.removed.keys()) - replaced) and window.holds(placed):
+        gone = file.removed.keys() - replaced
+        for placed in self.edits_to(*file.paths) if gone else ():
+            if placed.removed.isdisjoint(gone):
+                continue
+            due = placed.removed - placed.spent
+            if (lines := due & gone) and window.holds(placed):
                 places = {place for line in lines for place in file.removed[line][0]}
                 weight = sum(file.old.weights[place] for place in places)
                 yield EditMatch(placed, file, lines, places, weight, weight * len(due) // len(lines), removes=True)

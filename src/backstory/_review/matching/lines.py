@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -13,8 +14,8 @@ GAP = 0  # the fingerprint between two hunks
 # Weights, in characters that count: about a short line, two or three lines, and a dozen.
 SLIGHT, FAIR, AMPLE = 20, 60, 300
 
-# What formatters add, drop and exchange.
-_LAYOUT = str.maketrans("", "", " \t\r\f\v\xa0\ufeff'\"`,;()\\")
+# What formatters add, drop and exchange. Listing the other ASCII characters too makes `translate` nine times as fast.
+_LAYOUT = {code: code for code in range(128)} | str.maketrans("", "", " \t\r\f\v\xa0\ufeff'\"`,;()\\")
 _PUNCTUATION = "{}[]<>/*#:=.-_+|&!?~@$%^"
 _COMMONPLACE = frozenset(
     "else end pass return break continue try finally fi done do then esac default endif div span begin".split()
@@ -34,6 +35,14 @@ class Statement(Struct, gc=False):
     fingerprint: int
     first: int  # line numbers
     last: int
+
+
+class _Line(Struct, gc=False):
+    text: str  # stripped
+    kept: str  # normalised
+    fingerprint: int  # `GAP` if it is trivial
+    brackets: int  # how many more it opens than it closes, like the next
+    braces: int
 
 
 class Side(Struct):
@@ -83,13 +92,13 @@ def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
 def side_of(diff: str, wanted: str) -> Side:
     """Return the new side of a diff if `wanted` is `+`, and the old side if it is `-`."""
     side = Side()
-    hunk: list[tuple[int, str, str, bool]] = []
+    hunk: list[tuple[int, str, bool]] = []
     for sign, old, new, text in rows(f"{diff}\n@@"):
         if sign == "@":
             _add_hunk(side, hunk)
             hunk = []
         elif sign == wanted or sign == " ":
-            hunk.append((new if wanted == "+" else old, text.strip(), normalised(text), sign == wanted))
+            hunk.append((new if wanted == "+" else old, text, sign == wanted))
     return side
 
 
@@ -139,28 +148,38 @@ def _says_nothing(kept: str) -> bool:
     return len(core) < 2 or core in _COMMONPLACE
 
 
-def _add_hunk(side: Side, lines: list[tuple[int, str, str, bool]]) -> None:
-    if not lines:
+def _add_hunk(side: Side, hunk: list[tuple[int, str, bool]]) -> None:
+    if not hunk:
         return
-    for number, text, kept, changed in lines:
-        if not _says_nothing(kept):
-            side.add(digest(kept), number, text, min(len(kept), _HEAVIEST) if changed else 0)
+    numbers, texts, changes = zip(*hunk, strict=True)
+    lines = list(map(_parsed, texts))
+    for number, line, changed in zip(numbers, lines, changes, strict=True):
+        if line.fingerprint != GAP:
+            side.add(line.fingerprint, number, line.text, min(len(line.kept), _HEAVIEST) if changed else 0)
         elif changed:
-            side.trivia.add(kept)
-    side.add(GAP, lines[-1][0] + 1, "", 0)
-    for first, last in _wrapped([text for _, text, _, _ in lines]):
-        numbers, _, kept_parts, changes = zip(*lines[first : last + 1], strict=True)
-        if any(changes) and not _says_nothing(joined := "".join(kept_parts)):
-            side.statements.append(Statement(digest(joined), numbers[0], numbers[-1]))
+            side.trivia.add(line.kept)
+    side.add(GAP, numbers[-1] + 1, "", 0)
+    for first, last in _wrapped(lines):
+        if any(changes[first : last + 1]):
+            joined = "".join([line.kept for line in lines[first : last + 1]])
+            if not _says_nothing(joined):
+                side.statements.append(Statement(digest(joined), numbers[first], numbers[last]))
 
 
-def _wrapped(lines: list[str]) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=2**15)  # a line comes on both sides of a diff, and in one commit after another
+def _parsed(line: str) -> _Line:
+    text, kept = line.strip(), normalised(line)
+    brackets = text.count("(") + text.count("[") - text.count(")") - text.count("]")
+    fingerprint = GAP if _says_nothing(kept) else digest(kept)
+    return _Line(text, kept, fingerprint, brackets, text.count("{") - text.count("}"))
+
+
+def _wrapped(lines: list[_Line]) -> Iterator[tuple[int, int]]:
     """Yield the first and last line of each statement that spans several, going by brackets and operators."""
-    opened = [line.count("(") + line.count("[") - line.count(")") - line.count("]") for line in lines]
-    braced = [line.count("{") - line.count("}") for line in lines]
+    opened, braced = [line.brackets for line in lines], [line.braces for line in lines]
     runs_on = [
-        line.endswith(_UNFINISHED) or following.startswith(_CONTINUING)
-        for line, following in zip(lines, [*lines[1:], ""], strict=False)
+        text.endswith(_UNFINISHED) or following.startswith(_CONTINUING)
+        for text, following in pairwise([*(line.text for line in lines), ""])
     ]
     for first in range(len(lines)):
         if opened[first] > 0 or braced[first] > 0 or runs_on[first]:

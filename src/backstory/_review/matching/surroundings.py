@@ -14,6 +14,7 @@ from backstory._review.matching.fingerprints import branch_fingerprint, path_fin
 from backstory._review.matching.lines import fingerprints_of
 
 _MOST_OTHERS = 300  # commits outside the review that are read
+_MOST_PATHSPECS = 50  # that are sure to fit on a command line
 
 
 class Surroundings:
@@ -77,17 +78,24 @@ class Surroundings:
                     paths |= {file.change.path, file.change.old_path}
         with suppress(GitError):  # a partial clone may lack another branch's files, which the review can do without
             others = self._touching(paths, spans) if spans else []
-            add_changes(self._scratch, others)
-            for other in others:
-                other.against = [[each for each in other.changes if each.path in paths or each.old_path in paths]]
+            self._add_changes(others, paths)
             return list(map(CommitFingerprints, others))
         return []
 
+    def _add_changes(self, commits: list[Commit], paths: set[str]) -> None:
+        """Read what the commits did to these paths. Only a commit that may have renamed one is compared whole."""
+        whole = commits
+        if len(paths) <= _MOST_PATHSPECS:
+            add_changes(self._scratch, commits, _literal(paths))
+            whole = [commit for commit in commits if any(c.is_new or c.leaves_its_path for c in commit.changes)]
+        add_changes(self._scratch, whole)
+        for commit in commits:
+            commit.against = [[each for each in commit.changes if each.path in paths or each.old_path in paths]]
+
     def _touching(self, paths: set[str], spans: list[tuple[float, float]]) -> list[Commit]:
         tips = {*self._refs.values(), *(parent for commit in self._commits for parent in commit.parents)}
-        literal = (f":(literal){path}" for path in sorted(paths) if "\n" not in path)
         options = ("--no-merges", "--full-history", f"--max-age={max(int(min(spans)[0]), 0)}")
-        listed = list_commits(self._scratch, [*sorted(tips), "--", *literal], *options)
+        listed = list_commits(self._scratch, [*sorted(tips), "--", *_literal(paths)], *options)
         # A rebase leaves older copies of a commit behind, which have its date and subject.
         seen, others = {(commit.authored, commit.subject) for commit in self._commits}, []
         for commit in listed:
@@ -118,9 +126,8 @@ class Surroundings:
     @cached_property
     def _work_trees(self) -> dict[int, int]:
         """Map each added work tree to its branch, for logs that name none. The main one changes branches too often."""
-        branches = {}
-        for entry in self._repository.ask("worktree", "list", "--porcelain").split("\n\n")[1:]:
-            folder = entry.partition("\n")[0].removeprefix("worktree ")
-            name = entry.partition("\nbranch refs/heads/")[2].partition("\n")[0]
-            branches[path_fingerprint(folder)] = branch_fingerprint(name)
-        return branches
+        return {path_fingerprint(folder): branch_fingerprint(name) for folder, name in self._repository.checkouts[1:]}
+
+
+def _literal(paths: set[str]) -> list[str]:
+    return [f":(literal){path}" for path in sorted(paths) if "\n" not in path]

@@ -42,7 +42,7 @@ class History:
 
     def of_lines(self, work: Commit, path: str, asked: range, around: range) -> LineHistories:
         """Return the histories of the lines `asked`, and of those `around` them that came with the same commits."""
-        add_changes(self._scratch, [work])
+        add_changes(self._scratch, [] if work.against else [work])
         self._hashed[work.oid] = CommitFingerprints(work)
         histories: LineHistories = {}
         self.follow(follow([self._hashed[work.oid]], {path: line_ranges(around, histories)}), asked)
