@@ -9,9 +9,11 @@ a test of its own, and adds that table to `COMMANDS` or `REQUESTS`. The team ser
 import json
 import shutil
 from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
 import pytest
 
+from backstory._team.guard import Guard
 from support import secrets
 from support.claude import ClaudeLog
 from support.command import json_of, output_of
@@ -19,9 +21,11 @@ from support.packs import compressed, records_in
 from support.repository import Repo, code
 from support.server import Server
 from support.story import TELLERS, Story
+from support.team import AUTHOR, team_thread
 from support.ways_out import (
     ZSTD_MAGIC,
     commands_not_in,
+    decompressed,
     in_every_string,
     printed,
     routes_not_in,
@@ -151,6 +155,29 @@ OPERATOR_MISTAKES = [
     "team serve --oidc-issuer {planted} --oidc-client-id {planted} --allow-domain {planted}",
 ]
 
+# Each is run by itself, in this order. Before the last two, the log is deleted and the next tables are run.
+AUTHOR_COMMANDS = [
+    "login {server} < {own_token}",
+    "push --dry-run",
+    "push --yes",
+    "push --pr 7 --whole --yes --json --from {log}",
+    "push --session {id} --yes",
+    "push --all --yes",
+    "unpush {masked_id} --user {member}",
+    "logout",
+]
+COLLEAGUE_COMMANDS = [
+    "list --team",
+    "list --team --user {member} --json",
+    "search Use --team --user {member}",
+    "show {masked_id} --team --user {member} --prompt 1 --full",
+    "review --team",
+    "blame {file} --team",
+    "why {file}:1-9 --team",
+]
+COLLEAGUE_QUESTIONS = [f"list --team {FILTERS}", f"search {{planted}} --team {FILTERS}"]
+CLIENT_MISTAKES = [f"push --all --yes {FILTERS}", "login {planted}", "unpush {planted}", "show {token}x --team"]
+
 # `{pack}` was written by hand: it has secrets, markup and control characters in every field.
 PACK_COMMANDS = [
     "list --from {pack}",
@@ -175,6 +202,7 @@ SERVE_PACK = "serve --port 0 --no-open --from {pack}"
 COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
 COMMANDS += [*OPERATOR_COMMANDS, *OPERATOR_MISTAKES]
 COMMANDS += ARCHIVE_COMMANDS
+COMMANDS += [*AUTHOR_COMMANDS, *COLLEAGUE_COMMANDS, *CLIENT_MISTAKES]
 COMMANDS += [*PACK_COMMANDS, SERVE_PACK]
 REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
 # The keys are patterns, as a shell reads them.
@@ -304,6 +332,47 @@ def test_a_repository(home, planted, values):
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
     assert_clean(home, outputs)
     assert not any(b"confidential" in path.read_bytes() for path in home.rglob("cache-*.sqlite*"))
+
+
+def test_a_team_servers_client_and_all_that_it_sends(home, planted, values, monkeypatch, tmp_path_factory):
+    repo, file = Repo(home), f"{ADDRESS}/{TOKEN}.py"
+    repo.git("remote", "add", "origin", f"https://dev:{PASSWORD}@git.example/acme/shop.git")
+    repo.git("checkout", "-b", TOKEN)
+    log = repo.session(f"Use {planted}", id=TOKEN)
+    log.say(f"Writing {planted}")
+    repo.write(log, file, f"# {planted}\n{code('tax')}{KEY}\n")
+    repo.commit(f"Add {planted}\n\n{KEY}", by=log)
+    repo.git("update-ref", "refs/pull/7/head", "HEAD")
+    values |= {"file": file, "id": log.id, "log": log.path, "member": AUTHOR}
+    sent, outputs, guard = [], {}, Guard.__call__
+
+    async def overheard(self, scope, receive, send):
+        async def receiving():
+            message = await receive()
+            sent[-1][1] += message.get("body", b"")
+            return message
+
+        sent.append([unquote(f"{scope['path']}?{scope['query_string'].decode()}"), b""])
+        await guard(self, scope, receiving, send)
+
+    monkeypatch.setattr(Guard, "__call__", overheard)
+    with team_thread(f"sqlite:///{tmp_path_factory.mktemp('server')}/team.db") as team:
+        values |= {"server": team.url, "own_token": team.token(AUTHOR), "masked_id": json_of("list")[0]["run_id"]}
+        for line in AUTHOR_COMMANDS[:-2]:
+            outputs |= printed([line], values, cwd=repo.path)
+        log.path.unlink()
+        for line in [*COLLEAGUE_COMMANDS, *COLLEAGUE_QUESTIONS]:
+            outputs |= printed([line], values, cwd=repo.path)
+        for line in CLIENT_MISTAKES:
+            outputs |= printed([line], values, fails=True, cwd=repo.path)
+        for line in AUTHOR_COMMANDS[-2:]:
+            outputs |= printed([line], values)
+
+    assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.6 * len(outputs)
+    assert not any(values["own_token"].encode() in output for output in outputs.values())
+    requests = {f"request {n}": path.encode() + decompressed(body) for n, (path, body) in enumerate(sent)}
+    assert sum(b"compute_tax" in request for request in requests.values()) >= 4
+    assert_clean(home, outputs | requests)
 
 
 def test_an_operators_commands(home, values):

@@ -17,6 +17,7 @@ from backstory._team.settings import ProviderSettings
 from backstory._team.tables import metadata
 from support.postgres import free_port
 from support.pushes import made_session, pack_of, push
+from support.reviews import made_review, push_review, review_body
 from support.team import ADMIN, AUTHOR, REVIEWER, ROBOT, team_thread
 from support.ways_out import routes_not_in
 
@@ -38,10 +39,13 @@ def team(database_url):
 def changes(team):
     """Each is a request, who may make it, and its body. All but those of `anyone` concern the author's things."""
     push(team.member(AUTHOR), made_session("1"))
+    review = push_review(team.client(team.token(AUTHOR)), made_review("1"))["id"]
     with team.database.read() as connection:
-        (token,) = credentials.tokens(connection, members.find(connection, AUTHOR))
+        token, _ = credentials.tokens(connection, members.find(connection, AUTHOR))
     return [
         ("POST /api/packs", "anyone", {"content": pack_of(made_session("2"))}),
+        ("POST /api/v1/reviews", "anyone", {"content": review_body(made_review("1", "tip"))}),
+        (f"DELETE /api/v1/reviews/{review}", "author", {}),
         ("DELETE /api/sessions/1", "author", {}),
         ("POST /fragments/account/token", "anyone", {"json": {"name": "laptop"}}),
         ("POST /fragments/account/link", "anyone", {}),

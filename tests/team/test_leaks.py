@@ -11,6 +11,7 @@ from urllib.parse import quote
 from support import secrets
 from support.packs import compressed, records_in
 from support.pushes import SHOP, everything_stored, pack_of, session_of
+from support.reviews import made_review, push_review, revision_of
 from support.story import TELLERS, Story
 from support.team import ADMIN, AUTHOR
 from support.ways_out import decompressed, filled, in_every_string, routes_not_in
@@ -38,6 +39,13 @@ REQUESTS = [
     'POST /fragments/match {"id": "{id}", "prompt": 1, "words": ["notes"]}',
     "GET /fragments/export?id={id}&format={format}",
     "GET /fragments/pack?id={id}",
+    "GET /reviews",
+    "GET /reviews/{review}",
+    "GET /api/v1/reviews",
+    "GET /fragments/review?range={review}",
+    "GET /fragments/review/batch?revision={revision}&part={part}&start=0",
+    "GET /fragments/review/diff?revision={revision}&file=0",
+    "GET /fragments/review/edit?revision={revision}&prompt=0&step=0",
     'POST /fragments/account/token {"name": "{token}"}',
     "GET /account",
     "GET /members",
@@ -47,6 +55,8 @@ MISTAKES = [
     "GET /api/sessions?after={planted}&limit={token}",
     "GET /api/sessions/x?user={planted}",
     "DELETE /api/sessions/{token}",
+    "DELETE /api/v1/reviews/{token}",
+    'POST /api/v1/reviews {"version": "{planted}"}',
     'POST /api/packs {"format": "{planted}"}',
     'POST /fragments/members/add {"email": "{planted}", "role": "{planted}"}',
     'POST /fragments/sign-in {"code": "{token}"}',
@@ -91,6 +101,10 @@ def test_nothing_that_was_planted_comes_out(team, home):
     team.member(AUTHOR).post("/api/packs", content=pack).raise_for_status()
     (session,) = admin.get("/api/sessions").json()
     values = {"id": session["run_id"], "planted": PLANTED, "token": TOKEN, "format": ["html", "md"]}
+    review = made_review(session["run_id"], agent=session["source"])
+    review = in_every_string(review, f" {PLANTED}", STRUCTURE | {"session", "agent", "method", "sign"})
+    id = push_review(team.member(AUTHOR), review)["id"]
+    values |= {"review": id, "revision": revision_of(admin, id), "part": ["prompts", "commits"]}
 
     outputs = answers(admin, REQUESTS, values)
     pages = [output for output in outputs.values() if b"text/html" in output[:200]]

@@ -18,7 +18,7 @@ _JOBS = {
     "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show", "usage": "usage"},
     "Keep and share sessions": {"archive": "archive", "pack": "pack"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},
-    "Share with a team": {"team": "team"},
+    "Share with a team": {name: name for name in ("push", "unpush", "login", "logout", "team")},
     "Get started": {"demo": "demo", "doctor": "doctor"},
 }
 _MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
@@ -59,7 +59,7 @@ def backstory(context: click.Context) -> None:
     """Read coding agents' logs as conversations, and trace code back to the prompt that caused it.
 
     With no command, it opens the viewer. Secrets, e-mail addresses and your home directory are masked in all
-    output, and nothing leaves this machine.
+    output, and nothing leaves this machine unless you send it to your team's server.
     """
     if context.invoked_subcommand not in ("archive", "demo"):
         context.call_on_close(context.obj.archive_if_asked_to)

@@ -25,12 +25,13 @@ _MOST_WARNINGS = 10
 class App:
     def __init__(self) -> None:
         self.from_paths: Sequence[Path] = ()
+        self.with_team = False
         self._warned: set[str] = set()
         self.has_missed = False  # whether a warning has said that something could not be read
 
     @cached_property
     def setup(self) -> Setup:
-        return Setup.of_user(self.warn).reading(self.from_paths)
+        return replace(Setup.of_user(self.warn).reading(self.from_paths), with_team=self.with_team)
 
     @cached_property
     def library(self) -> FullLibrary:
@@ -76,7 +77,7 @@ class App:
 
     def say_none_found(self, otherwise: str) -> None:
         """Explain an empty answer, which on a machine with no sessions at all has another cause."""
-        if self.library.copies():
+        if self.with_team or self.library.copies():
             self.say(otherwise)
             return
         places, config = self.library.places().value

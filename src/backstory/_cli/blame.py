@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import from_option, json_option
+from backstory._cli.options import from_option, json_option, team_option
 
 Lines = tuple[int, int | None]
 
@@ -31,6 +31,7 @@ def _lines(_: click.Context, __: click.Parameter, typed: str | None) -> Lines:
     "--contents", type=click.File("rb"), metavar="FILE", help="Take the text from FILE, or with - from standard input."
 )
 @from_option
+@team_option
 @json_option
 @click.pass_obj
 def command(app: App, file: Path, lines: Lines, rev: str | None, contents: BinaryIO | None, as_data: bool) -> None:

@@ -1,8 +1,9 @@
 import click
+from msgspec.structs import replace
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import cost_option, from_option, json_option
+from backstory._cli.options import cost_option, from_option, json_option, team_option, user_option
 from backstory._index.filters import Filter
 
 _SCREENFUL = 50
@@ -15,10 +16,13 @@ _SCREENFUL = 50
 )
 @cost_option
 @from_option
+@team_option
+@user_option
 @json_option
 @click.pass_obj
-def command(app: App, filter: Filter, limit: int | None, cost: bool, as_data: bool) -> None:
+def command(app: App, filter: Filter, limit: int | None, cost: bool, user: str, as_data: bool) -> None:
     """List the sessions of all agents, the latest first."""
+    filter = replace(filter, user=user)
     if as_data:
         app.print_json(sessions := app.library.list(filter, limit=limit, cost=cost))
         if not sessions:

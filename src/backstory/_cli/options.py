@@ -31,3 +31,26 @@ from_option = click.option(
     metavar="PATH",
     help="Also read this pack, this log, or a folder of either; may be repeated.",
 )
+
+
+def _join_team(context: click.Context, _: click.Parameter, with_team: bool) -> None:
+    context.obj.with_team = with_team
+
+
+def _needs_team(context: click.Context, _: click.Parameter, user: str) -> str:
+    if user and not context.obj.with_team:
+        raise click.UsageError("--user chooses among the team's sessions, so it needs --team.", context)
+    return user
+
+
+team_option = click.option(
+    "--team",
+    is_flag=True,
+    callback=_join_team,
+    expose_value=False,
+    is_eager=True,
+    help="Include the sessions on your team's server.",
+)
+user_option = click.option(
+    "--user", default="", callback=_needs_team, metavar="EMAIL", help="With --team: only what this member pushed."
+)

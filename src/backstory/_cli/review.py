@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import from_option, json_option, no_open_option, port_option
+from backstory._cli.options import from_option, json_option, no_open_option, port_option, team_option
 from backstory._cli.output import format_of, output_option, write_export, write_file
 from backstory._errors import BackstoryError
 from backstory._library.full import FullLibrary
@@ -62,6 +62,7 @@ class _WithPaths(click.Command):
 @click.option("--whole", is_flag=True, help="In an export: the whole sessions, not only the reasons for the change.")
 @click.option("--full", is_flag=True, help="In an export: cut nothing. Secrets stay masked.")
 @from_option
+@team_option
 @json_option
 @click.pass_obj
 def command(

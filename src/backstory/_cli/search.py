@@ -1,8 +1,9 @@
 import click
+from msgspec.structs import replace
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import from_option, json_option
+from backstory._cli.options import from_option, json_option, team_option, user_option
 from backstory._index.filters import Filter
 from backstory._library.library import DEFAULT_HITS
 
@@ -17,10 +18,12 @@ from backstory._library.library import DEFAULT_HITS
     "--limit", type=click.IntRange(1), default=DEFAULT_HITS, show_default=True, metavar="N", help="The best N hits."
 )
 @from_option
+@team_option
+@user_option
 @json_option
 @click.pass_obj
 def command(
-    app: App, words: tuple[str, ...], filter: Filter, any_word: bool, deep: bool, limit: int, as_data: bool
+    app: App, words: tuple[str, ...], filter: Filter, any_word: bool, deep: bool, limit: int, user: str, as_data: bool
 ) -> None:
     """Find prompts by their text, replies, commands and file paths.
 
@@ -28,6 +31,7 @@ def command(
 
     backstory search '"connection reset"' retry
     """
+    filter = replace(filter, user=user)
     if as_data:
         app.print_json(app.library.search(" ".join(words), filter, limit=limit, deep=deep, any_word=any_word))
         return

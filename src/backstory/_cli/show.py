@@ -5,7 +5,7 @@ import click
 from msgspec import Struct
 
 from backstory._cli.app import App
-from backstory._cli.options import cost_option, from_option, json_option
+from backstory._cli.options import cost_option, from_option, json_option, team_option, user_option
 from backstory._cli.output import format_of, output_option, write_export
 from backstory._errors import BackstoryError, NotFound
 from backstory._library.handle import SessionHandle
@@ -40,6 +40,8 @@ def _window(_: click.Context, __: click.Parameter, typed: str | None) -> Window 
 @cost_option
 @output_option
 @from_option
+@team_option
+@user_option
 @json_option
 @click.pass_obj
 def command(
@@ -51,6 +53,7 @@ def command(
     session: str | None,
     cost: bool,
     output: Path | None,
+    user: str,
     as_data: bool,
 ) -> None:
     """Show one session as a conversation.
@@ -66,7 +69,9 @@ def command(
         raise click.UsageError("Work under no prompt is exported only with the whole session; drop --prompt 0.")
     if window and ordinal is not None:
         raise click.UsageError("Give either --prompt or --prompts.")
-    handle = _open(app, target, session)
+    if user and not (target or session):
+        raise click.UsageError("--user says whose copy of a session to show, so it needs the session's id.")
+    handle = app.library.open(app.library.find(target or session or "", user)) if user else _open(app, target, session)
     if output:
         if ordinal:
             window = Window(ordinal if ordinal < 0 else ordinal - 1, 1)
@@ -92,7 +97,7 @@ def _open(app: App, target: str | None, session: str | None) -> SessionHandle:
     try:
         return app.library.open(app.library.find(session) if session else app.library.latest_in(Path.cwd()))
     except NotFound:
-        if app.library.copies():
+        if app.with_team or app.library.copies():
             raise
         app.say_none_found("")
         raise click.exceptions.Exit(1) from None

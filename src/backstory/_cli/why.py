@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from backstory._cli.app import App
-from backstory._cli.options import from_option, json_option
+from backstory._cli.options import from_option, json_option, team_option
 
 Lines = tuple[Path, int, int]
 
@@ -25,6 +25,7 @@ def _lines(_: click.Context, __: click.Parameter, typed: str) -> Lines:
 @click.option("--rev", metavar="REV", help="Take the file as it was at this commit.")
 @click.option("--full", is_flag=True, help="Cut neither the quotations nor the edit. Secrets stay masked.")
 @from_option
+@team_option
 @json_option
 @click.pass_obj
 def command(app: App, lines: Lines, rev: str | None, full: bool, as_data: bool) -> None:

@@ -1,7 +1,7 @@
 """The questions that an index answers about many sessions."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 from msgspec import Struct
 
@@ -10,6 +10,9 @@ from backstory._index.filters import Filter
 from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
+
+if TYPE_CHECKING:
+    from backstory._packs.format import Repository
 
 T = TypeVar("T")
 
@@ -62,3 +65,19 @@ class Index(Protocol):
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         """Give what `extractor` draws from each session. It is run once for each version of a session."""
+
+
+@runtime_checkable
+class WithTeam(Protocol):
+    """An index that is joined to a team server must be told which of the team's sessions a question needs."""
+
+    def with_editors(self, repository: "Repository", paths: Iterable[str]) -> Index:
+        """Return an index that also has the team's sessions that edited any of these paths of a repository."""
+
+    def with_named(self, id: str, user: str = "") -> Index:
+        """Return an index that also has the team's sessions whose ids start so, or only those of one `user`."""
+
+
+def copies_for(index: Index, id: str, user: str = "") -> list[Copy]:
+    """Return copies among which are all those whose ids start so."""
+    return (index.with_named(id, user) if isinstance(index, WithTeam) else index).copies()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from backstory._errors import NotFound
 from backstory._index.filters import EVERYTHING, Filter
+from backstory._index.index import copies_for
 from backstory._library.handle import SessionHandle
 from backstory._library.library import DEFAULT_HITS, Library, Setup
 from backstory._render import Sealer
@@ -18,6 +19,7 @@ from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 
 if TYPE_CHECKING:
+    from backstory._client.source import TeamSource
     from backstory._index.models import Checkup, Choices, Expiring, Exposed, Hit, Listing, Place
     from backstory._index.usage.models import Grouping, UsageTable
     from backstory._library.archive import Archivist
@@ -35,6 +37,11 @@ class FullLibrary(Library):
     @property
     def sealer(self) -> Sealer:
         return self._sealer
+
+    @property
+    def team(self) -> TeamSource:
+        """This is the team server that the user is logged in to, whether or not questions include it."""
+        return self._team
 
     @property
     def archivist(self) -> Archivist:
@@ -99,8 +106,12 @@ class FullLibrary(Library):
     def usage_table(self, filter: Filter, by: Grouping) -> Sealed[UsageTable]:
         return self._usage_table(filter, by, None)
 
-    def find(self, id: str) -> Copy:
-        return self._find(id, self.copies())
+    def chosen(self, filter: Filter) -> builtins.list[Copy]:
+        """Return the copy to read of each session that passes a filter."""
+        return [entry.copy for entry in self._index.entries(filter)]
+
+    def find(self, id: str, user: str = "") -> Copy:
+        return self._find(id, copies_for(self._index, id, user))
 
     def open(self, target: str | os.PathLike[str] | Copy, id_in_file: str | None = None) -> SessionHandle:
         """Open a copy, the session whose id starts so, or the log at this path."""

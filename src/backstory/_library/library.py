@@ -21,6 +21,7 @@ from platformdirs import user_cache_path, user_data_path
 from backstory._config import Config, config_path, load_config
 from backstory._errors import BackstoryError, NotFound
 from backstory._index.filters import EVERYTHING, Filter
+from backstory._index.index import Index, copies_for
 from backstory._library.handle import SessionHandle
 from backstory._packs.source import Packs, is_pack, open_pack
 from backstory._readers.agent import Machine, Warn, ignore
@@ -33,7 +34,7 @@ from backstory._transcript.options import check_count
 from backstory._transcript.records import Session, Transcript
 
 if TYPE_CHECKING:
-    from backstory._index.index import Index
+    from backstory._client.source import TeamSource
     from backstory._index.local import Progress
     from backstory._index.models import Exposed
     from backstory._index.usage.models import Grouping, UsageRow, UsageTable
@@ -54,6 +55,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     archive_folder: Path | None = None
     warn: Warn = ignore  # its messages are not masked yet
     progress: Progress | None = None
+    with_team: bool = False  # the sessions of the team server that the user is logged in to are included
     index: Index | None = None  # a team's, which takes the place of this machine's sources and cache
 
     @classmethod
@@ -85,13 +87,14 @@ class Library:
 
     It applies the user's config file, and every text that it returns is masked. Each call looks for sessions afresh,
     and one instance serves many threads. A log that cannot be read is reported to the logger named "backstory".
-    `from_paths` adds packs, logs, and folders of either, as `--from` does.
+    `from_paths` adds packs, logs, and folders of either, as `--from` does. `team` adds the sessions of the team
+    server that the user is logged in to, as `--team` does; without it the network is never used.
     """
 
-    def __init__(self, *, from_paths: Sequence[str | os.PathLike[str]] = ()) -> None:
+    def __init__(self, *, from_paths: Sequence[str | os.PathLike[str]] = (), team: bool = False) -> None:
         if isinstance(from_paths, str | os.PathLike):
             raise BackstoryError("from_paths must be a list, even of one path")
-        self._setup = Setup.of_user(self._log_warning).reading(from_paths)
+        self._setup = replace(Setup.of_user(self._log_warning).reading(from_paths), with_team=team)
         if missing := [path for path in self._setup.from_paths if not os.path.lexists(path)]:
             raise NotFound(f"{missing[0]} does not exist")
 
@@ -227,7 +230,19 @@ class Library:
         archives = [Archive(setup.archive_folder)] if setup.archive_folder else []
         sources = [*setup.log_folders(), *archives, *setup.named_sources(), *setup.more_sources]
         cache = Cache(setup.cache_folder, self._sealer, setup.warn)
+        if setup.with_team:
+            from backstory._client.index import JoinedIndex
+
+            return JoinedIndex(sources, self._sealer, cache, setup.warn, setup.progress, team=self._team)
         return LocalIndex(sources, self._sealer, cache, setup.warn, setup.progress)
+
+    @cached_property
+    def _team(self) -> TeamSource:
+        from backstory._client.connection import Connection
+        from backstory._client.login import current_login
+        from backstory._client.source import TeamSource
+
+        return TeamSource(Connection(current_login(self._setup.machine.environ)), self._sealer)
 
     def _log_warning(self, message: str) -> None:
         import logging
@@ -252,7 +267,7 @@ class Library:
     def _open(self, target: str | os.PathLike[str], id_in_file: str | None = None) -> SessionHandle:
         if isinstance(target, str) and not os.path.lexists(target):
             try:
-                return SessionHandle.of(self._find(target, self._index.copies()), self._sealer)
+                return SessionHandle.of(self._find(target, copies_for(self._index, target)), self._sealer)
             except NotFound:
                 if re.fullmatch(r"[\w-]*", target):  # anything else was meant as a path
                     raise

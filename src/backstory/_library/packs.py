@@ -38,7 +38,7 @@ class PackContents:
     def __init__(self, label: Label, runs: Sequence[Run], sealer: LearningSealer) -> None:
         for run in runs:
             sealer.learn_session(run)
-        self._label, self._runs, self._sealer = label, runs, sealer
+        self._label, self._runs, self.sealer = label, runs, sealer
 
     @classmethod
     def of_range(cls, reviewer: "Reviewer", sealer: Sealer, *, whole: bool = False, author: str = "") -> "PackContents":
@@ -50,7 +50,7 @@ class PackContents:
         title = reviewer.overview.value.range
         if not reasons:
             raise NotFound(f"no session explains {title}, so there is nothing to pack; see `backstory review`")
-        label = Label(author, _named(reviewer.repository), title)
+        label = Label(author, reviewer.repository.name, title)
         return cls(label, [runs[id] if whole else reduced for id, reduced in reasons.items()], sealer)
 
     @classmethod
@@ -59,14 +59,14 @@ class PackContents:
         return cls(Label(author, _common_repository(sessions)), list(runs.values()), sealer.for_sessions())
 
     def label(self) -> Sealed[Label]:
-        return self._sealer.seal(self._label)
+        return self.sealer.seal(self._label)
 
     def sessions(self) -> Iterator[Sealed[format.PackedSession]]:
-        return (seal_run(run, self._sealer) for run in self._runs)
+        return (seal_run(run, self.sealer) for run in self._runs)
 
     def report(self) -> Sealed[PackReport]:
         """Say what a pack holds. Its secrets are counted as the sessions are given out."""
-        sealed = self._sealer.seal((self._label.range, list(map(self._row, self._runs))))
+        sealed = self.sealer.seal((self._label.range, list(map(self._row, self._runs))))
         return Sealed(PackReport(*sealed.value, sealed.masked), sealed.masked)
 
     def pack(self) -> Pack:
@@ -77,7 +77,7 @@ class PackContents:
         return PackedRow(
             run_id=run.id,
             source=run.source,
-            title=given_title(run) or opening(outline, outline.prompts, self._sealer.mask),
+            title=given_title(run) or opening(outline, outline.prompts, self.sealer.mask),
             whole=not run.is_reduced,
             prompts=sum(not run.is_reduced or work.prompt.text != LEFT_OUT for work in outline.prompts),
             prompts_total=len(outline.prompts),
@@ -89,15 +89,11 @@ def may_be_replaced(path: Path) -> bool:
     return not path.exists() or (path.is_file() and (not path.stat().st_size or is_pack(path)))
 
 
-def _named(repository: Repository) -> format.Repository:
-    return format.Repository(remote=repository.address, root_commit=next(iter(repository.root_commits), ""))
-
-
 def _common_repository(sessions: Sequence[SessionHandle]) -> format.Repository | None:
     """Name the repository in which all these sessions ran. Only a folder that a log names is looked at."""
     folders = {Path(session.run.working_dir) for session in sessions}
     if all(folder.is_absolute() for folder in folders) and all(session.log_path for session in sessions):
         with suppress(BackstoryError, OSError, ValueError):
-            first, *others = (_named(Repository(folder)) for folder in folders)
+            first, *others = (Repository(folder).name for folder in folders)
             return first if all(other == first for other in others) else None
     return None

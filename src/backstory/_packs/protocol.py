@@ -18,6 +18,7 @@ API: Final = 1
 MOST_SENT, MOST_UNPACKED = 64 * MIB, 512 * MIB  # bytes of one request
 MOST_LISTED = 1000  # sessions, hits or paths, in one question or answer
 DEFAULT_LISTED = 100
+REVIEW_ID = r"review-[0-9a-f]{16}"
 
 Limit = Annotated[int, Meta(ge=1, le=MOST_LISTED)]
 
@@ -103,6 +104,19 @@ class Found(Struct, kw_only=True):
     ordinal: int
     at: Time | None
     snippet: str  # each match stands between U+0002 and U+0003
+
+
+class SavedReview(Struct, kw_only=True):
+    """This is a review that the server holds. Its id and link stay the same from push to push."""
+
+    id: str
+    link: str
+    user_email: str
+    project: str
+    branch: str
+    pushed_at: Time
+    commits: int
+    prompts: int
 
 
 def digest_of(session: PackedSession) -> str:

@@ -1,6 +1,6 @@
 """Writes a pack: a zstd frame for the header, and one for each session."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct, json
@@ -37,6 +37,17 @@ def write_pack(
 ) -> bytes:
     """Return a pack of these sessions, each of which is compressed before the next is asked for."""
     framed = [frame_of(sealed.value, limits) for sealed in sessions]
+    return pack_of_frames(label, framed, packed_at=packed_at, limits=limits)
+
+
+def pack_of_frames(
+    label: Sealed[Label],
+    framed: Sequence[tuple[Listed, bytes]],
+    *,
+    packed_at: datetime | None = None,
+    limits: PackLimits = LIMITS,
+) -> bytes:
+    """Return a pack of masked sessions, as `frame_of` has compressed them."""
     listed, from_end = [], sum(len(frame) for _, frame in framed)
     for entry, frame in framed:
         listed.append(replace(entry, from_end=from_end))

@@ -6,9 +6,10 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from backstory._reasons.models import EditRow, Hunk
+from backstory._reasons.models import EditRow, Hunk, Sign
 from backstory._transcript import phrasing
 
+_SIGNS: dict[str, Sign] = {"+": "+", "-": "-", " ": " "}
 _HEADER = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _MOST_CANDIDATES = 500  # rows that are compared with one line
 _NEIGHBOURS = 40  # lines on each side that tell equal rows apart
@@ -18,7 +19,7 @@ _SHORTEST_PART = 4  # characters of a row that is only a part of a line, or the 
 class _Row(Struct, gc=False):
     place: int  # among the lines of the diff
     hunk: int
-    sign: str
+    sign: Sign
     bare: str  # its text without blanks, which a formatter may have changed
     old: int | None  # its numbers, if the hunk states them
     new: int | None
@@ -131,8 +132,8 @@ def _rows(lines: list[str]) -> Iterator[_Row]:
         if line.startswith("@@"):
             stated = _HEADER.match(line)
             hunk, old, new = hunk + 1, stated and int(stated[1]), stated and int(stated[2])
-        elif line.startswith(("+", "-", " ")):
-            yield _Row(place, hunk, line[0], _bare(line[1:]), old, new)
+        elif sign := _SIGNS.get(line[:1]):
+            yield _Row(place, hunk, sign, _bare(line[1:]), old, new)
             if old is not None and new is not None:
                 old, new = old + (line[0] != "+"), new + (line[0] != "-")
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+Sign = Literal["+", "-", " "]
 QuotationKind = Literal["request", "proposal", "prompt", "plan", "question", "answer", "correction", "brief", "remark"]
 
 
@@ -28,7 +29,7 @@ class Chain(Struct):
 
 
 class EditRow(Struct, gc=False):
-    sign: str  # "+", "-" or a space
+    sign: Sign
     text: str
     truncated: bool
     line: int | None  # the number that it has in the file, if it is one of the lines asked about

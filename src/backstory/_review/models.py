@@ -13,7 +13,7 @@ SURE = 0.7  # the confidence from which a link is more than a guess
 
 Method = Literal["entire_checkpoint", "commit_ref", "content", "files_overlap"]
 # Why a line has no prompt.
-Reason = Literal["no_edit", "before_logs", "checkpoint_missing", "moved", "shallow", "removed"]
+Reason = Literal["no_edit", "before_logs", "checkpoint_missing", "moved", "shallow", "removed", "unpushed"]
 UNEXPLAINED = {
     "no_edit": "No logged edit wrote these: a person or a program did, or the log is elsewhere",
     "before_logs": "Older than the oldest log on this machine",
@@ -21,6 +21,7 @@ UNEXPLAINED = {
     "moved": "Older lines that were only moved or reformatted",
     "shallow": "From before this shallow clone's first commit",
     "removed": "Removed lines that no prompt is known to account for",
+    "unpushed": "From a session that has since been removed from this server",
 }
 
 

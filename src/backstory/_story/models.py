@@ -129,3 +129,16 @@ class PackReport(Struct):
     range: str  # empty if it is a pack of chosen sessions
     sessions: list[PackedRow]
     masked: int
+
+
+class ReviewToPush(Struct):
+    branch: str
+    commits: int
+    files: int
+
+
+class PushReport(Struct):
+    """This says what a push would send."""
+
+    pack: PackReport
+    review: ReviewToPush | None

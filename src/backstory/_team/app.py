@@ -11,6 +11,7 @@ from starlette.routing import Route
 from backstory._team import session_routes
 from backstory._team.accounts import pages, sign_in
 from backstory._team.guard import Guard, refusal
+from backstory._team.reviews import routes as review_routes
 from backstory._team.routing import Access, Call, NoParameters, Team, TeamRoute, route
 from backstory._team.tables import settings
 from backstory._web.app import static_routes
@@ -22,6 +23,7 @@ def application(team: Team) -> Starlette:
         *sign_in.routes(team),
         *pages.ROUTES,
         *session_routes.ROUTES,
+        *review_routes.ROUTES,
         *(TeamRoute(file.path, file.endpoint, "GET", Access.ANYONE) for file in static_routes()),
     ]
     guard = Middleware(Guard, team, routes)

@@ -17,6 +17,7 @@ from backstory._library.library import Setup
 from backstory._render import Sealer
 from backstory._team.accounts.members import Member
 from backstory._team.database import Database
+from backstory._team.reviews.storing import remove_session
 from backstory._team.settings import ProviderSettings
 from backstory._team.store.source import Store
 from backstory._team.viewer import TeamViewer
@@ -39,6 +40,7 @@ class Team:
         # The server's own home directory means nothing in text from other machines, and "/" is no one's.
         self.sealer = Sealer("/", setup.config.rules)
         self.store = Store(database, self.sealer)
+        self.store.on_removal.append(remove_session)
         self.viewer = TeamViewer(self.store, setup)
 
 

@@ -13,6 +13,7 @@ from backstory._library.full import FullLibrary
 from backstory._library.library import Setup
 from backstory._readers.agent import Machine
 from backstory._team.errors import Conflict
+from backstory._team.reviews.reading import StoredReviews
 from backstory._team.store import selection
 from backstory._team.store.index import TeamIndex
 from backstory._team.store.reading import StoredHandle
@@ -28,7 +29,7 @@ class TeamViewer(Viewer):
         self.index = TeamIndex(store, setup.warn)
         machine = Machine(Path(store.sealer.home))
         super().__init__(FullLibrary(Setup(machine=machine, config=setup.config, warn=setup.warn, index=self.index)))
-        self._store = store
+        self._store, self.reviews = store, StoredReviews(store)
         self._revision, self._polled_at = 0, -math.inf
 
     @contextmanager

@@ -1,9 +1,9 @@
-"""How a pack that was just made is described."""
+"""How a pack that was just made, or a push, is described."""
 
 from collections.abc import Iterator
 
 from backstory._sealed import Sealed
-from backstory._story.models import PackReport
+from backstory._story.models import PackReport, PushReport
 from backstory._text import plural
 from backstory._views.wording import one_line
 
@@ -18,10 +18,29 @@ def rows(report: Sealed[PackReport]) -> Iterator[str]:
 
 
 def contents(report: Sealed[PackReport]) -> str:
-    sessions, range = report.value.sessions, one_line(report.value.range)
+    return f"{_holdings(report.value)} Masking can miss some; `backstory show` reads it."
+
+
+def _holdings(report: PackReport) -> str:
+    sessions, range = report.sessions, one_line(report.range)
     if all(row.whole for row in sessions):
         held = f"It holds {plural(len(sessions), 'whole session')}, with all that the agent read and ran."
     else:
         prompts, source = plural(sum(row.prompts for row in sessions), "prompt"), plural(len(sessions), "session")
         held = f"It holds only {f'the reasons for {range}' if range else 'reasons'}: {prompts} of {source}."
-    return f"{held} Masked {plural(report.value.masked, 'secret')}. Masking can miss some; `backstory show` reads it."
+    return f"{held} Masked {plural(report.masked, 'secret')}."
+
+
+def to_push(report: Sealed[PushReport]) -> Iterator[str]:
+    pack, review = Sealed(report.value.pack, report.masked), report.value.review
+    yield from rows(pack)
+    yield f"{_holdings(pack.value)} Masking can miss some."
+    if review:
+        commits, files = plural(review.commits, "commit"), plural(review.files, "file")
+        yield f"Also the review of {one_line(review.branch)}: the messages of {commits}, and the diff of {files}."
+
+
+def pushed(sent: int, total: int, server: str, *, has_review: bool) -> str:
+    parts = [plural(sent, "session") if sent else "no session", *["the review"] * has_review]
+    had = f"; it already had {plural(total - sent, 'session')}" if total > sent else ""
+    return f"sent {' and '.join(parts) if sent else ' but '.join(parts)} to {server}{had}"

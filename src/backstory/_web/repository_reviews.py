@@ -34,7 +34,7 @@ class RepositoryReviews:
     def has_repository(self) -> bool:
         return bool(self._request or self._library.work_tree_of(self._folder))
 
-    def visit(self, name: str) -> Sealed[Review]:
+    def visit(self, name: str) -> tuple[Sealed[Review], str]:
         request = parse_request(name) if name else self._request or Request()
         fresh = self._library.reviewer(self._folder, request, chains=BATCH)
         revision = revision_of(fresh.overview.value)
@@ -42,7 +42,7 @@ class RepositoryReviews:
             if revision in self._kept or len(self._kept) == _MOST_KEPT:
                 self._kept.pop(revision if revision in self._kept else next(iter(self._kept))).close()
             self._kept[revision] = fresh
-        return fresh.overview
+        return fresh.overview, revision
 
     @contextmanager
     def use(self, revision: str) -> Iterator["Reviewer"]:

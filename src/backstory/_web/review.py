@@ -12,7 +12,6 @@ from backstory._views.html import review
 from backstory._views.html.engine import BATCH, LINES_PER_PAGE
 from backstory._views.wording import masking_note
 from backstory._web.packs import REVIEW_PACK
-from backstory._web.reviews import revision_of
 from backstory._web.routing import Count, route
 from backstory._web.viewer import Viewer
 
@@ -62,8 +61,7 @@ class _Export(Struct):
 
 
 def _overview(viewer: Viewer, asked: _Overview) -> Response:
-    overview = viewer.reviews.visit(asked.range)
-    return HTMLResponse(review.overview(overview, revision_of(overview.value)))
+    return HTMLResponse(review.overview(*viewer.reviews.visit(asked.range)))
 
 
 def _batch(viewer: Viewer, asked: _Batch) -> Response:
@@ -95,11 +93,10 @@ def _export(viewer: Viewer, asked: _Export) -> Response:
     return JSONResponse({"text": review_file(export, asked.format), "note": masking_note(export.masked)})
 
 
-ROUTES = [
+PAGE_ROUTES = [
     route("/fragments/review", _Overview, _overview),
     route("/fragments/review/batch", _Batch, _batch),
     route("/fragments/review/diff", _Diff, _diff),
     route("/fragments/review/edit", _Edit, _edit),
-    route("/fragments/review/export", _Export, _export),
-    REVIEW_PACK,
 ]
+ROUTES = [*PAGE_ROUTES, route("/fragments/review/export", _Export, _export), REVIEW_PACK]

@@ -32,14 +32,14 @@ class ShownReview(Protocol):
 
 
 class Reviews(Protocol):
-    """This holds the reviews of one server. A page that has visited one asks for its parts by `revision_of` it."""
+    """This holds the reviews of one server. A page that has visited one asks for its parts by its revision."""
 
     @property
     def has_repository(self) -> bool:
         """Whether a visitor may name any range."""
 
-    def visit(self, name: str) -> Sealed[Review]:
-        """Return a review as it is now, by the `range` in the page's address, which may be empty."""
+    def visit(self, name: str) -> tuple[Sealed[Review], str]:
+        """Return a review as it is now and its revision, by the `range` in the page's address, which may be empty."""
 
     def use(self, revision: str) -> AbstractContextManager[ShownReview]:
         """Hold a review for one request. Raise a BackstoryError if it is gone."""

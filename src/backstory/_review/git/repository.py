@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from backstory._errors import BackstoryError, NotFound
+from backstory._packs import format
 from backstory._review.git.program import LOWEST_VERSION, GitError, MissingObject, run_git
 
 LARGEST_TEXT = 32 * 2**20  # bytes; a larger file is treated as binary
@@ -120,6 +121,11 @@ class Repository:
         url = self.remotes.get(self.main_remote, "")
         found = _HOST_AND_PATH.match(url) if ":" in url else None
         return f"{found['host'].lower()}/{found['path'].strip('/').removesuffix('.git')}" if found else ""
+
+    @property
+    def name(self) -> format.Repository:
+        """This is how packs and team servers know the repository, in any clone."""
+        return format.Repository(remote=self.address, root_commit=next(iter(self.root_commits), ""))
 
     @cached_property
     def root_commits(self) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cache
 
 from backstory._index.extractors import digest
 from backstory._index.filters import EVERYTHING
-from backstory._index.index import Index
+from backstory._index.index import Index, WithTeam
 from backstory._review.git.checkpoints import Checkpoints, fetch_command, named_by
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
@@ -43,7 +43,8 @@ class Evidence:
     ) -> None:
         """Weigh the evidence on `commits`, in which parents come before their children."""
         plain = [hashed.commit for hashed in commits]
-        self._scratch, self._oldest = scratch, oldest_log(local)
+        self._scratch, self._has_team = scratch, isinstance(index, WithTeam)
+        self._oldest = None if self._has_team else oldest_log(local)  # of a team's sessions, only a few are at hand
         self._checkpoints = Checkpoints(repository, scratch, plain)
         candidates = candidates_in(index.including(self._checkpoints)) if self._checkpoints.sessions else local
         self._by_id = {candidate.copy.ref.run_id: candidate for candidate in candidates}
@@ -88,7 +89,9 @@ class Evidence:
     def notes(self, commits: list[Commit]) -> Iterator[str]:
         """Yield a note on each thing that limits the answer."""
         reasons = Counter(map(self.reason, commits))
-        if self._oldest is None and not self._by_id:
+        if self._has_team and not self._by_id:
+            yield "no session on this machine or on the team server edited these files; their authors can push them"
+        elif self._oldest is None and not self._by_id:
             yield "no agent's log was found on this machine; `backstory doctor` says where it looked"
         elif self._oldest and reasons["before_logs"]:
             older = "1 commit is" if reasons["before_logs"] == 1 else f"{reasons['before_logs']:,} commits are"

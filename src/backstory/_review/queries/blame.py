@@ -12,7 +12,7 @@ from backstory._render import LearningSealer
 from backstory._review.git.commits import Commit
 from backstory._review.git.files import read_version, repository_of
 from backstory._review.git.repository import ScratchRepo, text_of_blob
-from backstory._review.matching.evidence import Evidence, candidates_in
+from backstory._review.matching.evidence import Evidence
 from backstory._review.matching.lines import is_trivial
 from backstory._review.models import Blame, BlamedLine
 from backstory._review.queries.authorship import (
@@ -26,6 +26,7 @@ from backstory._review.queries.authorship import (
     shown_lines,
 )
 from backstory._review.queries.history import History
+from backstory._review.queries.inquiry import Inquiry
 from backstory._review.queries.reasons import Sessions, notes_on
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
@@ -82,10 +83,10 @@ def tracing(
         asked = range(first, min(last or len(texts), len(texts)) + 1)
         margin = REACH if any(is_trivial(texts[number - 1]) for number in asked) else 0
         around = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
-        local = candidates_in(index)
-        history = History(scratch, local)
+        inquiry = Inquiry(index, repository, scratch)
+        history = inquiry.history
         histories = history.of_lines(work, path, asked, around)
-        evidence = Evidence(repository, scratch, index, local, history.examined())
+        evidence = inquiry.evidence(history.examined(), [path], [histories])
         lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in sorted(histories)]
         fill_trivial(lines)
         lines = [line for line in lines if line.number in asked]

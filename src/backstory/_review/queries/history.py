@@ -29,8 +29,8 @@ _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
 class History:
     """Finds the commits behind some lines, and examines those that a log could explain."""
 
-    def __init__(self, scratch: ScratchRepo, candidates: list[Candidate]) -> None:
-        self._scratch, self._since = scratch, _reach(candidates)
+    def __init__(self, scratch: ScratchRepo, since: float) -> None:
+        self._scratch, self._since = scratch, since
         self._hashed: dict[str, CommitFingerprints] = {}
         self.notes: list[str] = []
 
@@ -98,7 +98,7 @@ def _unquoted(name: bytes) -> str:
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
 
 
-def _reach(candidates: list[Candidate]) -> float:
+def reach_of(candidates: list[Candidate]) -> float:
     """Return the time of the earliest commit that a log could explain. A log without times is dated by its end."""
     oldest = oldest_log(candidates)
     is_undated = any(edit.at is None for candidate in candidates for edit in candidate.fingerprints.edits[:1])

@@ -10,7 +10,7 @@ from backstory._errors import BackstoryError
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, Run, ToolCall
 from backstory._index.filters import EVERYTHING
-from backstory._index.index import Index
+from backstory._index.index import Index, copies_for
 from backstory._reasons.chains import CHAIN_SIZE, Chains, FindSession
 from backstory._reasons.edits import Place, comparable, edits_by_step
 from backstory._reasons.hunks import ParsedEdit
@@ -124,7 +124,7 @@ class Sessions:
         """Return the session that made a plan, by its id as logged; None if it is gone."""
         if id not in self._planning:
             copies = [copy for copy in self.copies.values() if copy.ref.run_id == id]
-            copies = copies or [copy for copy in self._index.copies() if copy.ref.run_id == id]
+            copies = copies or [copy for copy in copies_for(self._index, id) if copy.ref.run_id == id]
             if len(copies) > 1:
                 copies = [entry.copy for entry in self._index.pinned(copies).entries(EVERYTHING)]
             try:

@@ -20,7 +20,7 @@ from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
-from backstory._review.matching.evidence import Evidence, candidates_in
+from backstory._review.matching.evidence import Evidence
 from backstory._review.models import (
     Cause,
     DiffLine,
@@ -43,6 +43,7 @@ from backstory._review.queries.authorship import (
 )
 from backstory._review.queries.diffs import TracedFile
 from backstory._review.queries.history import History
+from backstory._review.queries.inquiry import Inquiry
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges, only_moved
 from backstory._review.queries.reasons import Sessions, notes_on
 from backstory._review.queries.removals import WHOLE_FILE, find_removers
@@ -158,16 +159,17 @@ class Reviewer:
         return self._files[place]
 
     def _review(self, repository: Repository, index: Index, chosen: Range) -> Review:
-        scratch = self._scratch
+        scratch, self.range_name = self._scratch, chosen.name
         add_changes(scratch, chosen.commits)
         wanted = PathFilter(repository, scratch, chosen)
         commits = [CommitFingerprints(commit) for commit in chosen.commits]
-        candidates = candidates_in(index) if commits else []
         self._changes = list(filter(wanted.keeps, _overall_changes(scratch, chosen)))
-        history = History(scratch, candidates)
+        inquiry = Inquiry(index, repository, scratch, has_lines=bool(commits))
+        history = inquiry.history
         added = _added_lines(self._changes, commits, history)
         examined, in_range = [*history.examined(), *commits], set(chosen.commits)
-        evidence = Evidence(repository, scratch, index, candidates, examined)
+        changed = (path for commit in chosen.commits for c in commit.changes for path in (c.path, c.old_path))
+        evidence = inquiry.evidence(examined, changed, (histories for _, histories in added))
         lines = [
             _attributed_lines(change, *each, in_range, evidence)
             for change, each in zip(self._changes, added, strict=True)

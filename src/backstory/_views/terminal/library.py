@@ -26,7 +26,7 @@ _CATEGORY_HEADINGS = {
     "fixture": "Probably fixtures or placeholders",
 }
 _NARROWEST_TITLE = 24
-_WIDEST = {"Project": 22, "Branch": 28, "Title": 60}
+_WIDEST = {"Member": 32, "Project": 22, "Branch": 28, "Title": 60}
 _FIGURES = ("Age", "Prompts", "Lines", "Tokens", "List price")
 # While the title lacks room, columns are narrowed in this order; to 0 means dropped.
 _SQUEEZES = (("Branch", 14), ("Project", 12), ("Prompts", 0), ("Branch", 0), ("Lines", 0), ("Tokens", 0), ("Agent", 0))
@@ -35,15 +35,17 @@ _SQUEEZES = (("Branch", 14), ("Project", 12), ("Prompts", 0), ("Branch", 0), ("L
 def draw_listing(console: Console, sealed: Sealed[Listing]) -> None:
     listing, sums, now = sealed.value, sealed.value.sums, datetime.now(UTC)
     ids = short_ids(sums.run_ids if sums else [row.session.run_id for row in listing.rows])
-    _draw_table(console, [_cells(row, ids, now) for row in listing.rows])
+    has_team = any(row.session.user_email for row in listing.rows)
+    _draw_table(console, [_cells(row, ids, now, has_team) for row in listing.rows])
     total = [plural(listing.total, "session")]
     if sums:
         total.append(wording.tokens(sums.tokens))
     if sums and sums.cost_usd is not None:
         total.append(f"{wording.dollars(sums.cost_usd, sums.cost_is_floor)} at list price")
     console.print()
-    console.print(dotted([*total, text("open one with `backstory show ID`", "dim")]))
-    console.print("The total covers whole sessions; `backstory usage` goes by day.", style="dim")
+    console.print(dotted([*total, text(f"open one with `backstory show ID{' --team' * has_team}`", "dim")]))
+    if sums:
+        console.print("The total covers whole sessions; `backstory usage` goes by day.", style="dim")
     if any(row.is_archived for row in listing.rows):
         console.print(f"{_ARCHIVED_SIGN} archived: its log is gone, or holds less", style="dim")
     if packed := dict.fromkeys(row.provenance for row in listing.rows if row.provenance):
@@ -59,13 +61,14 @@ def short_ids(run_ids: list[str]) -> dict[str, str]:
     return {id: id[: max(_SHORT_ID, shared[n] + 2, shared[n + 1] + 2)].rstrip("-") for n, id in enumerate(ids)}
 
 
-def _cells(row: Row, ids: dict[str, str], now: datetime) -> dict[str, Text]:
+def _cells(row: Row, ids: dict[str, str], now: datetime, has_team: bool) -> dict[str, Text]:
     session, totals = row.session, row.session.totals
     changed = totals and (totals.added_lines or totals.removed_lines)
     sign = _ARCHIVED_SIGN if row.is_archived else _PACKED_SIGN if row.provenance else ""
     cells = {
         "ID": line(ids[session.run_id], "cyan") + line(sign and f" {sign}", "dim"),
         "Age": line(wording.age(row.active_at, now), "dim"),
+        **({"Member": line(session.user_email) or line("this machine", "dim")} if has_team else {}),
         "Agent": line(row.agent),
         "Project": line(row.project),
         "Branch": line(session.git_branch, "dim"),
@@ -112,7 +115,9 @@ def draw_hits(console: Console, sealed: Sealed[list[Hit]], limit: int) -> None:
         console.print(_heading(hit.row, f"prompt {hit.ordinal}"))
         pieces = enumerate(re.split(f"[{MATCH_START}{MATCH_END}]", " ".join(hit.snippet.split())))
         console.print(Indented(Text().join(text(piece, "match" if n % 2 else "") for n, piece in pieces), 2))
-        console.print(Indented(line(f"backstory show {hit.row.session.run_id} --prompt {hit.ordinal}", "dim"), 2))
+        session = hit.row.session
+        command = f"backstory show {session.run_id} --prompt {hit.ordinal}{' --team' * bool(session.user_email)}"
+        console.print(Indented(line(command, "dim"), 2))
         console.print()
     if len(hits) > limit:
         console.print(f"These are the best {limit} hits. Raise --limit for more.", style="cut")
@@ -167,7 +172,17 @@ def _heading(row: Row, detail: str) -> Text:
     title.truncate(60, overflow="ellipsis")
     when = wording.local_time(row.active_at, "%Y-%m-%d")
     mark = line("archived" if row.is_archived else row.provenance, "dim")
-    return dotted([title, text(detail, "cyan"), row.agent, line(row.project), text(when, "dim"), mark])
+    return dotted(
+        [
+            title,
+            text(detail, "cyan"),
+            line(row.session.user_email),
+            row.agent,
+            line(row.project),
+            text(when, "dim"),
+            mark,
+        ]
+    )
 
 
 def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:

@@ -31,7 +31,8 @@ class Sources:
 
     def session(self, run_id: str) -> Text:
         linked = self._sessions[run_id]
-        return Text.assemble(line(linked.row.agent), " ", line(self._ids[run_id], "cyan"))
+        name = Text.assemble(line(linked.row.agent), " ", line(self._ids[run_id], "cyan"))
+        return dotted([line(linked.row.session.user_email, "bold"), name])
 
     def prompt(self, prompt: Cause) -> Text:
         linked = self._sessions[prompt.session]
@@ -43,6 +44,7 @@ class Sources:
         """Return the command that opens a prompt; empty if its session lies only in the repository."""
         linked = self._sessions[prompt.session]
         words = ["backstory", "show", prompt.session, "--prompt", str(prompt.ordinal)]
+        words += ["--team"] if linked.row.session.user_email else []
         words += [word for pack in linked.packs for word in ("--from", pack)]
         return "" if linked.is_checkpoint else wording.one_line(" ".join(map(_for_shell, words)))
 

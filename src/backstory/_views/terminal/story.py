@@ -60,7 +60,9 @@ def _draw_header(console: Console, story: Story) -> None:
     console.print(text(wording.title(session), "bold"))
     outcome = "" if session.outcome == "unknown" else session.outcome
     when = [wording.local_time(session.started_at), wording.duration(session), outcome]
-    console.print(dotted([text(story.agent, "accent"), session.working_dir, session.git_branch, *when]))
+    console.print(
+        dotted([session.user_email, text(story.agent, "accent"), session.working_dir, session.git_branch, *when])
+    )
     console.print(dotted([plural(session.prompts_total, "prompt"), *effects(session.totals), *wording.spent(session)]))
     if story.provenance:
         console.print(text(wording.one_line(story.provenance), "cut"))

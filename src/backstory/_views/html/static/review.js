@@ -165,7 +165,7 @@ if (chooser) {
   chooser.elements.range.value = asked("range") === THIS_BRANCH ? "" : asked("range");
 }
 
-fragment("review", { query: { range: asked("range") } }).then(start, (error) => {
+fragment("review", { query: { range: stage.dataset.review ?? asked("range") } }).then(start, (error) => {
   stage.replaceChildren(errorState(error, "There is no review to show"));
   onNewToken(() => location.reload());
 });

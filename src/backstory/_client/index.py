@@ -1,0 +1,151 @@
+"""This machine's index, joined to a team server."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from backstory._client.source import TeamSource
+from backstory._errors import BackstoryError
+from backstory._index.extractors import Extractor
+from backstory._index.filters import Filter
+from backstory._index.index import Entry, Index
+from backstory._index.local import LocalIndex
+from backstory._index.models import MATCH_END, MATCH_START, Hit, Listing, Row
+from backstory._index.projects import work_tree_of
+from backstory._packs import format
+from backstory._packs.protocol import MOST_LISTED, Held, Query
+from backstory._readers.registry import agent_for
+from backstory._review.git.repository import Repository
+from backstory._sources.source import SessionKey
+
+T = TypeVar("T")
+
+_MOST_CANDIDATES = 1000  # sessions that are fetched for one answer
+_MOST_NAMED = 20  # sessions whose ids start alike
+
+
+class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
+    """The server answers `listing` and `search`. Other questions see only those of its sessions that were brought in.
+
+    Each question asks the server afresh, so a session that was removed there is not shown from the cache.
+    """
+
+    team: TeamSource
+
+    def with_editors(self, repository: format.Repository, paths: Iterable[str]) -> Index:
+        paths = sorted(set(paths) - {""})
+        found: dict[SessionKey, Held] = {}
+        is_cut = False
+        for start in range(0, len(paths), MOST_LISTED):
+            query = Query(repository=repository, edited=paths[start : start + MOST_LISTED])
+            held, total = self.team.held(query, _MOST_CANDIDATES)
+            found |= {_key(each): each for each in held}
+            is_cut |= total > len(held)
+        latest = sorted(found.values(), key=lambda held: held.active_at, reverse=True)
+        if is_cut or len(latest) > _MOST_CANDIDATES:
+            self.warn(f"of the team's sessions that edited these files, only the latest {_MOST_CANDIDATES:,} are read")
+        return self._with(latest[:_MOST_CANDIDATES])
+
+    def with_named(self, id: str, user: str = "") -> Index:
+        held = self.team.held(Query(id=id, user=user), _MOST_NAMED)[0] if id else []
+        return self.pinned(list(map(self.team.copy_of, held))) if user else self._with(held)
+
+    def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
+        """Fail if the server does. Without one of its sessions, a line could be credited to another."""
+        extracts = super().extracts(extractor, filter)
+        for copy in self.only or ():
+            if failure := self.team.failures.get(copy.ref):
+                raise failure
+        return extracts
+
+    def listing(
+        self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
+    ) -> Listing:
+        """List both. There are no sums once the team has a part, since what its forks repeat cannot be told here."""
+        query, twins = self._query(filter), self._twins(filter)
+        end = None if limit is None else offset + limit
+        held, total = self.team.held(query, None if end is None else end + len(twins))
+        local = super().listing(filter, limit=end, priced=priced, summed=summed)
+        theirs = [self._row(each, priced) for each in held if _key(each) not in twins]
+        rows = sorted([*local.rows, *self.sealer.seal(theirs).value], key=lambda row: row.active_at, reverse=True)
+        more = max(total - len(twins), len(theirs))
+        return Listing(rows[offset:end], local.total + more, None if more else local.sums)
+
+    def search(
+        self, query: str, filter: Filter, *, limit: int, deep: bool = False, any_word: bool = False
+    ) -> list[Hit]:
+        """Take the two lists of hits in turn, since their scores cannot be compared."""
+        own = self._own_keys(filter)
+        asked = replace(self._query(filter), limit=min(max(limit * (2 if own else 1), 1), MOST_LISTED))
+        found = [each for each in self.team.found(query, asked, any_word) if _key(each.held) not in own]
+        hits = [Hit(self._row(each.held, False), each.ordinal, each.at, self._snippet(each.snippet)) for each in found]
+        if deep:
+            self.warn("--deep reads the tool output of this machine's sessions, and not of the team's")
+        local = super().search(query, filter, limit=limit, deep=deep, any_word=any_word)
+        both = zip_longest(local, self.sealer.seal(hits).value)
+        return [hit for hit in chain.from_iterable(both) if hit][:limit]
+
+    def _with(self, held: Iterable[Held]) -> Index:
+        return self.pinned([*self.copies(), *map(self.team.copy_of, held)])
+
+    def _own_keys(self, filter: Filter) -> set[SessionKey]:
+        """Return the keys that this machine's sessions have if they were pushed. With a `user`, none is listed."""
+        me, copies = self.team.connection.version.user_email, [] if filter.user.strip() else self.copies()
+        ids = self.sealer.seal([copy.ref.run_id for copy in copies]).value
+        return {SessionKey(copy.ref.source, id, me) for copy, id in zip(copies, ids, strict=True)}
+
+    def _twins(self, filter: Filter) -> set[SessionKey]:
+        """Return the server's sessions that pass a filter, but are listed from this machine."""
+        if not (own := self._own_keys(filter)):
+            return own
+        pushed, _ = self.team.held(replace(self._query(filter), user=self.team.connection.version.user_email))
+        return own.intersection(map(_key, pushed))
+
+    def _query(self, filter: Filter) -> Query:
+        """Translate a filter. A folder of this machine means nothing to others, so it stands for its repository."""
+        project, folder = os.fspath(filter.project), filter.repository
+        if not isinstance(filter.project, str) or project.startswith((".", "~")) or Path(project).is_absolute():
+            project, folder = "", folder or os.path.expanduser(project)  # noqa: PTH111
+        repository = None if folder is None else _repository_at(Path(folder))
+        if folder is not None and repository is None:
+            project = Path(folder).resolve().name
+        return Query(
+            repository=repository,
+            user=filter.user.strip().lower(),
+            agents=[filter.agents] if isinstance(filter.agents, str) and filter.agents else list(filter.agents),
+            project=project,
+            branch=filter.branch,
+            file=self._within_work_tree(os.fspath(filter.file)),
+            since=filter.since and filter.since.astimezone(),
+            until=filter.until and filter.until.astimezone(),
+        )
+
+    def _within_work_tree(self, file: str) -> str:
+        path = Path(os.path.abspath(file))  # noqa: PTH100
+        tree = work_tree_of(path, Path(self.sealer.home)) if file.startswith(".") or Path(file).is_absolute() else None
+        return path.relative_to(tree).as_posix() if tree else file
+
+    def _row(self, held: Held, priced: bool) -> Row:
+        session = held.session if priced else replace(held.session, cost_usd=None, cost_is_floor=False)
+        return Row(session, agent_for(session.source).name, held.project, held.active_at)
+
+    def _snippet(self, snippet: str) -> str:
+        """Drop the marks of the matches if there is anything to mask, since one could part a secret."""
+        plain = snippet.replace(MATCH_START, "").replace(MATCH_END, "")
+        return snippet if self.sealer.mask(plain) == plain else plain
+
+
+def _key(held: Held) -> SessionKey:
+    return SessionKey(held.session.source, held.session.run_id, held.session.user_email)
+
+
+def _repository_at(folder: Path) -> format.Repository | None:
+    with suppress(BackstoryError):
+        if (name := Repository(folder.absolute()).name) != format.Repository():
+            return name
+    return None

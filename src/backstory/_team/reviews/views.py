@@ -1,0 +1,165 @@
+"""Turns the parts of a stored review into the models that the review page draws."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from msgspec.structs import replace
+
+from backstory._index.models import Row
+from backstory._packs import reviews as pushed
+from backstory._reasons.models import Chain, EditExcerpt, EditRow, Hunk, Quotation
+from backstory._review.models import (
+    Cause,
+    DiffLine,
+    Link,
+    LinkedSession,
+    Reason,
+    Review,
+    ReviewedCommit,
+    ReviewedFile,
+    Share,
+    Span,
+    Unexplained,
+    Writing,
+    add_range,
+)
+from backstory._story.models import Excerpt
+
+_EDIT_ROWS_AT_ONCE = 220
+
+
+class ReviewViews:
+    """A page numbers only the prompts whose sessions the server holds. Nothing that this returns is sealed."""
+
+    def __init__(self, overview: pushed.Overview, sessions: list[Row], diff_rows: list[int]) -> None:
+        self._overview, self._diff_rows = overview, diff_rows
+        rows = {(row.session.source, row.session.run_id): row for row in sessions}
+        self._linked = {
+            session.link.session: _linked(session, row)
+            for session in overview.sessions
+            if (row := rows.get((session.agent, session.link.session)))
+        }
+        # This gives each prompt of the page its place in the stored review.
+        self.stored_places = [n for n, prompt in enumerate(overview.prompts) if prompt.session in self._linked]
+        self._places: dict[int | None, int] = {stored: place for place, stored in enumerate(self.stored_places)}
+
+    def review(self) -> Review:
+        overview = self._overview
+        files = list(map(self._file, overview.files, self._diff_rows))
+        shares = self._shares(files)
+        prompts = [overview.prompts[stored] for stored in self.stored_places]
+        return Review(
+            range=overview.range,
+            commits=list(map(self._commit, overview.commits)),
+            sessions=list(self._linked.values()),
+            prompts=[_cause(prompt, list(shares.get(place, {}).values())) for place, prompt in enumerate(prompts)],
+            files=files,
+            unexplained=[Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares],
+            notes=overview.notes,
+        )
+
+    def rows(self, diff: pushed.Diff) -> Iterator[tuple[int, DiffLine]]:
+        """Yield the rows of a diff, each with the number of its hunk."""
+        for number, hunk in enumerate(diff):
+            for row in hunk:
+                line = DiffLine(row.old, row.new, row.text, row.truncated, mover=self._places.get(row.moved_by))
+                line.is_crlf, line.lacks_newline = row.crlf, row.no_newline
+                line.is_disguised = row.differs_where_hidden
+                if not (row.old and row.new):
+                    line.prompt, line.reason = self._cause_of(row.prompt, row.reason if row.new else "removed")
+                    line.step = None if line.prompt is None else row.step
+                yield number, line
+
+    def _cause_of(self, stored: int | None, reason: Reason) -> tuple[int | None, Reason | None]:
+        if stored in self._places:
+            return self._places[stored], None
+        return None, reason if stored is None else "unpushed"
+
+    def _commit(self, commit: pushed.Commit) -> ReviewedCommit:
+        links = [_link(link) for link in commit.links if link.session in self._linked]
+        return ReviewedCommit(commit.hash, commit.subject, commit.body, commit.at, links)
+
+    def _file(self, file: pushed.File, rows: int) -> ReviewedFile:
+        spans = [
+            Span(span.start, span.end, *self._cause_of(span.prompt, span.reason), self._places.get(span.moved_by))
+            for span in file.spans
+        ]
+        return ReviewedFile(
+            path=file.path,
+            old_path=file.old_path,
+            status=file.status,
+            kind=file.kind,
+            modes=(file.old_mode, file.mode),
+            line_ends=file.line_ends,
+            final_newline=file.final_newline,
+            added=sum(span.end - span.start + 1 for span in spans),
+            removed=file.removed,
+            rows=rows,
+            explained=sum(span.end - span.start + 1 for span in spans if span.prompt is not None),
+            spans=spans,
+        )
+
+    def _shares(self, files: list[ReviewedFile]) -> dict[int | Reason | None, dict[int, Share]]:
+        """Divide all added and removed lines among the prompts and the reasons."""
+        shares: dict[int | Reason | None, dict[int, Share]] = {}
+
+        def share(prompt: int | None, reason: Reason | None, file: int) -> Share:
+            return shares.setdefault(reason or prompt, {}).setdefault(file, Share(file))
+
+        for place, (file, stored) in enumerate(zip(files, self._overview.files, strict=True)):
+            for span in file.spans:
+                add_range(share(span.prompt, span.reason, place).ranges, span.start, span.end)
+                if span.mover is not None:
+                    add_range(share(span.mover, None, place).moved, span.start, span.end)
+            for removal in stored.removals:
+                share(*self._cause_of(removal.prompt, "removed"), place).removed += removal.lines
+            if (rest := file.removed - sum(removal.lines for removal in stored.removals)) > 0:
+                share(None, "removed", place).removed = rest
+        return shares
+
+
+def writing_of(step: pushed.Step, file: int | None, line: int) -> Writing:
+    """Return what a step did to one file around a line, or else the start of what it did to each."""
+    edits = {edit.file: _excerpt(edit, line) for edit in step.edits if file in (None, edit.file)}
+    return Writing(step.step, list(map(_quotation, step.said)), edits)
+
+
+def _excerpt(edit: pushed.Edit, line: int) -> EditExcerpt:
+    rows = [row for hunk in edit.hunks for row in hunk.rows]
+    middle = next((place for place, row in enumerate(rows) if line and row.line == line), 0)
+    start = max(min(middle - _EDIT_ROWS_AT_ONCE // 2, len(rows) - _EDIT_ROWS_AT_ONCE), 0)
+    hunks, before = [], 0
+    for hunk in edit.hunks:
+        if kept := hunk.rows[max(start - before, 0) : max(start + _EDIT_ROWS_AT_ONCE - before, 0)]:
+            hunks.append(Hunk(hunk.header, [EditRow(r.sign, r.text, r.truncated, r.line or None) for r in kept]))
+        before += len(hunk.rows)
+    left_out = edit.rows_left_out + len(rows) - sum(len(hunk.rows) for hunk in hunks)
+    return EditExcerpt(
+        call_id="", tool=edit.tool, path=edit.path, by_subagent=edit.by_subagent, hunks=hunks, rows_left_out=left_out
+    )
+
+
+def _linked(session: pushed.Session, row: Row) -> LinkedSession:
+    facts = replace(row.session, commit_count=session.commits, confidence=session.link.confidence)
+    return LinkedSession(replace(row, session=facts), _link(session.link), is_checkpoint=False)
+
+
+def _link(link: pushed.Link) -> Link:
+    return Link(link.session, link.method, link.confidence, link.evidence)
+
+
+def _cause(prompt: pushed.Prompt, shares: list[Share]) -> Cause:
+    text = Excerpt(prompt.text, prompt.length, prompt.truncated)
+    chain = Chain(prompt.headline, list(map(_quotation, prompt.chain)))
+    return Cause(prompt.session, prompt.ordinal, prompt.at, text, shares, chain)
+
+
+def _quotation(said: pushed.Quotation) -> Quotation:
+    return Quotation(
+        kind=said.kind,
+        text=said.text,
+        truncated=said.truncated,
+        session=said.session,
+        ordinal=said.ordinal or None,
+        at=said.at,
+    )
