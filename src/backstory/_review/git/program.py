@@ -12,7 +12,9 @@ from backstory._errors import BackstoryError
 LOWEST_VERSION = "2.25"
 
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-_MISSING = re.compile("(?i)unable to read|cannot read blob|could not read|bad (object|tree|file)|failed to unpack tree")
+_MISSING = re.compile(
+    "(?i)unable to read|cannot read blob|could not read|bad (object|tree|file)|failed to unpack tree|not a tree object"
+)
 _SAFE_DIRECTORY = re.compile(r"git config --global --add safe\.directory .*")
 
 
