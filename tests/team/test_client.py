@@ -16,8 +16,10 @@ from backstory._client.connection import Connection, ServerError
 from backstory._client.login import Login
 from backstory._client.sending import Frame, send_sessions
 from backstory._packs import format
+from backstory._packs.masking import seal_again
 from backstory._packs.reader import PackReader
 from backstory._packs.writer import Label
+from backstory._render import Sealer
 from backstory._review.git.branches import branch_of
 from backstory._review.git.repository import Repository
 from backstory._sealed import Sealed
@@ -121,7 +123,7 @@ def test_the_day_of_a_pull_request(team, repo, as_author, page, home):
     theirs = json.loads(as_maintainer("why", "weights.py:1-4", "--team", "--json")[0])["reasons"]
     assert theirs == [mine[0] | {"user_email": AUTHOR}, mine[1]]
     shown = as_maintainer("why", "weights.py:2", "--team")[0]
-    assert WEIGHING in shown and AUTHOR in shown and f"show {repo.later.id} --prompt 1 --team" in shown
+    assert WEIGHING in shown and AUTHOR in shown and f"show {repo.later.id} --prompt 2 --team" in shown
 
 
 def test_nothing_leaves_unasked_and_a_repeat_sends_no_session(team, repo, as_author):
@@ -159,7 +161,7 @@ def test_a_pushed_review_is_drawn_as_the_local_one_is(team, repo, as_author):
 
     with repo.reviewer() as local, reviews.use(reviews.visit(id)[1]) as stored:
         mine, theirs = local.overview.value, stored.overview.value
-        assert to_builtins(replace(theirs, sessions=[])) == to_builtins(replace(mine, sessions=[]))
+        assert to_builtins(replace(theirs, sessions=[])) == to_builtins(replace(mine, sessions=[], head=""))
         assert stored.diffs(range(3), 1, 3).value == local.diffs(range(3), 1, 3).value
         (step,) = {line.step for line in local.diffs([2]).value[0].hunks[0]}
         expected = local.writing(0, step, 2, 1).value
@@ -282,7 +284,7 @@ def test_a_push_over_the_limit_goes_in_parts_and_arrives_whole(team, home, reque
         log.say(f"Part {number} is done.")
         log.spawn("Check it").say("It is fine.")
     log.use("Bash", {})
-    whole = session_of(log)
+    whole = seal_again(session_of(log), Sealer()).value
     connection = Connection(Login(team.url, team.token(AUTHOR)))
     connection.version.most_unpacked = 30_000
     frames = [Frame.of(session) for session in (made_session("small"), whole)]
