@@ -6,6 +6,7 @@ import builtins
 import copy
 import os
 from collections.abc import Sequence
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,7 +22,7 @@ from backstory._sources.source import Copy
 if TYPE_CHECKING:
     from backstory._client.source import TeamSource
     from backstory._index.models import Checkup, Choices, Expiring, Exposed, Hit, Listing, Place
-    from backstory._index.usage.models import Grouping, UsageTable
+    from backstory._index.usage.models import Grouping, UsageChoice, UsageOverview, UsageTable
     from backstory._library.archive import Archivist
     from backstory._review.git.ranges import Request
     from backstory._review.models import Blame, Why
@@ -105,6 +106,17 @@ class FullLibrary(Library):
 
     def usage_table(self, filter: Filter, by: Grouping) -> Sealed[UsageTable]:
         return self._usage_table(filter, by, None)
+
+    def usage_overview(self, choice: UsageChoice, zone: tzinfo | None) -> Sealed[UsageOverview]:
+        from msgspec.structs import replace
+
+        from backstory._index.usage.overview import overview
+
+        found = overview(self._index, choice, zone)
+        # The page repeats what it was asked for. Only a member's address is shown as it is.
+        members = self._index.choices(EVERYTHING).users if "user" in choice.only else []
+        only = {aspect: key if key in members else self.sealer.mask(key) for aspect, key in choice.only.items()}
+        return self.sealer.assume_masked(replace(found, choice=replace(choice, only=only, period="")))
 
     def chosen(self, filter: Filter) -> builtins.list[Copy]:
         """Return the copy to read of each session that passes a filter."""

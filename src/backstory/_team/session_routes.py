@@ -13,7 +13,7 @@ from backstory._team.routing import Access, Call, NoParameters, reading_routes, 
 from backstory._team.store import pushing
 from backstory._team.store.selection import Stored
 from backstory._views.html.engine import render
-from backstory._web import api, fragments, live, rail
+from backstory._web import api, fragments, live, rail, usage
 from backstory._web.api import InSession, printed
 
 
@@ -84,6 +84,10 @@ def _page(call: Call, _: NoParameters) -> Response:
     return HTMLResponse(render("viewer.html", has_review=False, me=call.member))
 
 
+def _usage_page(call: Call, _: NoParameters) -> Response:
+    return HTMLResponse(render("usage.html", me=call.member))
+
+
 def _held(stored: Stored) -> Held:
     session = stored.overview().session
     return Held(session=session, project=stored.project, active_at=stored.active_at, version=stored.version)
@@ -91,6 +95,7 @@ def _held(stored: Stored) -> Held:
 
 ROUTES = [
     route("/", NoParameters, _page),
+    route("/usage", NoParameters, _usage_page),
     route("/api/version", NoParameters, _version),
     route("/api/sessions", _Listing, _listing),
     route("/api/packs", NoParameters, _push, "POST", max_upload=protocol.MOST_SENT),
@@ -99,5 +104,5 @@ ROUTES = [
     route("/api/v1/sessions", Query, _sessions, "POST", access=Access.READ),
     route("/api/v1/search", Search, _search, "POST", access=Access.READ),
     route("/api/v1/pack", _Chosen, _pack),
-    *reading_routes([*api.READING_ROUTES, *fragments.ROUTES, *live.ROUTES, *rail.ROUTES]),
+    *reading_routes([*api.READING_ROUTES, *fragments.ROUTES, *live.ROUTES, *rail.ROUTES, *usage.ROUTES]),
 ]

@@ -6,13 +6,13 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from backstory._views.html.engine import render, static_files, static_folder
-from backstory._web import api, fragments, live, rail, review
+from backstory._web import api, fragments, live, rail, review, usage
 from backstory._web.guard import Guard
 from backstory._web.viewer import Viewer
 
-ROUTES = [*api.ROUTES, *fragments.ROUTES, *live.ROUTES, *rail.ROUTES, *review.ROUTES]
+ROUTES = [*api.ROUTES, *fragments.ROUTES, *live.ROUTES, *rail.ROUTES, *review.ROUTES, *usage.ROUTES]
 # Each page's template. A page is a shell without data, so anyone may fetch it.
-PAGES = {"/": "viewer.html", "/review": "review.html"}
+PAGES = {"/": "viewer.html", "/review": "review.html", "/usage": "usage.html"}
 
 
 def application(viewer: Viewer, token: str) -> ASGIApp:

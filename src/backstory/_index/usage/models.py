@@ -5,10 +5,15 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from backstory._index.models import Row
+
 Period = Literal["day", "week", "month"]
-Grouping = Literal[Period, "model", "project", "agent", "branch", "user"]
+Aspect = Literal["user", "model", "project", "branch", "agent"]
+Grouping = Literal[Period, Aspect]
+ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 PERIODS: tuple[Period, ...] = get_args(Period)
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+DEFAULT_DAYS = 30
 
 
 class UsageRow(Struct, kw_only=True):
@@ -46,6 +51,48 @@ class UsageTable(Struct, kw_only=True):
     by: Grouping
     rows: list[UsageRow]  # periods in order, and the rest by cost
     summed: Summed
+
+
+class UsageChoice(Struct, kw_only=True):
+    """This is what the reader of the usage page has chosen."""
+
+    days: int = DEFAULT_DAYS  # up to the latest session; 0 for all time
+    step: Period | None = None  # what a bar stands for; None for whatever suits the days
+    measure: Literal["cost", "tokens"] = "cost"
+    period: str = ""  # the key of the selected bar
+    only: dict[Aspect, str] = {}  # the keys that all of the page is narrowed to
+
+    def size(self, row: UsageRow) -> float:
+        return row.cost_usd if self.measure == "cost" else row.tokens
+
+
+class Bar(Struct):
+    key: str
+    start: date
+    total: UsageRow | None = None  # None for a period without work
+    models: list[UsageRow] = []
+
+
+class UsedSession(Struct):
+    """This is a session's part in some usage."""
+
+    row: Row
+    usage: UsageRow
+    ordinal: int  # of its first prompt that has a part, or 0
+
+
+class UsageOverview(Struct, kw_only=True):
+    choice: UsageChoice
+    step: Period
+    span: tuple[date, date] | None  # the first and the last day
+    bars: list[Bar]
+    periods_left_out: int  # those with work, before the first bar
+    undated: UsageRow | None
+    models: list[str]  # of all bars, the dearest first
+    selected: Bar | None  # the rest covers only this bar, if there is one
+    summed: Summed
+    breakdowns: dict[Aspect, list[UsageRow]]
+    sessions: list[UsedSession]
 
 
 def start_of(period: Period, day: date) -> date:

@@ -57,6 +57,14 @@ class Spending(Struct, frozen=True):
                 groups.setdefault(key, []).append(Part(part.row, items))
         return {key: Spending(parts, self.day_of) for key, parts in groups.items()}
 
+    def having(self, by: Grouping, key: str) -> "Spending":
+        return self.split(by).get(key) or Spending([], self.day_of)
+
+    def span(self) -> tuple[date, date] | None:
+        """Return the first and the last day of the work, if any of it is dated."""
+        days = {day for part in self.parts for item in part.items if (day := self.day_of(item.first))}
+        return (min(days), max(days)) if days else None
+
     def rows(self, by: Grouping) -> list[UsageRow]:
         rows = [row_of(key, group.parts) for key, group in self.split(by).items()]
         if by in PERIODS:

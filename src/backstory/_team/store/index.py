@@ -24,6 +24,7 @@ from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
 from backstory._team.database import upsert
 from backstory._team.store import search, selection, words
+from backstory._team.store.prepared import extract_version
 from backstory._team.store.selection import Condition, Stored
 from backstory._team.store.source import Store, lock_store
 from backstory._team.store.tables import extracts, from_blob, passages, sessions
@@ -176,7 +177,7 @@ class TeamIndex:
         return result[0]
 
     def _version(self, stored: Stored) -> str:
-        return f"{stored.version} {self._store.edition}"
+        return extract_version(stored.version, self._store.edition)
 
     def _entry(self, stored: Stored) -> Entry:
         return Entry(Copy(self._store, stored.ref), stored.row(), stored.overview().warnings)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from backstory._graph.model import FileEdit
 from backstory._index.extractors import OpenedSession
 from backstory._index.fulltext import PASSAGES
 from backstory._index.projects import guessed_name
 from backstory._index.summaries import file_keys, filter_key
+from backstory._index.usage.extract import usage_extractor
 from backstory._packs.convert import to_run
 from backstory._packs.format import PackedSession, Repository
 from backstory._packs.prompts import by_prompt
@@ -45,6 +46,7 @@ class Prepared(Struct, kw_only=True):
     repositories: list[Repository]
     filter_keys: set[int]
     passages: list[PreparedPassage]  # one for each prompt
+    extracts: dict[str, bytes]  # by extractor: those that a page needs of every session
 
 
 def prepare(
@@ -80,6 +82,7 @@ def prepare(
         repositories=repositories,
         filter_keys=set(_filter_keys(opened.outline)),
         passages=_passages(opened),
+        extracts=_extracts(opened),
     )
 
 
@@ -89,6 +92,10 @@ def masked_repository(repository: Repository | None, sealer: Sealer) -> Reposito
         return None
     masked = sealer.seal(repository).value
     return Repository(to_name(masked.remote), to_name(masked.root_commit))
+
+
+def extract_version(session_version: str, edition: str) -> str:
+    return f"{session_version} {edition}"
 
 
 def edited_key(file_key: int) -> int:
@@ -112,6 +119,14 @@ def _overview(opened: OpenedSession) -> Overview:
         is_reduced=outline.run.is_reduced,
     )
     return opened.sealer.seal(overview).value
+
+
+def _extracts(opened: OpenedSession) -> dict[str, bytes]:
+    usage = usage_extractor()
+    try:
+        return {usage.name: msgpack.encode(usage.extract(opened))}
+    except OverflowError:  # no real session has so many tokens, and this one can still be read
+        return {}
 
 
 def _project(repositories: list[Repository], working_dir: str) -> str:

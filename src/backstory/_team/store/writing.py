@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection, Table, bindparam
 
 from backstory._team.store import search
-from backstory._team.store.prepared import Prepared
+from backstory._team.store.prepared import Prepared, extract_version
 from backstory._team.store.tables import extracts, filter_keys, passages, receipts, repositories, sessions, turns
 
 Row = dict[str, object]
@@ -20,7 +20,7 @@ def add_sessions(connection: Connection, member_id: int, new: list[Prepared], ed
     ids = _insert_numbered(
         connection, sessions, [{"member_id": member_id, "edition": edition, **p.columns} for p in new]
     )
-    _add_parts(connection, dict(zip(ids, new, strict=True)))
+    _add_parts(connection, dict(zip(ids, new, strict=True)), edition)
     return ids
 
 
@@ -29,7 +29,7 @@ def replace_sessions(connection: Connection, by_id: dict[int, Prepared], edition
         connection.execute(sessions.update().where(sessions.c.id == id), {"edition": edition, **prepared.columns})
     for table in turns, repositories, filter_keys, passages, extracts:
         _delete(connection, table, by_id)
-    _add_parts(connection, by_id)
+    _add_parts(connection, by_id, edition)
 
 
 def replace_receipts(connection: Connection, by_id: dict[int, set[str]]) -> None:
@@ -37,14 +37,16 @@ def replace_receipts(connection: Connection, by_id: dict[int, set[str]]) -> None
     _insert(connection, receipts, [{"session_id": id, "digest": digest} for id in by_id for digest in by_id[id]])
 
 
-def _add_parts(connection: Connection, by_id: dict[int, Prepared]) -> None:
-    rows: dict[Table, list[Row]] = {turns: [], repositories: [], filter_keys: [], passages: []}
+def _add_parts(connection: Connection, by_id: dict[int, Prepared], edition: str) -> None:
+    rows: dict[Table, list[Row]] = {turns: [], repositories: [], filter_keys: [], passages: [], extracts: []}
     for id, prepared in by_id.items():
         own = {"session_id": id}
         rows[turns] += [{**own, "ordinal": ordinal, "data": data} for ordinal, data in prepared.turns.items()]
         rows[repositories] += [{**own, **asdict(repository)} for repository in prepared.repositories]
         rows[filter_keys] += [{**own, "key": key} for key in prepared.filter_keys]
         rows[passages] += [{**own, "ordinal": n, "data": each.data} for n, each in enumerate(prepared.passages, 1)]
+        versioned = {**own, "version": extract_version(prepared.version, edition)}
+        rows[extracts] += [{**versioned, "extractor": name, "data": data} for name, data in prepared.extracts.items()]
     passage_ids = _insert_numbered(connection, passages, rows.pop(passages))
     words = (passage.words for prepared in by_id.values() for passage in prepared.passages)
     if passage_ids:
