@@ -110,6 +110,8 @@ ARCHIVE_COMMANDS = [
 REPOSITORY_COMMANDS = [
     "review",
     "review --json",
+    "review --cost",
+    "review --cost --json",
     "review --uncommitted",
     "review --uncommitted --json",
     "review --pr 7 -- {file}",

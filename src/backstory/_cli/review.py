@@ -61,6 +61,7 @@ class _WithPaths(click.Command):
 @click.option("--all-prompts", is_flag=True, help="In an export: also the sessions' prompts that contributed nothing.")
 @click.option("--whole", is_flag=True, help="In an export: the whole sessions, not only the reasons for the change.")
 @click.option("--full", is_flag=True, help="In an export: cut nothing. Secrets stay masked.")
+@click.option("--cost", is_flag=True, help="Add what its prompts and their sessions cost at list prices.")
 @from_option
 @team_option
 @json_option
@@ -80,6 +81,7 @@ def command(
     all_prompts: bool,
     whole: bool,
     full: bool,
+    cost: bool,
     as_data: bool,
 ) -> None:
     """Trace a branch's lines to the prompts that caused them.
@@ -97,6 +99,8 @@ def command(
         raise click.UsageError("Give only one of --open, --format and --json.")
     if in_viewer and min_explained is not None:
         raise click.UsageError("Give only one of --open and --min-explained.")
+    if cost and (in_viewer or format == "agent-trace"):
+        raise click.UsageError("--cost cannot go with --open or --format agent-trace, which show no prices.")
     export_format = _EXPORTS.get(format) if format else format_of(output) if output else None
     if (all_prompts or whole or full) and not export_format:
         raise click.UsageError(
@@ -111,6 +115,8 @@ def command(
         run_viewer(app, FullLibrary(app.setup), Path.cwd(), port=port, open_browser=not no_open, request=request)
         return
     with app.library.reviewer(Path.cwd(), request) as reviewer:
+        if cost:
+            reviewer.add_cost()
         if export_format:
             from backstory._library.exports import export_review
             from backstory._views.exports import review_file

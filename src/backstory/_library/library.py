@@ -142,10 +142,11 @@ class Library:
         pr: int | None = None,
         uncommitted: bool = False,
         paths: Sequence[str | os.PathLike[str]] = (),
+        cost: bool = False,
     ) -> ReviewResult:
         """Trace the lines that a range adds to their prompts. The default is the current branch.
 
-        `paths`, which are relative to `repository`, narrow it to some files.
+        `paths`, which are relative to `repository`, narrow it to some files. `cost` adds list prices.
         """
         from backstory._library.results import review_result
         from backstory._review.git.ranges import Request
@@ -157,6 +158,8 @@ class Library:
             raise BackstoryError("paths must be a list, even of one path")
         request = Request(range, pr, uncommitted, tuple(os.fspath(path) for path in paths))
         with Reviewer(self._index, Path(repository).absolute(), request) as reviewer:
+            if cost:
+                reviewer.add_cost()
             return review_result(reviewer.overview)
 
     def blame(

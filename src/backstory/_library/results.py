@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit
 from backstory._reasons.models import EditExcerpt, Quotation
-from backstory._review.models import Blame, Cause, Method, Review, ReviewedCommit, ReviewedFile, Why
+from backstory._review.models import Blame, Cause, Method, Review, ReviewCost, ReviewedCommit, ReviewedFile, Why
 from backstory._sealed import Sealed
 from backstory._terms import Category
 from backstory._transcript.records import Session, turn_id
@@ -86,6 +86,7 @@ class ReviewResult(Struct, kw_only=True):
     prompts: list[ContributingPrompt]
     files: list[ChangedFile]
     notes: list[str]
+    cost: ReviewCost | None = None
 
 
 class BlameLine(Struct, kw_only=True):
@@ -189,6 +190,7 @@ def review_result(sealed: Sealed[Review]) -> ReviewResult:
         prompts=_prompts(review.prompts),
         files=[ChangedFile(path=file.path, lines=_spans(file, review.prompts)) for file in review.files],
         notes=review.notes,
+        cost=review.cost,
     )
 
 

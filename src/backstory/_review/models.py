@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from backstory._index.models import Row
+from backstory._index.usage.models import UsageRow
 from backstory._reasons.models import Chain, EditExcerpt, Quotation
 from backstory._story.models import Excerpt, Export
 
@@ -110,6 +111,13 @@ class ReviewedFile(Struct, kw_only=True):
     spans: list[Span]
 
 
+class ReviewCost(Struct, kw_only=True):
+    """Holds two measures of what a change cost. The attributes are the JSON names, which are public and frozen."""
+
+    prompts: UsageRow  # all the work under the prompts that contributed
+    sessions: UsageRow  # the whole of the sessions that those are in
+
+
 class Review(Struct, kw_only=True):
     range: str
     commits: list[ReviewedCommit]  # the oldest first; none for uncommitted work
@@ -120,6 +128,7 @@ class Review(Struct, kw_only=True):
     notes: list[str]  # what limits the answer
     head: str = ""  # the commit whose line numbers these are; empty for uncommitted work
     remote: str = ""  # its host and path
+    cost: ReviewCost | None = None  # only if it was asked for
 
     @property
     def added(self) -> int:

@@ -60,7 +60,7 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
         chain = room.admit(_chain(prompt), "chain")
         files = room.admit(_files(review, prompt.shares), "file list")
         prompts[place] = _prompt(review, place, chain, files)
-    blocks = ["## The prompts behind this change", review_wording.verdict(review)]
+    blocks = ["## The prompts behind this change", review_wording.verdict(review), review_wording.cost(review)]
     blocks += [*(prompts[place] for place in sorted(prompts)), room.cuts(), unexplained, commits]
     if export.is_whole:
         blocks += (block for session in export.sessions.values() for block in session_blocks(session))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from backstory._index.usage.models import UsageRow
 from backstory._reasons.models import EditExcerpt
 from backstory._review.models import (
     UNEXPLAINED,
@@ -18,7 +19,7 @@ from backstory._review.models import (
     Share,
 )
 from backstory._text import plural
-from backstory._views.wording import one_line
+from backstory._views.wording import dollars, one_line, tokens
 
 TYPED = ("request", "prompt", "answer", "correction")  # the kinds of quotation that a person typed
 
@@ -36,6 +37,21 @@ def reason(why: Reason) -> str:
 
 def extent(review: Review) -> list[str]:
     return [plural(len(review.commits), "commit")] * bool(review.commits) + [plural(len(review.files), "file")]
+
+
+def cost(review: Review) -> str:
+    """Say what the change cost, if that was asked for and any prompt contributed."""
+    if not (review.cost and review.prompts):
+        return ""
+    prompts, whole = review.cost.prompts, review.cost.sessions
+    return (
+        f"List price: {_spent(prompts)} for {plural(len(review.prompts), 'contributing prompt')},"
+        f" {_spent(whole)} for {plural(whole.sessions, 'whole session')}."
+    )
+
+
+def _spent(row: UsageRow) -> str:
+    return f"{dollars(row.cost_usd, row.cost_is_floor)} ({tokens(row.tokens, row.estimated_tokens)})"
 
 
 def verdict(review: Review) -> str:

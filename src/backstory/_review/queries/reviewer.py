@@ -77,6 +77,13 @@ class Reviewer:
     def close(self) -> None:
         self._scratch.close()
 
+    def add_cost(self) -> None:
+        """Put prices in the overview and in exports. This must come before any other thread uses the review."""
+        from backstory._review.queries.cost import with_cost
+
+        self._unmasked = with_cost(self._unmasked, self._sessions, self._sealer)
+        self.overview = self.with_chains(slice(None))
+
     def with_chains(self, places: slice) -> Sealed[Review]:
         """Return the overview, with the chains of the prompts at these places."""
         return self._with_chains(self._sealer.for_sessions(), CHAIN_SIZE, places)

@@ -63,6 +63,8 @@ def draw_review(console: Console, sealed: Sealed[Review]) -> None:
     changed = _counts(sum(file.added for file in review.files), sum(file.removed for file in review.files))
     console.print(dotted([line(review.range, "bold"), *review_wording.extent(review), changed]))
     console.print(review_wording.verdict(review))
+    if cost := review_wording.cost(review):
+        console.print(cost)
     for number, prompt in enumerate(review.prompts, 1):
         console.print()
         console.print(Indented(opening(prompt), GUTTER, str(number)))
