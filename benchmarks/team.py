@@ -3,6 +3,7 @@
 Each size has a database and a server of its own. They are asked in turn, so that a busy machine slows both alike.
 """
 
+import json
 import random
 import statistics
 import subprocess
@@ -14,12 +15,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 import httpx2
 import psycopg
-from generate import MB, code
+from generate import MB, Session, code
 from measure import BACKSTORY, environment
+from review import commit, edit
 
 from backstory._packs import format
 from backstory._packs.format import PackedSession, PackedTurn
@@ -40,7 +45,8 @@ class Server:
     def __init__(self, database_url: str, tokens: list[str], home: Path, stack: ExitStack) -> None:
         self.database_url, self.tokens = database_url, tokens
         command = [*BACKSTORY, "team", "serve", "--port", "0", "--database", database_url]
-        self.process = stack.enter_context(subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE))
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self.process = stack.enter_context(subprocess.Popen(command, env=environment(home), **output))
         stack.callback(self.process.kill)
         self.url = self.process.stdout.readline().decode().strip()
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=2)
@@ -127,7 +133,61 @@ def compare_sizes(small: Server, large: Server) -> None:
     }
     for name, (path, expected) in requests.items():
         assert all(expected in server.ask(path).text for server in (small, large)), name
-        compare(name, [lambda server=server, path=path: server.ask(path) for server in (small, large)])
+        compare(name, [partial(server.ask, path) for server in (small, large)])
+
+
+def branch(home: Path) -> Path:
+    """Make a clone of one of the team's repositories, in whose last 20 commits five sessions edited four files."""
+    rng, clone = random.Random(1), home / "app0"
+    files = {f"src/cart_{number}.py": code(rng, 300).split("\n") for number in range(4)}
+    now = START + timedelta(days=300)
+    script = [commit(now, files)]
+    for _ in range(5):
+        log = Session(home, rng)
+        log.cwd, log.now = str(clone), now + timedelta(minutes=1)
+        with log.file:
+            for path in files:
+                log.prompt(f"Add this feature, and mind the rest:\n{code(rng, 2)}")
+                changed = {path: edit(log, path, files[path])}
+                log.now = now = log.now + timedelta(minutes=1)
+                script.append(commit(now, changed))
+    clone.mkdir()
+    for command in "init -b main", "fast-import", "reset --hard", "remote add origin https://git.example/acme/app0":
+        feed = b"".join(script) if command == "fast-import" else b""
+        git = ["git", *command.split()]
+        subprocess.run(git, input=feed, cwd=clone, env=environment(home), capture_output=True, check=True)
+    return clone
+
+
+def compare_clients(servers: list[Server], home: Path) -> None:
+    clone = branch(home)
+
+    def run(server: Server, member: int, home: Path | str, *arguments: str) -> dict[str, Any]:
+        login = {"BACKSTORY_SERVER": server.url, "BACKSTORY_TOKEN": server.tokens[member]}
+        command, variables = [*BACKSTORY, *arguments, "--json"], environment(Path(home)) | login
+        return json.loads(subprocess.run(command, cwd=clone, env=variables, capture_output=True, check=True).stdout)
+
+    def push(server: Server) -> dict[str, Any]:
+        return run(server, 0, home, "push", "HEAD~20..HEAD", "--yes")
+
+    def open_review(server: Server) -> None:
+        """Make the requests that the page waits for before it shows the first file."""
+        server.ask(f"/reviews/{ids[server]}")
+        overview = server.ask(f"/fragments/review?range={ids[server]}").text
+        revision = overview.partition('data-revision="')[2].partition('"')[0]
+        server.ask(f"/fragments/review/diff?revision={quote(revision)}&file=0")
+
+    def why(server: Server) -> None:
+        with tempfile.TemporaryDirectory() as empty_home:
+            assert run(server, 1, empty_home, "why", "src/cart_0.py:1-300", "--team")["reasons"][0]["user_email"]
+
+    def push_again(server: Server) -> None:
+        assert push(server)["sent"] == 0
+
+    ids = {server: push(server)["link"].rpartition("/")[2] for server in servers}
+    compare("a pushed review's first paint", [partial(open_review, server) for server in servers])
+    compare("why --team, with no cache", [partial(why, server) for server in servers], runs=5)
+    compare("a repeated push, which sends no session", [partial(push_again, server) for server in servers], runs=3)
 
 
 def compare_lengths(server: Server, megabytes: int) -> None:
@@ -139,7 +199,7 @@ def compare_lengths(server: Server, megabytes: int) -> None:
     seconds = time.perf_counter() - started
     print(f"{megabytes} MB were pushed in {seconds:.0f} s, which left the server at {server.megabytes():.0f} MB")
     paths = "/api/sessions/short/activity/t10", f"/api/sessions/long/activity/t{10 * megabytes}"
-    compare(f"one prompt's activity, of 1 MB and {megabytes} MB", [lambda p=path: server.ask(p) for path in paths])
+    compare(f"one prompt's activity, of 1 MB and {megabytes} MB", [partial(server.ask, path) for path in paths])
 
 
 def load(servers: list[Server], sessions: int) -> None:
@@ -168,7 +228,7 @@ def load(servers: list[Server], sessions: int) -> None:
 
     with ThreadPoolExecutor(READERS + PUSHERS) as pool:
         readers = [pool.submit(repeat, read) for _ in range(READERS)]
-        pushers = [pool.submit(repeat, lambda n, member=member: push(member, n)) for member in range(PUSHERS)]
+        pushers = [pool.submit(repeat, partial(push, member)) for member in range(PUSHERS)]
         memory = []
         for _ in range(6):
             time.sleep(LOAD_SECONDS / 6)
@@ -189,6 +249,7 @@ def main(small: int = 2_000, large: int = 20_000) -> None:
             stack.enter_context(filled(stack.enter_context(cluster.database()), size, home)) for size in (small, large)
         )
         compare_sizes(few[0], many[0])
+        compare_clients([few[0], many[0]], home)
         load(many, large)
         compare_lengths(few[1], megabytes=large // 100)
 
