@@ -112,7 +112,9 @@ def _parse(url: str) -> URL:
 def _postgres_engine(url: URL) -> Engine:
     options = {name: value for name, value in _POSTGRES_DEFAULTS.items() if name not in url.query}
     options["client_encoding"] = "utf8"
-    return create_engine(url, connect_args=options, pool_pre_ping=True, hide_parameters=True, **_POOL)
+    # A prepared search gets one plan for every word, which reads the whole table for a rare one.
+    arguments = {**options, "prepare_threshold": None}
+    return create_engine(url, connect_args=arguments, pool_pre_ping=True, hide_parameters=True, **_POOL)
 
 
 def _sqlite_engine(path: Path) -> Engine:
