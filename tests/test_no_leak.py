@@ -176,6 +176,8 @@ COLLEAGUE_COMMANDS = [
     "list --team --user {member} --json",
     "search Use --team --user {member}",
     "show {masked_id} --team --user {member} --prompt 1 --full",
+    "usage --team --by project",
+    "usage --team --user {member} --by branch --csv",
     "review --team",
     "blame {file} --team",
     "why {file}:1-9 --team",

@@ -1,5 +1,6 @@
 """Usage on a team server."""
 
+import os
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,9 @@ from backstory._packs.convert import to_records, to_run
 from backstory._team.store.source import Store
 from support.browser import serious_findings, watched_page
 from support.claude import ClaudeLog
+from support.command import json_of, output_of
 from support.pushes import SHOP, push, session_of
+from support.repository import Repo, code
 from support.team import AUTHOR, REVIEWER
 
 
@@ -55,6 +58,34 @@ def test_a_session_that_two_members_pushed_counts_once_even_if_its_calls_have_no
     library = team.app.state.viewer.library
     assert [(row.prompts, row.tokens) for row in library.usage()] == [(1, 220)]
     assert library.listing(Filter(), summed=True).value.sums.tokens == 220
+
+
+def test_the_command_adds_the_teams_sessions_to_this_machines_once_each(team, logs, home):
+    mine, _ = worked(home, "Pushed, and then continued", 1), worked(home, "Never pushed", 1)
+    push(team.member(REVIEWER), session_of(mine), repository=SHOP)
+    mine.say("More.")
+    environment = {**os.environ, **team.environment(REVIEWER)}
+
+    def asked(*arguments):
+        rows = json_of("usage", "--team", *arguments, env=environment)
+        return [(row["key"], row["sessions"], row["tokens"]) for row in rows]
+
+    assert asked("--by", "user") == [(REVIEWER, 3, 440), (AUTHOR, 1, 220)]
+    assert asked("--by", "project") == [("shop", 4, 660)]
+    assert asked("--by", "user", "--user", AUTHOR, "--project", "acme") == [(AUTHOR, 1, 220)]
+    team.member(AUTHOR).delete(f"/api/sessions/{logs[0].id}")
+    assert asked("--by", "user") == [(REVIEWER, 3, 440)]
+
+
+def test_a_session_that_was_pushed_with_only_its_reasons_counts_in_full(team, home):
+    repo = Repo(home)
+    log = repo.session("Something private")
+    log.write("../notes.txt", "a\nb\n")
+    log.prompt("Add the tax")
+    repo.write(log, "tax.py", code("tax"))
+    repo.commit("Add the tax")
+    output_of("push", "--yes", cwd=repo.path, env={**os.environ, **team.environment(AUTHOR)})
+    assert team.app.state.viewer.library.usage() == repo.library().usage()
 
 
 def test_absurd_counts_stop_neither_a_push_nor_the_usage_of_the_rest(team, logs, tmp_path):

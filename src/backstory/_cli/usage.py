@@ -1,10 +1,11 @@
 import sys
 
 import click
+from msgspec.structs import replace
 
 from backstory._cli.app import App
 from backstory._cli.filters import filters
-from backstory._cli.options import from_option, json_option
+from backstory._cli.options import from_option, json_option, team_option, user_option
 from backstory._index.filters import Filter
 from backstory._index.usage.models import GROUPINGS, PERIODS, Grouping
 
@@ -15,10 +16,12 @@ from backstory._index.usage.models import GROUPINGS, PERIODS, Grouping
 )
 @filters
 @from_option
+@team_option
+@user_option
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
 @click.pass_obj
-def command(app: App, by: Grouping, filter: Filter, as_data: bool, as_csv: bool) -> None:
+def command(app: App, by: Grouping, filter: Filter, user: str, as_data: bool, as_csv: bool) -> None:
     """Sum tokens, prices, prompts and changed lines.
 
     Each model call counts once, on its own day in local time. Here --since and --until pick calls, not sessions.
@@ -30,7 +33,7 @@ def command(app: App, by: Grouping, filter: Filter, as_data: bool, as_csv: bool)
         raise click.UsageError("Give only one of --json and --csv.")
     if filter.since and filter.until and filter.since >= filter.until:
         raise click.UsageError("--since must be earlier than --until.")
-    table = app.library.usage_table(filter, by)
+    table = app.library.usage_table(replace(filter, user=user), by)
     if as_data:
         app.print_json(table.value.rows)
     elif as_csv:

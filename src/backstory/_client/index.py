@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from backstory._client.source import TeamSource
 from backstory._errors import BackstoryError
 from backstory._index.extractors import Extractor
-from backstory._index.filters import Filter
+from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Entry, Index
 from backstory._index.local import LocalIndex
 from backstory._index.models import MATCH_END, MATCH_START, Hit, Listing, Row
@@ -62,6 +62,26 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
             if failure := self.team.failures.get(copy.ref):
                 raise failure
         return extracts
+
+    def all_extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Row, T]]:
+        """Fetch the team's sessions that the cache lacks. This machine's count as the user's, pushed or not."""
+        me, twins = self.team.connection.version.user_email, self._twins(filter)
+        found = [
+            (replace(entry.row, session=replace(entry.row.session, user_email=me)), value)
+            for entry, value in self.extracts(extractor, filter)
+        ]
+        by_user: dict[str, dict[SessionKey, Held]] = {}
+        for held in self.team.held(self._query(filter))[0]:
+            if _key(held) not in twins:
+                by_user.setdefault(held.session.user_email, {})[_key(held)] = held
+        # An index takes sessions with one id for copies of one, so each member's are read by themselves.
+        for theirs in by_user.values():
+            index = self.pinned(list(map(self.team.copy_of, theirs.values())))
+            for entry, value in index.extracts(extractor, EVERYTHING):
+                # The server knows a repository as "acme/shop", and this machine as "shop".
+                project = self.sealer.mask(theirs[entry.copy.key].project).rpartition("/")[2]
+                found.append((replace(entry.row, project=project), value))
+        return found
 
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False

@@ -77,6 +77,9 @@ class WithTeam(Protocol):
     def with_named(self, id: str, user: str = "") -> Index:
         """Return an index that also has the team's sessions whose ids start so, or only those of one `user`."""
 
+    def all_extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Row, T]]:
+        """Give what `extractor` draws from each session that `listing` has, the team's included."""
+
 
 def copies_for(index: Index, id: str, user: str = "") -> list[Copy]:
     """Return copies among which are all those whose ids start so."""

@@ -8,7 +8,7 @@ from functools import cache, partial
 from msgspec import Struct
 
 from backstory._index.filters import Filter
-from backstory._index.index import Index
+from backstory._index.index import Index, WithTeam
 from backstory._index.models import Row
 from backstory._index.usage.extract import COUNTS, Item, SessionUsage, sum_of, usage_extractor
 from backstory._index.usage.models import PERIODS, Grouping, Period, Summed, UsageRow, UsageTable, key_of
@@ -45,8 +45,11 @@ class Spending(Struct, frozen=True):
             has_limit_within = hour.first < since <= hour.last or hour.first < until <= hour.last
             return has_limit_within or day_of(hour.first) != day_of(hour.last)
 
-        sessions = [(entry.row, usage) for entry, usage in index.extracts(usage_extractor(), filter)]
-        parts = own_parts(sessions, needs_detail=lambda usage: any(map(is_cut, usage.hours)))
+        if isinstance(index, WithTeam):
+            sessions = index.all_extracts(usage_extractor(), filter)
+        else:
+            sessions = [(entry.row, usage) for entry, usage in index.extracts(usage_extractor(), filter)]
+        parts = _own_parts(sessions, needs_detail=lambda usage: any(map(is_cut, usage.hours)))
         wanted = (Part(part.row, [item for item in part.items if is_wanted(item.first)]) for part in parts)
         return cls([part for part in wanted if part.items], day_of)
 
@@ -104,19 +107,24 @@ class Spending(Struct, frozen=True):
         return key_of(period, day) if day else ""
 
 
-def own_parts(
+def _own_parts(
     sessions: Iterable[tuple[Row, SessionUsage]], needs_detail: Callable[[SessionUsage], bool]
 ) -> Iterator[Part]:
     """Give each session's items, without those that it copied. They are summed by the hour where that will do."""
     seen: set[int] = set()
-    # A fork does not name its original, which is taken to be the one that stopped, or went on, first.
-    for row, usage in sorted(sessions, key=lambda each: (each[1].prompt_times, each[0].active_at)):
+    for row, usage in sorted(sessions, key=_originals_first):
         ids = usage.ids()
         if seen.isdisjoint(ids) and not needs_detail(usage):
             yield Part(row, usage.hours)
         else:
             yield Part(row, [item for id, item in zip(ids, usage.items(), strict=True) if id not in seen])
         seen.update(ids)
+
+
+def _originals_first(session: tuple[Row, SessionUsage]) -> tuple[list[float], datetime, str]:
+    """A fork does not name its original, which is taken to be the one that stopped, or went on, first."""
+    row, usage = session
+    return usage.prompt_times, row.active_at, row.session.user_email
 
 
 def row_of(key: str, parts: list[Part]) -> UsageRow:
