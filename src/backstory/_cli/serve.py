@@ -46,13 +46,13 @@ def run_viewer(
         if library.archives_by_itself:
             auto_archive.repeat()
         if open_browser:
-            threading.Thread(target=_open, args=[address], daemon=True).start()
+            threading.Thread(target=open_in_browser, args=[address], daemon=True).start()
 
     wanted = DEFAULT_PORT if port is None else port
     start_viewer(library, folder, request, port=wanted, or_next=port is None, announce=announce)
 
 
-def _open(address: str) -> None:
+def open_in_browser(address: str) -> None:
     import webbrowser
 
     # With no display, Python would pick a text browser, which takes over the terminal and runs no script.

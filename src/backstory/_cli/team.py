@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -34,7 +35,7 @@ _database_option = click.option(
 
 
 @contextmanager
-def team_database(url: str | None) -> Iterator["Database"]:
+def team_database(url: str | Path | None) -> Iterator["Database"]:
     """Open the team's database, or say that the extra is missing."""
     try:
         from backstory._team.commands import open_database

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -25,7 +26,7 @@ class Added(Struct, frozen=True):
 
 
 @contextmanager
-def open_database(url: str | None) -> Iterator[Database]:
+def open_database(url: str | Path | None) -> Iterator[Database]:
     """Open a database, with its tables created or brought up to date."""
     with closing(Database(url)) as database:
         migrate(database)
@@ -88,7 +89,7 @@ def serve(database: Database, settings: Settings, setup: Setup, announce: Callab
     from backstory._team.store.renewal import renew
     from backstory._web import server
 
-    with server.listen(settings.port, host=settings.host) as listener:
+    with server.listen(settings.port, host=settings.host, or_next=settings.or_next_port) as listener:
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         local_url = f"http://{_ANY_ADDRESS.get(host, host)}:{listener.getsockname()[1]}"
         team = Team(database, origin(settings.url or local_url), setup, settings.provider)

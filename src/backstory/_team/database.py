@@ -26,10 +26,10 @@ _URL_FORMS = "give sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME, with 
 class Database:
     """A database serves many threads. Each use is one transaction, which raises `DatabaseAway` if it cannot be had."""
 
-    def __init__(self, url: str | None = None) -> None:
-        """Without a `url`, use a SQLite file in the user's data folder."""
-        default = URL.create("sqlite", database=str(user_data_path("backstory", appauthor=False) / "team.db"))
-        parsed = _parse(url) if url else default
+    def __init__(self, url: str | Path | None = None) -> None:
+        """A path is a SQLite file's. The default is one in the user's data folder."""
+        url = url or user_data_path("backstory", appauthor=False) / "team.db"
+        parsed = URL.create("sqlite", database=str(url)) if isinstance(url, Path) else _parse(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         if self.is_sqlite:
             path = Path(parsed.database or "").expanduser().absolute()

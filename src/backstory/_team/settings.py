@@ -32,6 +32,7 @@ class ProviderSettings(Struct, frozen=True):
 class Settings(Struct, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: int = 0
+    or_next_port: bool = False  # if that one is busy
     url: str | None = None  # where members reach the server, if that is not where it listens
     proxies: tuple[str, ...] = ()  # whose X-Forwarded-For is believed, besides loopback's
     provider: ProviderSettings | None = None
