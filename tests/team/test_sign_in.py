@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from joserfc import jwt
 from playwright.sync_api import expect
 
 from backstory._render import Sealer
@@ -195,6 +196,29 @@ def test_the_provider_lets_in_only_verified_members_and_the_allowed_domain(open_
     assert [status(email) for email in (*outsiders, REVIEWER)] == [403] * 6
     assert [status(email) for email in (AUTHOR, "guest@elsewhere.example")] == [303] * 2
     assert emails(open_team) == [AUTHOR, "guest@elsewhere.example"]
+
+
+@pytest.mark.parametrize(
+    ("in_token", "status"),
+    [
+        ({}, 303),  # the address is then asked for separately
+        ({"aud": "another-program"}, 403),
+        ({"iss": "https://elsewhere.example"}, 403),
+        ({"nonce": "another-sign-in"}, 403),
+        ({"exp": 1}, 403),
+        ({"sub": "someone-else"}, 403),
+    ],
+)
+def test_an_id_token_must_be_for_this_sign_in(open_team, provider, monkeypatch, in_token, status):
+    def sign_altered(header, claims, *rest, sign=jwt.encode, **options):
+        del claims["email"]
+        return sign(header, claims | in_token, *rest, **options)
+
+    monkeypatch.setattr(jwt, "encode", sign_altered)
+    provider.knows(AUTHOR)
+    browser = open_team.client()
+
+    assert browser.get(way_back(browser, provider)).status_code == status
 
 
 def test_the_way_back_works_once_and_only_in_the_browser_that_set_out(open_team, provider):
