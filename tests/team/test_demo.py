@@ -17,7 +17,8 @@ def test_the_demo_shows_a_team_and_leaves_nothing_behind(page, home, tmp_path, m
                 expect(page.locator("#sessions")).to_contain_text(member)
             page.get_by_role("link", name="Reviews").click()
             page.get_by_role("link", name="retry-webhooks").click()
-            expect(page.locator("#stage")).to_contain_text("backend@team.example")
+            expect(page.locator("body")).to_contain_text("backend@team.example")
+            expect(page.locator("#stage")).to_contain_text("Add jitter to retry delays")
         finally:
             demo.send_signal(signal.SIGTERM)
             said = demo.communicate(timeout=20)[1]

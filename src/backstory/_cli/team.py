@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from backstory._team.database import Database
 
 TEAM_PORT = 7450
-_EXTRA = ("alembic", "authlib", "httpx2", "psycopg", "sqlalchemy")
+_EXTRA = ("alembic", "authlib", "psycopg", "sqlalchemy")
 _SECRET_VARIABLE = "BACKSTORY_OIDC_CLIENT_SECRET"  # not an option, which any user could read in `ps`
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "y": 365 * 24}
 
