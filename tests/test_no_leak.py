@@ -17,6 +17,7 @@ from backstory._team.guard import Guard
 from support import secrets
 from support.claude import ClaudeLog
 from support.command import json_of, output_of
+from support.mcp import started
 from support.packs import compressed, records_in
 from support.repository import Repo, code
 from support.server import Server
@@ -25,6 +26,7 @@ from support.team import AUTHOR, team_thread
 from support.ways_out import (
     ZSTD_MAGIC,
     commands_not_in,
+    filled,
     decompressed,
     in_every_string,
     printed,
@@ -147,6 +149,19 @@ REPOSITORY_REQUESTS = [
 ]
 SERVE, SERVE_REVIEW = "serve --port 0 --no-open", "review --open --port 0 --no-open"
 
+SERVE_MCP, SERVE_TEAMS_MCP = "mcp --all --repository . --from .", "mcp --team"
+MCP_CALLS = [
+    ("why", {"path": "{file}", "line": 1, "end_line": 99}),
+    ("why", {"path": "../{token}", "line": 1}),
+    ("search", {"query": "notes unheard"}),
+    ("list_sessions", {}),
+    ("list_sessions", {"{planted}": 1}),
+    ("read_prompt", {"session": "{id}", "steps": True}),
+    ("review", {}),
+    ("review", {"range": "no/{token}"}),
+    ("{token}", {}),
+]
+
 OPERATOR_COMMANDS = [
     "team add admin@team.example --admin --name {planted} --database {database}",
     "team add ci@team.example --read-only --expires 1d --database {database}",
@@ -208,8 +223,8 @@ SERVE_PACK = "serve --port 0 --no-open --from {pack}"
 
 COMMANDS = [*SESSION_COMMANDS, *SESSION_MISTAKES, SERVE, *REPOSITORY_COMMANDS, *REPOSITORY_MISTAKES, SERVE_REVIEW]
 COMMANDS += [*OPERATOR_COMMANDS, *OPERATOR_MISTAKES]
-COMMANDS += ARCHIVE_COMMANDS
 COMMANDS += [*AUTHOR_COMMANDS, *COLLEAGUE_COMMANDS, *CLIENT_MISTAKES]
+COMMANDS += [*ARCHIVE_COMMANDS, SERVE_MCP, SERVE_TEAMS_MCP]
 COMMANDS += [*PACK_COMMANDS, SERVE_PACK]
 REQUESTS = [*SESSION_REQUESTS, *REPOSITORY_REQUESTS]
 # The keys are patterns, as a shell reads them.
@@ -250,6 +265,18 @@ def assert_clean(home, outputs, *, has_cache=True):
     ] == []
 
 
+def called(values, cwd, line=SERVE_MCP, env=None):
+    """Return the answer to each of `MCP_CALLS`, which must name every tool."""
+    answers = {}
+    with started(*line.split(), cwd=cwd, env=env) as agent:
+        assert {tool.name for tool in agent.tools()} <= {name for name, _ in MCP_CALLS}
+        for template in map(json.dumps, MCP_CALLS):
+            for call in filled(template, values, lambda value: json.dumps(value)[1:-1]):
+                name, arguments = json.loads(call)
+                answers[call] = agent.call(name, **arguments).model_dump_json().encode()
+    return answers
+
+
 def test_no_way_out_is_left_out(monkeypatch):
     routes = routes_of(monkeypatch, *SERVE.split())
     unswept = [*commands_not_in(COMMANDS), *routes_not_in(routes, REQUESTS)]
@@ -287,6 +314,7 @@ def test_sessions(home, planted, values):
     values |= {"log": logs, "last_log": logs[-1], "damaged": damaged, "id": ids}
 
     outputs = printed(SESSION_COMMANDS, values) | printed(SESSION_MISTAKES, values, fails=True) | written(values["out"])
+    outputs |= called(values, values["out"])
     server = Server(*SERVE.split())
     try:
         outputs |= served(server, SESSION_REQUESTS, values) | served(server, SESSION_BAD_REQUESTS, values, fails=True)
@@ -327,7 +355,7 @@ def test_a_repository(home, planted, values):
     values |= {"file": file, "id": log.id}
 
     outputs = printed(REPOSITORY_COMMANDS, values, cwd=repo.path) | written(values["out"])
-    outputs |= printed(REPOSITORY_MISTAKES, values, fails=True, cwd=repo.path)
+    outputs |= printed(REPOSITORY_MISTAKES, values, fails=True, cwd=repo.path) | called(values, repo.path)
     server = Server(*SERVE_REVIEW.split(), cwd=repo.path)
     try:
         values["revision"] = server.get("/fragments/review").decode().partition('data-revision="')[2].partition('"')[0]

@@ -14,7 +14,7 @@ from backstory._errors import BackstoryError
 # The commands, under the headings of `--help`. Each is the function `command` of a module here, which is imported
 # only if it is run.
 _JOBS = {
-    "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame"},
+    "Trace code to its prompts": {"why": "why", "review": "review", "blame": "blame", "mcp": "mcp"},
     "Read sessions": {"serve": "serve", "list": "listing", "search": "search", "show": "show", "usage": "usage"},
     "Keep and share sessions": {"archive": "archive", "pack": "pack"},
     "Guard secrets": {"audit": "audit", "mask": "mask"},

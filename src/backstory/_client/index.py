@@ -36,6 +36,10 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     """
 
     team: TeamSource
+    folder: Path | None = None  # if set, the server is asked only about the repository around it
+
+    def within(self, folder: Path) -> Index:
+        return replace(self, folder=folder)
 
     def with_editors(self, repository: format.Repository, paths: Iterable[str]) -> Index:
         paths = sorted(set(paths) - {""})
@@ -52,7 +56,7 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         return self._with(latest[:_MOST_CANDIDATES])
 
     def with_named(self, id: str, user: str = "") -> Index:
-        held = self.team.held(Query(id=id, user=user), _MOST_NAMED)[0] if id else []
+        held = self.team.held(replace(self._query(EVERYTHING), id=id, user=user), _MOST_NAMED)[0] if id else []
         return self.pinned(list(map(self.team.copy_of, held))) if user else self._with(held)
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
@@ -128,7 +132,7 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
 
     def _query(self, filter: Filter) -> Query:
         """Translate a filter. A folder of this machine means nothing to others, so it stands for its repository."""
-        project, folder = os.fspath(filter.project), filter.repository
+        project, folder = os.fspath(filter.project), self.folder or filter.repository
         if not isinstance(filter.project, str) or project.startswith((".", "~")) or Path(project).is_absolute():
             project, folder = "", folder or os.path.expanduser(project)  # noqa: PTH111
         repository = None if folder is None else _repository_at(Path(folder))

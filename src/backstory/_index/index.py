@@ -1,6 +1,7 @@
 """The questions that an index answers about many sessions."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 from msgspec import Struct
@@ -70,6 +71,9 @@ class Index(Protocol):
 @runtime_checkable
 class WithTeam(Protocol):
     """An index that is joined to a team server must be told which of the team's sessions a question needs."""
+
+    def within(self, folder: Path) -> Index:
+        """Return an index that lists, searches and names only the team's sessions of the repository around `folder`."""
 
     def with_editors(self, repository: "Repository", paths: Iterable[str]) -> Index:
         """Return an index that also has the team's sessions that edited any of these paths of a repository."""

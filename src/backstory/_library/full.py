@@ -10,9 +10,11 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace
+
 from backstory._errors import NotFound
 from backstory._index.filters import EVERYTHING, Filter
-from backstory._index.index import copies_for
+from backstory._index.index import WithTeam, copies_for
 from backstory._library.handle import SessionHandle
 from backstory._library.library import DEFAULT_HITS, Library, Setup
 from backstory._render import Sealer
@@ -67,6 +69,19 @@ class FullLibrary(Library):
         """Return a library of just these copies, which does not ask the sources again."""
         library = copy.copy(self)
         library._index = self._index.pinned(copies)
+        return library
+
+    def of_repository(self, folder: Path) -> Self:
+        """Return a library of one repository's sessions, and of those that `from_paths` names."""
+        from backstory._review.queries.own_sessions import own_sessions
+
+        copies, setup = self.copies(), self._setup
+        sources = replace(setup, config=replace(setup.config, folders=())).named_sources()
+        named = {Copy(source, ref).key for source in sources for ref in source.refs(setup.warn)}
+        own = own_sessions(self._index.pinned(copies), folder)
+        library = self.pinned([each for each in copies if each in own or each.key in named])
+        if isinstance(library._index, WithTeam):
+            library._index = library._index.within(folder)
         return library
 
     def listing(
@@ -175,8 +190,6 @@ class FullLibrary(Library):
         return self.sealer.seal((places(self._setup, []), str(self._setup.config.path)))
 
     def check_up(self) -> Sealed[Checkup]:
-        from msgspec.structs import replace
-
         from backstory._index.cache import cache_path
         from backstory._library.doctor import check_up
 
