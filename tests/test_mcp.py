@@ -178,7 +178,11 @@ def test_standard_output_holds_only_the_protocol_and_the_server_ends(repo, log, 
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*COMMAND, "mcp"], cwd=repo.path, text=True, **pipes) as server:
         for id, (method, params) in enumerate([("initialize", hello), ("tools/call", {"name": "list_sessions"})]):
-            print(json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}), file=server.stdin, flush=True)
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
             assert json.loads(server.stdout.readline())["id"] == id
         server.terminate() if is_signalled else server.stdin.close()
 

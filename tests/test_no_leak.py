@@ -26,8 +26,8 @@ from support.team import AUTHOR, team_thread
 from support.ways_out import (
     ZSTD_MAGIC,
     commands_not_in,
-    filled,
     decompressed,
+    filled,
     in_every_string,
     printed,
     routes_not_in,
@@ -265,10 +265,10 @@ def assert_clean(home, outputs, *, has_cache=True):
     ] == []
 
 
-def called(values, cwd, line=SERVE_MCP, env=None):
+def called(values, cwd, line=SERVE_MCP):
     """Return the answer to each of `MCP_CALLS`, which must name every tool."""
     answers = {}
-    with started(*line.split(), cwd=cwd, env=env) as agent:
+    with started(*line.split(), cwd=cwd) as agent:
         assert {tool.name for tool in agent.tools()} <= {name for name, _ in MCP_CALLS}
         for template in map(json.dumps, MCP_CALLS):
             for call in filled(template, values, lambda value: json.dumps(value)[1:-1]):
@@ -398,6 +398,7 @@ def test_a_team_servers_client_and_all_that_it_sends(home, planted, values, monk
         log.path.unlink()
         for line in [*COLLEAGUE_COMMANDS, *COLLEAGUE_QUESTIONS]:
             outputs |= printed([line], values, cwd=repo.path)
+        outputs |= called(values | {"id": values["masked_id"]}, repo.path, SERVE_TEAMS_MCP)
         for line in CLIENT_MISTAKES:
             outputs |= printed([line], values, fails=True, cwd=repo.path)
         for line in AUTHOR_COMMANDS[-2:]:

@@ -27,6 +27,7 @@ from backstory._team import commands
 from support.browser import serious_findings
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory
+from support.mcp import started
 from support.pushes import answer, everything_stored, made_session, push, session_of
 from support.repository import Repo, code
 from support.reviews import revision_of
@@ -330,3 +331,22 @@ def test_a_review_is_named_after_the_branch_in_which_its_range_ends(home):
     assert [names(range) for range in ("pull request 7", "HEAD~1..HEAD~0")] == ["pull request 7", "HEAD~1..HEAD~0"]
     clone.git("checkout", "--detach")
     assert names("origin/main..HEAD") == "work"
+
+
+def test_an_agent_reads_the_teams_sessions_of_its_own_repository(team, repo, as_author):
+    as_author("push", "--yes")
+    other = format.Repository("git.example/acme/zoo", "5" * 40)
+    push(team.member(AUTHOR), made_session("okapi", "Ship parcels to the okapi"), repository=other)
+
+    with started("mcp", "--team", cwd=repo.path, env=team.environment(ROBOT)) as agent:
+        (reason,) = agent.ask("why", path="zones.py", line=2)["reasons"]
+        assert (reason["chain"][0]["text"], reason["user_email"]) == (NEED, AUTHOR)
+        assert agent.ask("read_prompt", session=repo.log.id, ordinal=2)["entries"][0]["text"] == NEED
+        assert {hit["session"] for hit in agent.ask("search", query="who ships a parcel?")["hits"]} <= {
+            repo.log.id,
+            repo.later.id,
+        }
+        assert agent.ask("list_sessions")["total"] == 2
+        assert "no single session" in agent.error("read_prompt", session="okapi")
+    with started("mcp", "--team", "--all", cwd=repo.path, env=team.environment(ROBOT)) as agent:
+        assert agent.ask("search", query="who ships a parcel?")["hits"][0]["session"] == "okapi"

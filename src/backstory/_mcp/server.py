@@ -5,7 +5,9 @@ It uses the SDK's low-level server, so that arguments and results are Structs, a
 
 import inspect
 import os
+from concurrent.futures import Future
 from importlib.metadata import version
+from threading import Thread
 from typing import Any
 
 import anyio
@@ -39,7 +41,17 @@ def serve(scope: Scope) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(run)
+    # The SDK's read of standard input cannot be cancelled. On the main thread, it would make a signal wait for a line.
+    ended: Future[None] = Future()
+
+    def loop() -> None:
+        try:
+            ended.set_result(anyio.run(run))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    Thread(target=loop, daemon=True).start()
+    ended.result()
 
 
 def make_server(scope: Scope) -> Server[Any]:

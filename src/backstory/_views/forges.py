@@ -20,7 +20,7 @@ class Forge(Struct, frozen=True):
     is_gitlab: bool
 
     def commit(self, oid: str) -> str:
-        return f"{self._pages}/commit/{oid}"
+        return self._page(f"commit/{oid}")
 
     def lines(self, oid: str, path: str, start: int, end: int) -> str:
         """Return the address of lines at a commit. It is empty if the path is masked, and so would lead nowhere."""
@@ -28,11 +28,10 @@ class Forge(Struct, frozen=True):
             return ""
         query = "?plain=1" if path.lower().endswith(_DRAWN) else ""
         through = "" if end == start else f"-{end}" if self.is_gitlab else f"-L{end}"
-        return f"{self._pages}/blob/{oid}/{quote(path, errors='replace')}{query}#L{start}{through}"
+        return f"{self._page(f'blob/{oid}/{path}')}{query}#L{start}{through}"
 
-    @property
-    def _pages(self) -> str:
-        return f"{self.project}/-" if self.is_gitlab else self.project
+    def _page(self, path: str) -> str:
+        return f"{self.project}{'/-' * self.is_gitlab}/{quote(path, errors='replace')}"
 
 
 def forge_of(remote: str) -> Forge | None:

@@ -85,8 +85,8 @@ def _prompt(review: Review, place: int, *details: str) -> str:
 
 def _extent(review: Review, shares: list[Share]) -> str:
     """Sum up some shares in HTML, such as "+12 −3 in cart.py"."""
-    name = review.files[shares[0].file].path.rpartition("/")[2]
-    is_named = len(shares) == 1 and len(name) <= _LONGEST_NAME
+    name = review.files[shares[0].file].path.rpartition("/")[2] if len(shares) == 1 else ""
+    is_named = 0 < len(name) <= _LONGEST_NAME
     added, removed = _added(shares), sum(share.removed for share in shares)
     counts = f"+{added:,} " * bool(added) + f"−{removed:,} " * bool(removed)
     return f"{counts}in {markdown_escape.html(name) if is_named else plural(len(shares), 'file')}"
