@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.browser import chromium, watched_page
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -32,3 +34,16 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(scratch))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return scratch
+
+
+# Playwright keeps an event loop running in this thread, so it must end before another module's tests start their own.
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("browser")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with watched_page(browser) as page:
+        yield page

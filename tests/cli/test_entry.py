@@ -105,6 +105,7 @@ def test_nohup_is_respected(interrupted_review):
 @pytest.mark.parametrize("command", [["review", "--open"], ["demo"]])
 def test_a_viewer_whose_terminal_closes_leaves_no_temporary_file(home, temporary, command):
     server = Server(*command, "--port", "0", cwd=Repo(home).path)
+    server.get("/fragments/review")
     assert list(temporary.iterdir())
 
     server.stop(signal.SIGHUP)

@@ -3,7 +3,6 @@
 import pytest
 
 from backstory._team.commands import open_database
-from support.browser import chromium, watched_page
 from support.postgres import running_postgres
 from support.team import team_thread
 
@@ -34,15 +33,3 @@ def database(database_url):
 def team(database_url):
     with team_thread(database_url) as team:
         yield team
-
-
-@pytest.fixture(scope="package")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with watched_page(browser) as page:
-        yield page

@@ -1,6 +1,5 @@
 import pytest
 
-from support.browser import chromium, watched_page
 from support.claude import ClaudeLog
 from support.server import Server
 
@@ -17,18 +16,6 @@ def serve():
     for server in servers:
         if server.process.returncode is None:
             server.stop()
-
-
-@pytest.fixture(scope="package")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with watched_page(browser) as page:
-        yield page
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from support.browser import serious_findings, watched_page
 from support.claude import ClaudeLog
 from support.command import backstory, output_of
 from support.repository import Repo, code, save_checkpoint
-from support.reviews import OPEN, exported, line
+from support.review_page import OPEN, exported, line
 from support.secrets import github_token
 
 MARKUP = "\"'><img src=x onerror=window.ran=1><script>window.ran = 1"

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from support.command import backstory, output_of
 from support.repository import Repo, code
-from support.reviews import OPEN, line
+from support.review_page import OPEN, line
 from support.secrets import github_token, private_key
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these repositories have links and modes")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.browser import serious_findings, watched_page
 from support.repository import Repo, code
-from support.reviews import OPEN, exported, line
+from support.review_page import OPEN, exported, line
 from support.server import Server
 
 FILES, PROMPTS = 120, 60
