@@ -270,4 +270,4 @@ def test_it_overwrites_nothing_but_a_pack_and_writes_no_empty_one(repo, tmp_path
 
     assert (over_a_file.returncode, unexplained.returncode) == (1, 1)
     assert b"exists and is not a pack" in over_a_file.stderr and repo.text("tax.py").startswith("def tax")
-    assert b"nothing to pack" in unexplained.stderr and not any(tmp_path.iterdir())
+    assert b"nothing to share" in unexplained.stderr and not any(tmp_path.iterdir())

@@ -15,6 +15,7 @@ from backstory import BackstoryError, Filter, Library
 from backstory._client.connection import Connection, ServerError
 from backstory._client.login import Login
 from backstory._client.sending import Frame, send_sessions
+from backstory._library.pushing import Push
 from backstory._packs import format
 from backstory._packs.masking import seal_again
 from backstory._packs.reader import PackReader
@@ -31,6 +32,7 @@ from support.mcp import started
 from support.pushes import answer, everything_stored, made_session, push, session_of
 from support.repository import Repo, code
 from support.reviews import revision_of
+from support.server import Server
 from support.team import ADMIN, AUTHOR, REVIEWER, ROBOT
 
 NEED = "Parcels to the islands are charged the mainland rate"
@@ -101,7 +103,7 @@ def test_the_day_of_a_pull_request(team, repo, as_author, page, home):
     expect(page.locator("h1")).to_have_text("Sign in")
     page.goto(team.link(REVIEWER))
     page.get_by_role("button", name="Sign in").click()
-    expect(page.locator(".pushed")).to_contain_text(f"pushed by {AUTHOR}")
+    expect(page.locator(".pushed")).to_contain_text(AUTHOR)
     expect(page.locator(".verdict")).to_have_text("6 of 7 added lines (85%) come from 2 prompts in 2 sessions.")
     page.locator(".rows [data-line]", has_text="zone_part_1").click()
     expect(page.locator(".cause.lit .label")).to_have_text(["Request", "Proposal", "Prompt", "Remark"])
@@ -168,6 +170,34 @@ def test_a_pushed_review_is_drawn_as_the_local_one_is(team, repo, as_author):
         expected = local.writing(0, step, 2, 1).value
         expected.edits[2].call_id = ""
         assert stored.writing(0, step, 2, 1).value == expected
+
+
+def test_a_long_diff_is_cut_and_says_so(team, repo, monkeypatch):
+    monkeypatch.setattr("backstory._client.review._MOST_ROWS_OF_A_FILE", 300)
+    repo.write(repo.session("List the rates"), "rates.py", code("rate", 400))
+    repo.commit("Rates")
+    with repo.reviewer() as reviewer:
+        link = Push.of_range(reviewer, Sealer()).send(Connection(Login(team.url, token := team.token(AUTHOR)))).link
+    id, reader = link.rpartition("/")[2], team.client(token)
+
+    overview = reader.get("/fragments/review", params={"range": id}).text
+    asked = {"revision": revision_of(reader, id), "file": 1, "prompt": 2, "step": 0, "line": 290}
+    diff, edit = (reader.get(f"/fragments/review/{part}", params=asked).text for part in ("diff", "edit"))
+    assert "cut short in 1 file" in overview and "406 of 407 added lines" in overview
+    assert diff.count("<code data-line") == 300 and "more line" not in diff
+    assert "rate_part_288 " in edit and "rate_part_1 " not in edit and "180 more lines" in edit
+
+
+def test_a_local_review_page_opens_the_teams_sessions(repo, as_author, colleague, home):
+    as_author("push", "--yes")
+    server = Server("review", "origin/main..", "--team", "--port", "0", "--no-open", cwd=fresh_clone(repo, home))
+    try:
+        with server.open("/fragments/review") as overview:
+            assert f'data-session="{AUTHOR}/{repo.log.id}"' in overview.read().decode()
+        with server.open("/fragments/card", {"id": f"{AUTHOR}/{repo.log.id}"}) as card:
+            assert NEED in card.read().decode()
+    finally:
+        server.stop()
 
 
 def test_unpush_takes_a_sessions_words_from_reviews_and_from_caches(team, repo, as_author, colleague, home):

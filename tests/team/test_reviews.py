@@ -1,13 +1,20 @@
 """Reviews on the server, from clients that are not trusted."""
 
+import json
+from pathlib import Path
+
+import msgspec
 import pytest
 
+from backstory._packs import reviews as format
 from backstory._packs.reviews import OversizedReview, read_review
 from support import secrets
 from support.packs import compressed
 from support.pushes import answer, everything_stored, made_session, push
 from support.reviews import made_review, push_review, review_body, revision_of
 from support.team import ADMIN, AUTHOR, REVIEWER
+
+SPECIMEN = Path(__file__).with_name("review-1.json")
 
 
 @pytest.fixture
@@ -20,6 +27,26 @@ def parts(client, id):
     """Return the overview, the first diff and the first edit, as a page is given them."""
     asked = {"revision": revision_of(client, id), "range": id, "file": 0, "prompt": 0, "step": 0}
     return [client.get(f"/fragments/review{part}", params=asked) for part in ("", "/diff", "/edit")]
+
+
+def test_a_review_of_the_first_version_is_served_for_ever(author):
+    """`review-1.json` has every key that the first release had, so never write it anew."""
+    review = json.loads(SPECIMEN.read_bytes())
+    assert json.loads(msgspec.json.encode(read_review(review_body(review)))) == review
+
+    overview, diff, edit = (part.text for part in parts(author, push_review(author, review)["id"]))
+
+    assert "1 of 2 added lines" in overview and "renamed from vat.py" in overview and "Tax is due" in overview
+    assert diff.count("<code data-line") == 4 and "moved by 1" in diff
+    assert "subagent&#39;s edit" in edit and "+rate = 20" in edit and "2 more lines" in edit
+
+
+def test_every_key_of_the_format_is_documented():
+    documented = (Path(__file__).parents[2] / "docs/team-api.md").read_text("utf-8").partition("## Reviews")[2]
+    objects = [each for each in vars(format).values() if getattr(each, "__module__", "") == format.__name__]
+    keys = {key for each in objects for key in getattr(each, "__struct_fields__", ())}
+
+    assert len(keys) > 50 and [key for key in keys if f"`{key}`" not in documented] == []
 
 
 def test_a_review_belongs_to_its_member_repository_and_branch(team, author):

@@ -32,7 +32,8 @@ _MOST_NAMED = 20  # sessions whose ids start alike
 class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     """The server answers `listing` and `search`. Other questions see only those of its sessions that were brought in.
 
-    Each question asks the server afresh, so a session that was removed there is not shown from the cache.
+    Each question asks the server afresh, so a session that was removed there is not shown from the cache. A pinned
+    index lists and searches only its own copies.
     """
 
     team: TeamSource
@@ -91,6 +92,8 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing:
         """List both. There are no sums once the team has a part, since what its forks repeat cannot be told here."""
+        if self.only is not None:
+            return super().listing(filter, limit=limit, offset=offset, priced=priced, summed=summed)
         query, twins = self._query(filter), self._twins(filter)
         end = None if limit is None else offset + limit
         held, total = self.team.held(query, None if end is None else end + len(twins))
@@ -104,13 +107,15 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         self, query: str, filter: Filter, *, limit: int, deep: bool = False, any_word: bool = False
     ) -> list[Hit]:
         """Take the two lists of hits in turn, since their scores cannot be compared."""
+        local = super().search(query, filter, limit=limit, deep=deep, any_word=any_word)
+        if self.only is not None:
+            return local
         own = self._own_keys(filter)
         asked = replace(self._query(filter), limit=min(max(limit * (2 if own else 1), 1), MOST_LISTED))
         found = [each for each in self.team.found(query, asked, any_word) if _key(each.held) not in own]
         hits = [Hit(self._row(each.held, False), each.ordinal, each.at, self._snippet(each.snippet)) for each in found]
         if deep:
             self.warn("--deep reads the tool output of this machine's sessions, and not of the team's")
-        local = super().search(query, filter, limit=limit, deep=deep, any_word=any_word)
         both = zip_longest(local, self.sealer.seal(hits).value)
         return [hit for hit in chain.from_iterable(both) if hit][:limit]
 

@@ -49,7 +49,7 @@ class PackContents:
         reviewer.teach(sealer)
         title = reviewer.overview.value.range
         if not reasons:
-            raise NotFound(f"no session explains {title}, so there is nothing to pack; see `backstory review`")
+            raise NotFound(f"no session explains {title}, so there is nothing to share; see `backstory review`")
         label = Label(author, reviewer.repository.name, title)
         return cls(label, [runs[id] if whole else reduced for id, reduced in reasons.items()], sealer)
 

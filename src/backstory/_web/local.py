@@ -31,11 +31,12 @@ class LocalViewer(Viewer):
 
     @contextmanager
     def session(self, id: str) -> Iterator[HeldSession]:
-        """Hold one of the library's sessions, or else one that only the review knows, from a checkpoint."""
+        """Hold one of the library's sessions, or else one that only the review knows, from a checkpoint or a team."""
         try:
             copy = self._sessions.choose(id)
         except NotFound:
-            if not (saved := self.reviews.sessions().get(id)):
+            known = self.reviews.sessions()
+            if not (saved := known.get(id) or next((c for c in known.values() if c.key.address == id), None)):
                 raise
             copy = saved
         with self._sessions.use(copy) as session:
