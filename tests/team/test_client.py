@@ -236,7 +236,7 @@ def test_why_fetches_only_the_files_candidates_and_names_only_paths(team, repo, 
     (reason,) = colleague.why(fresh_clone(repo, home) / "zones.py", 2).reasons
 
     assert (reason.session, reason.user_email) == (repo.log.id, AUTHOR)
-    (_, question, _), (_, _, fetched) = (each for each in requests if each[0] != "/api/version")
+    _, (_, question, _), (_, _, fetched) = (each for each in requests if each[0] != "/api/version")
     assert json.loads(question) == {
         "repository": {"root_commit": shop.root_commit},
         "edited": ["zones.py"],
@@ -254,6 +254,16 @@ def test_moved_lines_are_followed_to_the_session_that_wrote_them(repo, as_author
     blamed = colleague.blame(fresh_clone(repo, home) / "regions.py", 10)
 
     assert [(line.session, line.ordinal) for line in blamed.lines] == [(repo.log.id, 3)] * 3
+
+
+def test_a_command_that_names_no_file_is_found_by_its_time(repo, as_author, colleague, home):
+    log = repo.session("Call a basket a parcel")
+    log.run("git ls-files | xargs sed -i 's/compute_zone(basket/compute_zone(parcel/g'")
+    repo.put("zones.py", repo.text("zones.py").replace("compute_zone(basket", "compute_zone(parcel"))
+    repo.commit("Rename")
+    as_author("push", "--yes")
+
+    assert colleague.why(fresh_clone(repo, home) / "zones.py", 2).reasons[0].session == log.id
 
 
 def test_a_server_that_fails_halfway_gives_no_answer(repo, as_author, colleague, monkeypatch):

@@ -1,8 +1,9 @@
 """This machine's index, joined to a team server."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TypeVar
@@ -21,12 +22,15 @@ from backstory._packs import format
 from backstory._packs.protocol import MOST_LISTED, Held, Query
 from backstory._readers.registry import agent_for
 from backstory._review.git.repository import Repository
+from backstory._shell.edits import ANY_FILE
 from backstory._sources.source import SessionKey
 
 T = TypeVar("T")
 
 _MOST_CANDIDATES = 1000  # sessions that are fetched for one answer
 _MOST_NAMED = 20  # sessions whose ids start alike
+_BEFORE_A_COMMIT, _CLOCKS_APART = timedelta(days=1), timedelta(hours=1)
+_LATEST_TIME = 2**35  # seconds; git allows dates that no calendar holds
 
 
 class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
@@ -42,9 +46,9 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     def within(self, folder: Path) -> Index:
         return replace(self, folder=folder)
 
-    def with_editors(self, repository: format.Repository, paths: Iterable[str]) -> Index:
+    def with_editors(self, repository: format.Repository, paths: Iterable[str], times: Sequence[float]) -> Index:
         paths = sorted(set(paths) - {""})
-        found: dict[SessionKey, Held] = {}
+        found = {_key(held): held for held in self._unnamed_editors(repository, times)}
         is_cut = False
         for start in range(0, len(paths), MOST_LISTED):
             query = Query(repository=repository, edited=paths[start : start + MOST_LISTED])
@@ -118,6 +122,20 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
             self.warn("--deep reads the tool output of this machine's sessions, and not of the team's")
         both = zip_longest(local, self.sealer.seal(hits).value)
         return [hit for hit in chain.from_iterable(both) if hit][:limit]
+
+    def _unnamed_editors(self, repository: format.Repository, times: Sequence[float]) -> list[Held]:
+        """Return the sessions that ran something like `sed -i … *.go` in the day before a commit."""
+        moments = [datetime.fromtimestamp(time, UTC) for time in times if 0 < time < _LATEST_TIME]
+        if not moments:
+            return []
+        since, until = min(moments) - _BEFORE_A_COMMIT, max(moments) + _CLOCKS_APART
+        query = Query(repository=repository, edited=[ANY_FILE], since=since, until=until)
+
+        def is_near(held: Held, moment: datetime) -> bool:
+            started = (held.session.started_at or held.active_at).astimezone(UTC)
+            return started <= moment + _CLOCKS_APART and moment - _BEFORE_A_COMMIT <= held.active_at
+
+        return [held for held in self.team.held(query)[0] if any(is_near(held, moment) for moment in moments)]
 
     def _with(self, held: Iterable[Held]) -> Index:
         return self.pinned([*self.copies(), *map(self.team.copy_of, held)])

@@ -75,8 +75,11 @@ class WithTeam(Protocol):
     def within(self, folder: Path) -> Index:
         """Return an index that lists, searches and names only the team's sessions of the repository around `folder`."""
 
-    def with_editors(self, repository: "Repository", paths: Iterable[str]) -> Index:
-        """Return an index that also has the team's sessions that edited any of these paths of a repository."""
+    def with_editors(self, repository: "Repository", paths: Iterable[str], times: Sequence[float]) -> Index:
+        """Return an index that also has the team's sessions that edited any of these paths of a repository.
+
+        So has it those that changed files without naming them, shortly before commits that were made at these times.
+        """
 
     def with_named(self, id: str, user: str = "") -> Index:
         """Return an index that also has the team's sessions whose ids start so, or only those of one `user`."""

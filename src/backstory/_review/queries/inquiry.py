@@ -26,6 +26,7 @@ class Inquiry:
         index, candidates = self._index, self._local
         if isinstance(index, WithTeam) and commits:
             origins = (origin for each in histories for line in each.values() for origin in line)
-            index = index.with_editors(self._repository.name, {*paths, *(origin.path for origin in origins)})
+            named, times = {*paths, *(origin.path for origin in origins)}, [each.commit.authored for each in commits]
+            index = index.with_editors(self._repository.name, named, times)
             candidates = candidates_in(index)
         return Evidence(self._repository, self._scratch, index, candidates, commits)
