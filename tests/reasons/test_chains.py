@@ -90,11 +90,84 @@ def test_a_short_prompt_stands_alone_if_it_names_its_own_object(log, prompt, kin
     assert [kind for kind, _ in said(chain_of(log))] == kinds
 
 
-def test_a_prompt_that_breaks_into_work_keeps_that_works_request(log):
-    log.run("make")
+@pytest.mark.parametrize(
+    ("prompt", "file"),
+    [
+        ("Dark mode", "dark.css"),
+        ("Steuer hinzufügen", "steuer.py"),
+        ("can you fix the login timeout?", "auth.py"),
+        ("Add a function that rounds prices", "money.py"),
+        ("Rename all invoices", "billing.py"),
+        ("Add tax and export it", "money.py"),
+    ],
+)
+def test_a_short_prompt_on_another_subject_quotes_nothing_before_it(log, prompt, file):
+    log.say("The table is in.")
+    log.prompt(prompt)
+    log.write(file, "x = 1\n")
+    assert said(chain_of(log)) == [("prompt", prompt)]
+
+
+@pytest.mark.parametrize("prompt", ["Add tax", "Give tips their own file"])
+def test_a_closing_question_is_not_answered_by_a_new_order(log, prompt):
+    log.say("The table is in. Anything else?")
+    log.prompt(prompt)
+    log.write("tips.py", "x = 1\n")
+    assert said(chain_of(log)) == [("prompt", prompt)]
+
+
+def test_in_doubt_the_message_is_quoted_but_no_earlier_prompt(log):
+    log.say("I could keep a table.")
+    log.prompt("doe maar")
+    assert said(chain_of(log)) == [("proposal", "I could keep a table."), ("prompt", "doe maar")]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "yes, start implementing, make a new branch, and add tests as you go, when it makes sense create tests first",
+        "ja, fang an, nimm einen neuen Zweig und schreib zuerst die Tests, wo immer das sinnvoll ist",
+        "joo, aloita, tee uusi haara ja kirjoita testit ensin aina kun siinä on järkeä",
+    ],
+)
+def test_an_assent_that_says_how_to_work_is_still_an_assent(log, prompt):
+    log.prompt(prompt)
+    chain = chain_of(log)
+    assert said(chain) == [("request", NEED), ("proposal", OFFER), ("prompt", prompt)]
+    assert chain.headline.startswith(f'"{prompt[:20]}')
+    assert chain.headline.endswith('…" to: I would look the zone up in a table of postcodes')
+
+
+def test_an_assent_that_names_the_work_is_its_own_headline(log):
+    log.prompt(prompt := "yeah, let's do the postcode table with a fallback rate")
+    assert chain_of(log).headline == prompt
+
+
+def test_the_go_ahead_after_a_long_discussion_is_named_after_the_request(log):
+    log.prompt("yes")
+    log.say(plan := "First list the island postcodes. Then give every zone its rate, and check the carrier's prices.")
+    log.prompt(f"A colleague has read this. {plan * 4}")
+    log.say("Agreed, the prices get checked in spring. Shall I start?")
+    log.prompt("go ahead")
+    assert chain_of(log).headline == f'"go ahead" after: {NEED}'
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_prompt_that_breaks_into_work_keeps_its_request_if_that_work_goes_on(log, goes_on):
+    log.write("zones.py", "ZONES = {}\n")
+    log.say("Committing.")
     log.prompt("[Request interrupted by user]")
-    log.prompt("Leave the generated folder out of version control, nobody reads those files anyway")
-    assert said(chain_of(log))[0] == ("request", NEED)
+    log.prompt(prompt := "Leave the generated folder out of version control, nobody reads those files anyway")
+    log.write("zones.py" if goes_on else ".gitignore", "x = 1\n")
+    chain = chain_of(log)
+    assert (("request", NEED) in said(chain)) == goes_on
+    assert chain.headline == (f'"Leave the generated folder out of…" during: {NEED}' if goes_on else prompt)
+
+
+def test_a_pasted_review_is_named_after_its_finding(log):
+    finding = "1. High: `rate` ignores the zone ([rates.py](/srv/shop/src/parcels/pricing/rates.py:81)) of a parcel."
+    log.prompt(f"{finding}\n\nThe earlier issues appear to be fixed.")
+    assert chain_of(log).headline == "1. High: `rate` ignores the zone (rates.py) of a parcel."
 
 
 @pytest.mark.parametrize("prompt", ["2", "option 2", "2番でお願いします", "ja, Nummer 2."])
@@ -105,7 +178,7 @@ def test_an_option_is_picked_by_its_number_in_any_language(log, prompt):
 
 
 def test_pasted_output_is_not_the_headline(log):
-    log.prompt("rate=4.2 zone=HS1 weight=1.5kg total=6.30\n\nthat is far too little for an island")
+    log.prompt("rate=4.2 zone=HS1 weight=1.5kg total=6.30\n\nthat is far too little for an island\nexit status 1")
     assert chain_of(log).headline == "that is far too little for an island"
 
 
@@ -230,6 +303,7 @@ def test_an_excerpt_fits_its_room_and_only_quotes(parts, kind, room):
         (["1", "yes and yes", "Weigh the parcels"], "Weigh the parcels"),
         (["好的", "<command-name>/model</command-name>", "Weigh it\nand say more"], "Weigh it"),
         (["Look at this:\n\nscales.py is slow"], "Look at this: scales.py is slow"),
+        (["Look at\n- scales.py"], "Look at - scales.py"),
         (["yes"], "yes"),
     ],
 )

@@ -8,7 +8,9 @@ from backstory import Library
 from backstory._library.exports import export_review
 from backstory._reasons.hunks import ParsedEdit
 from backstory._views.exports import review_file
+from support.claude import ClaudeLog
 from support.command import backstory, output_of
+from support.packs import records_in
 from support.repository import Repo, code
 from support.secrets import password
 
@@ -63,7 +65,7 @@ def test_a_range_has_one_reason_for_each_edit_and_one_for_what_is_unexplained(re
     assert (planned["start"], planned["end"], planned["headline"]) == (1, 3, "Weigh each parcel")
     assert "+def weigh(basket):" in planned["edit"]["diff"]
     assert (by_hand["start"], by_hand["session"], by_hand["chain"], by_hand["edit"]) == (4, None, [], None)
-    assert by_hand["unexplained"].startswith("No logged edit")
+    assert by_hand["unexplained"].startswith("No prompt is known, because no logged edit wrote this")
 
 
 def test_a_chain_whose_planning_session_is_gone_says_so(repo):
@@ -156,6 +158,36 @@ def test_an_export_holds_the_reasons_unless_it_is_whole_and_says_which(repo, for
     assert "PRIVATE letter" in prompts and "PRIVATE salaries" not in prompts
     whole = exported(whole=True)
     assert "PRIVATE salaries" in whole and "holds the whole sessions" in whole
+
+
+def test_no_title_in_a_review_or_its_pack_tells_what_is_left_out(repo, tmp_path):
+    repo.log.raw({"type": "ai-title", "aiTitle": "A PRIVATE letter"})
+    output_of("review", "-o", page := tmp_path / "review.html", cwd=repo.path)
+    told = backstory("pack", "-o", pack := tmp_path / "reasons.backstory", cwd=repo.path)
+    packed = json.dumps(records_in(pack.read_bytes()))
+    assert NEED in packed
+    assert "PRIVATE" not in page.read_text("utf-8") + packed + (told.stdout + told.stderr).decode()
+
+
+def test_the_title_of_some_exported_prompts_tells_nothing_of_the_others(home, tmp_path):
+    log = ClaudeLog(home)
+    log.prompt("Draft my PRIVATE letter to the landlord")
+    log.say("I would send the PRIVATE letter by post. Shall I?")
+    log.prompt("ok, post it")
+    log.raw({"type": "ai-title", "aiTitle": "A PRIVATE letter"})
+    output_of("show", log.id, "--prompts", "2", "-o", file := tmp_path / "part.md")
+    assert "# ok, post it" in file.read_text("utf-8") and "PRIVATE" not in file.read_text("utf-8")
+
+
+def test_the_terminal_gives_the_end_of_a_proposal_that_the_headline_lacks(home):
+    repo = Repo(home)
+    log = repo.session(NEED)
+    log.say(f"{'The rate ignores the postcode. ' * 20}I would keep the zones in a table.")
+    log.prompt("yes, keep the zones in a sorted table")
+    repo.write(log, "zones.py", code("zone"))
+    repo.commit("Zones", by=log)
+    shown = " ".join(backstory("review", cwd=repo.path).stdout.decode().split())
+    assert "Proposal: …" in shown and "I would keep the zones in a table." in shown
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,14 @@ UNEXPLAINED = {
     "removed": "Removed lines that no prompt is known to account for",
     "unpushed": "From a session that has since been removed from this server",
 }
+# The same causes, as the end of a sentence about particular lines.
+_NO_PROMPT_BECAUSE = {
+    "no_edit": "no logged edit wrote this: a person or a program did, or the log is elsewhere",
+    "before_logs": "this is older than the oldest log on this machine",
+    "checkpoint_missing": "its commit names an Entire checkpoint that is not in this clone",
+    "moved": "this is older code that was only moved or reformatted",
+    "shallow": "this dates from before this shallow clone's first commit",
+}
 
 
 class Link(Struct):
@@ -219,7 +227,8 @@ class LineReasons(Struct, kw_only=True):
     @property
     def unexplained(self) -> str | None:
         """This sentence says why no prompt is known; it is None if one is."""
-        return None if self.cause else f"{UNEXPLAINED.get(self.lines[0].reason or '', UNEXPLAINED['no_edit'])}."
+        because = _NO_PROMPT_BECAUSE.get(self.lines[0].reason or "", _NO_PROMPT_BECAUSE["no_edit"])
+        return None if self.cause else f"No prompt is known, because {because}."
 
 
 class Why(Struct, kw_only=True):

@@ -125,14 +125,16 @@ class SessionPresenter:
     ) -> Sealed[Export]:
         """The prompts share `most_steps` fairly.
 
-        Whoever picks some prompts does not mean to share the rest, so a title never quotes one that is left out,
-        beyond their chains.
+        Whoever picks some prompts does not mean to share the rest, so a title quotes nothing but those.
         """
         run, works = self.outline.run, [self.outline.work(ordinal) for ordinal in sorted(ordinals) if ordinal]
         self._sealer.learn_session(run)
         story = replace(self._story(works, bars(works)), log_path="", resume="", restore="")
-        if len(works) < len(self.outline.prompts) and not given_title(run):
-            story.session.title = self._shaper.opening(works)
+        has_title = (
+            given_title(run) if 1 in ordinals else run.title.strip()
+        )  # an agent's title retells the first prompt
+        if len(works) < len(self.outline.prompts) and not has_title:
+            story.session.title = self._shaper.opening(works, alone=True)
         if story.unattributed and UNATTRIBUTED in ordinals:
             works.append(self.outline.unattributed)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from backstory._terms import LEFT_OUT
-from backstory._text import unstyled
+from backstory._text import shortened, unstyled
 from backstory._transcript import phrasing
 from backstory._transcript.context import Context, approvals, context_of
 from backstory._transcript.ownership import Outline, Work
@@ -17,11 +17,15 @@ _OPENING_MARKS = re.compile(r"^(?:#{1,6} |[-*>•] )+")
 _BULLET = re.compile(r" *(?:[-*•]|\d{1,2}[.)]) ")
 _VAGUE = re.compile(r"^(?:That|This|It|So)\b|:$|\b(?:to|can) \w+ (?:it|that|this|them)\b")
 _TELLING = 4  # words of substance that let a line stand alone
-_LONGEST_REPLY = 60  # characters of a prompt that is quoted before what it replies to
+_LONGEST_REPLY, _START_OF_REPLY = 60, 40  # characters of a prompt that is quoted before what it replies to
+_LAST_LINES = 8
 
 
-def opening(outline: Outline, works: Iterable[Work], mask: Mask) -> str:
-    """Return the headline of the first of `works` that says something, or else of the first that is no command."""
+def opening(outline: Outline, works: Iterable[Work], mask: Mask, *, alone: bool = False) -> str:
+    """Return the headline of the first of `works` that says something, or else of the first that is no command.
+
+    With `alone`, it quotes nothing that came before that prompt.
+    """
     typed = [work for work in works if work.prompt.text != LEFT_OUT]
     telling = (work for work in typed if work.prompt.plan or not phrasing.says_nothing(work.prompt.text))
     others = (work for work in typed if not phrasing.is_bare_command(work.prompt.text))
@@ -30,7 +34,7 @@ def opening(outline: Outline, works: Iterable[Work], mask: Mask) -> str:
         return ""
     if work.prompt.plan:
         return _heading(mask(work.prompt.plan))
-    return headline(work, context_of(outline, work), mask, is_title=True)
+    return headline(work, Context() if alone else context_of(outline, work), mask, is_title=True)
 
 
 def headline(work: Work, context: Context, mask: Mask, step: int | None = None, *, is_title: bool = False) -> str:
@@ -43,15 +47,29 @@ def headline(work: Work, context: Context, mask: Mask, step: int | None = None, 
     line_of = _first_line if is_title else _telling_line
     text = mask(work.prompt.text) if "\n" in work.prompt.text else work.prompt.text  # one line is not cut
     said = line_of(text)
-    if len(said) > _LONGEST_REPLY or _stands_alone(text, context):
-        return said
     message = context.proposal[1].text if context.proposal else ""
-    is_report = context.plan and not phrasing.asks(message) and not phrasing.chosen(text, message)  # of progress
-    if message and not is_report and (gist := _gist(mask(message), text)):
-        return f'"{said}" to: {gist}'
+    has_need = context.request or context.plan
+    goes_along = has_need and phrasing.goes_along(text, message)
+    if not goes_along and not context.is_interjection and (len(said) > _LONGEST_REPLY or _stands_alone(text, message)):
+        return said
+    quoted = f'"{said if len(said) <= _LONGEST_REPLY else shortened(mask(said), _START_OF_REPLY)}"'
+    need = _need(context, mask, line_of)
+    picks = phrasing.chosen(text, message)
+    if context.is_interjection and need and not picks:
+        return f"{quoted} during: {need}"
+    is_report = context.plan and not phrasing.asks(message)  # of progress
+    # After a long discussion, the last message is about its last details.
+    is_detail = context.ends_discussion and not need.endswith("?")
+    if message and (picks or not (is_report or is_detail)) and (gist := _gist(mask(message), text)):
+        return f"{quoted} to: {gist}"
+    return f"{quoted} after: {need}" if need else said
+
+
+def _need(context: Context, mask: Mask, line_of: Callable[[str], str]) -> str:
+    """Return the line that stands for the plan or the request that a prompt leans on; empty if there is none."""
     if context.plan:
-        return f'"{said}" after: {_heading(mask(plan_of(context.plan)))}'
-    return f'"{said}" after: {line_of(mask(context.request.prompt.text))}' if context.request else said
+        return _heading(mask(plan_of(context.plan)))
+    return line_of(mask(context.request.prompt.text)) if context.request else ""
 
 
 def plan_of(work: Work, step: int | None = None) -> str:
@@ -60,8 +78,7 @@ def plan_of(work: Work, step: int | None = None) -> str:
     return approved[-1][1] if approved else work.prompt.plan
 
 
-def _stands_alone(prompt: str, context: Context) -> bool:
-    message = context.proposal[1].text if context.proposal else ""
+def _stands_alone(prompt: str, message: str) -> bool:
     if len(phrasing.words(prompt)) <= _TELLING and phrasing.asks(message):  # it is an answer, whatever its words
         return False
     return phrasing.substance(prompt) >= (2 * _TELLING if phrasing.chosen(prompt, message) else _TELLING - 1)
@@ -79,18 +96,24 @@ def _first_line(text: str, least: int = 0) -> str:
     """Return the first line, and with it the next few for as long as it only introduces them."""
     line, *following = [line.strip() for line in text.lstrip().split("\n", 8)[:8] if line.strip()] or [""]
     for more in following:
-        if not line.endswith(":") and (not least or phrasing.substance(line) >= least):
+        goes_on = line.endswith(":") or (line[-1].isalnum() and _BULLET.match(more))
+        if not goes_on and (not least or phrasing.substance(line) >= least):
             break
         line += f" {more}"
     return line
 
 
 def _telling_line(text: str) -> str:
-    """Return a prompt's first words, or its last line if it opens with pasted output and ends in the person's own."""
-    first, last = text.lstrip().partition("\n")[0], text.rstrip().rpartition("\n")[2]
-    if not phrasing.is_prose(first) and len(phrasing.words(first)) >= _TELLING and phrasing.is_prose(last):
-        return last.strip()
-    return _first_line(text, _TELLING)
+    """Return a prompt's first words or, if it opens with pasted output, the plain words that follow that."""
+    first, _, rest = text.strip().partition("\n")
+    if not rest:
+        return first
+    if len(first.split()) >= _TELLING and not phrasing.is_prose(_plain(first)):
+        last = [line.strip() for line in rest.rsplit("\n", _LAST_LINES)[-_LAST_LINES:] if not _BULLET.match(line)]
+        plain = [line for line in last if len(phrasing.words(line)) >= _TELLING and phrasing.is_prose(line)]
+        if plain:
+            return plain[-1]
+    return unstyled(_first_line(text, _TELLING)[:2000].replace("```", "")).lstrip("# ")
 
 
 def _gist(message: str, prompt: str) -> str:
@@ -105,13 +128,14 @@ def _gist(message: str, prompt: str) -> str:
     said = said[: asked[-1] + 1] if asked and phrasing.asks(message) else said
     enough = min(_TELLING, max(map(phrasing.substance, said), default=0))
     telling = [sentence for sentence in said if phrasing.substance(sentence) >= enough]
-    # A prompt that names its subject picks the sentence about that. Otherwise the last plain one counts.
-    named = phrasing.topics(prompt)
     plain = [sentence for sentence in telling[-5:] if not _VAGUE.search(sentence)]
     choices = [*reversed(plain), *reversed(telling)]
+    goes_along = phrasing.goes_along(prompt, message)
+    # A prompt that names its subject picks the sentence about that. Otherwise the last plain one counts.
+    named = phrasing.subject(phrasing.first_clause(prompt) if goes_along else prompt)
     best = max(choices, key=lambda sentence: len(named & phrasing.topics(sentence)), default="")
-    is_about_other = phrasing.substance(prompt) > 1 and not named & phrasing.topics(best) and not phrasing.asks(message)
-    return "" if is_about_other else best.removesuffix(".")
+    is_about_other = phrasing.substance(prompt) > 1 and not named & phrasing.topics(best)
+    return "" if is_about_other and not goes_along and not phrasing.asks(message) else best.removesuffix(".")
 
 
 def _option(text: str) -> str:

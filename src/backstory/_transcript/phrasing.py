@@ -18,30 +18,34 @@ _ASSENTS = frozenset(
     continua hazlo sim não tak да нет ок давай хорошо продолжай evet tamam 네 예 응 계속""".split()
 )
 _UNSPACED_ASSENT = re.compile(r"好的?|是的?|对|可以|继续|繼續|はい|うん|ええ|お願い(?:します)?|続けて(?:ください)?")
-_REFERRING = frozenset("it this that these those them both all again above same option suggested".split())
+_POINTING = frozenset("this that these those above same suggested".split())
+_REFERRING = _POINTING | frozenset("it them both again option".split())
 _FILLERS = (
     _ASSENTS
     | _REFERRING
     | frozenset(
-        """a an the and or but so then now also just too maybe please pls thanks thank sorry i i'd i'm i'll we you me
-        us my your let let's lets can could would should shall will do does did is are be it's that's go ahead on keep
-        going to of for with in at one want like think sounds looks try take look until done next bitte mach das por
-        favor""".split()
+        """a an the all and or but if so then now also just too maybe please pls thanks thank sorry i i'd i'm i'll we
+        you me us my your let let's lets can could would should shall will do does did is are be it's that's go ahead
+        on keep going to of for with in at one want like think sounds looks try take look until done next bitte mach
+        das por favor""".split()
     )
 )
 # Words about how to go about the work, which do not say what the work is.
 _CHORES = frozenset(
     """start implement implementing make new branch commit commits meaningful individual separate push open pr short
-    description when necessary""".split()
+    description when necessary run""".split()
 )
 _ORDERS = frozenset("add write create make build fix remove delete rename update change implement".split())
-_FOLLOW_UPS = frozenset("test tests doc docs comment comments more another lint linting commit branch".split())
+_FOLLOW_UPS = frozenset("test tests doc docs comment comments more another lint linting commit commits branch".split())
 
 # In scripts that put no spaces between words, two characters count as one word. Such a wide class of characters is
 # slow to compile, so that is left until a text needs it.
 _UNSPACED_WORD = "[\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff]{1,2}"
 _WORD = re.compile(r"[^\s,;+\u3001\u3002\uff01\uff0c\uff1f]+")
 _PUNCTUATION = "!\"#$%&'()*-./:<=>?@[\\]^_`{|}~¿¡«»“”…–—"
+_CLAUSE_END = re.compile(r"[,;.!\n\u3001\u3002\uff01\uff0c]| and | [—–-] ")
+_SHORT_OPENER = re.compile(r"^[^\W\d]{1,4}[,\u3001\uff0c]")  # as "yes," is in most languages
+_MACHINE_WORD = re.compile(r"[\d/\\=_<>{}\[\]|$@]|^-|^\W+$")
 _BARE_COMMAND = re.compile(r"/[\w:.-]+")
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f](?![\w=&])|\uff1f")
 _OPTION = re.compile(r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]")
@@ -79,18 +83,45 @@ def says_nothing(text: str) -> bool:
 
 
 def agrees(text: str) -> bool:
-    """Tell whether a prompt opens with yes or no."""
-    return not _ASSENTS.isdisjoint(words(text)[:1]) or bool(_UNSPACED_ASSENT.match(text))
+    """Tell whether a prompt opens with yes or no, perhaps after the number of the question that it answers."""
+    first = [word for word in words(text)[:2] if not word.isdigit()][:1]
+    return not _ASSENTS.isdisjoint(first) or bool(_UNSPACED_ASSENT.match(text))
+
+
+def goes_along(text: str, message: str) -> bool:
+    """Tell whether a prompt accepts what a message offers, although it may go on to say how to work.
+
+    Such a prompt opens with yes, and its first clause after that names next to nothing: "yes, start, and commit often".
+    """
+    if not agrees(text) and not (_SHORT_OPENER.match(text) and asks(message)):
+        return False
+    first = first_clause(text)
+    if not substance(first):
+        return True
+    return substance(first) < 3 and (asks(message) or bool(topics(first) & topics(message[-_CLOSING:])))
+
+
+def first_clause(text: str) -> str:
+    """Return the first clause of a prompt that says more than yes."""
+    return next(filter(_own_words, _CLAUSE_END.split(_SHORT_OPENER.sub("", text[:_JUDGED]))), "")
 
 
 def is_order(text: str) -> bool:
     """Tell whether a prompt is a plain order that names its own object, such as "Add tax"."""
     verb, *rest = words(text) or [""]
-    return verb in _ORDERS and substance(" ".join(rest)) > 0 and _FOLLOW_UPS.isdisjoint(rest) and not refers_back(text)
+    return verb in _ORDERS and substance(" ".join(rest)) > 0 and not follows_up(text) and not refers_back(text)
+
+
+def follows_up(text: str) -> bool:
+    """Tell whether a prompt asks for something that usually goes with other work, such as a test."""
+    return not _FOLLOW_UPS.isdisjoint(words(text))
 
 
 def refers_back(text: str) -> bool:
-    return not _REFERRING.isdisjoint(words(text))
+    """Tell whether a prompt points outside itself. In "add a rule that rounds it", the words point within."""
+    said = words(text)
+    first = next((place for place, word in enumerate(said) if word in _REFERRING), None)
+    return first is not None and (substance(" ".join(said[:first])) < 2 or not _POINTING.isdisjoint(said[-2:]))
 
 
 def asks(message: str) -> bool:
@@ -100,8 +131,8 @@ def asks(message: str) -> bool:
 
 def is_prose(text: str) -> bool:
     """Tell whether a text is mostly plain words, as a command or a line of a log is not."""
-    said = words(text)
-    return sum(len(word) for word in said if word.replace("'", "").isalpha()) * 5 > sum(map(len, said)) * 3
+    said = _spaced(text[:_JUDGED]).split()
+    return sum(not _MACHINE_WORD.search(word) for word in said) * 5 > len(said) * 3
 
 
 def is_question(text: str) -> bool:
@@ -126,6 +157,14 @@ def topics(text: str) -> set[str]:
     unspaced = [] if text.isascii() else [word for word in re.findall(_UNSPACED_WORD, text) if len(word) > 1]
     parts = (part.lower() for part in _NAME_PART.findall(_spaced(text)) + unspaced)
     return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS and part not in _ORDERS}
+
+
+def subject(text: str) -> set[str]:
+    """Return a prompt's topics, without those that only say how to go about the work."""
+    return topics(text[:_JUDGED]) - _CHORE_TOPICS
+
+
+_CHORE_TOPICS = topics(" ".join(_CHORES))
 
 
 def sentences(line: str) -> Iterator[str]:

@@ -58,11 +58,11 @@ class Shaper:
             has_inner_trace=self._has_trace,
         )
 
-    def opening(self, works: Iterable[Work]) -> str:
-        """Return a title made from the first of `works` that says something."""
+    def opening(self, works: Iterable[Work], *, alone: bool = False) -> str:
+        """Return a title made from the first of `works` that says something; with `alone`, from nothing before it."""
         from backstory._transcript.headlines import opening  # a warm `list` need not compile its patterns
 
-        return self.field(opening(self.outline, works, self._cutter.masked))
+        return self.field(opening(self.outline, works, self._cutter.masked, alone=alone))
 
     def prompt(self, work: Work, replies_from: int | None = None) -> Prompt:
         """Make a prompt with its latest replies, or with all from `replies_from` on if those are more."""

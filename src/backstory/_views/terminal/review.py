@@ -85,16 +85,23 @@ def draw_review(console: Console, sealed: Sealed[Review]) -> None:
 
 
 def opening(prompt: Cause) -> Text:
-    """Draw a prompt that speaks for itself, or else its headline and the start of each link that this lacks."""
+    """Draw a prompt that speaks for itself, or else its headline and a little of each link that this lacks."""
     if [said.kind for said in prompt.chain.quotations] in ([], ["prompt"]):
         return _start(prompt)
     headline = review_wording.headline(prompt)
     lines = [text(headline, "bold")]
     for said in prompt.chain.quotations:
         words = wording.one_line(said.text).removeprefix(f"# {headline} ")
-        if said.kind != "proposal" and words not in headline:
-            lines.append(Text.assemble((f"{said.kind.capitalize()}: ", "dim"), shortened(words, _LINK_CHARACTERS)))
+        if words in headline or (said.kind == "proposal" and '" to: ' in headline):
+            continue
+        shown = _ending(words) if said.kind == "proposal" else shortened(words, _LINK_CHARACTERS)
+        lines.append(Text.assemble((f"{said.kind.capitalize()}: ", "dim"), shown))
     return Text("\n").join(lines)
+
+
+def _ending(words: str) -> str:
+    """Return the end of a message, which is where an agent says what it would do."""
+    return words if len(words) <= _LINK_CHARACTERS else f"…{words[-_LINK_CHARACTERS:].split(' ', 1)[-1]}"
 
 
 def _start(prompt: Cause) -> Text:
