@@ -108,7 +108,7 @@ def test_a_short_prompt_on_another_subject_quotes_nothing_before_it(log, prompt,
     assert said(chain_of(log)) == [("prompt", prompt)]
 
 
-@pytest.mark.parametrize("prompt", ["Add tax", "Give tips their own file"])
+@pytest.mark.parametrize("prompt", ["Add tax", "Give tips their own file", "Next, add tips and rounding"])
 def test_a_closing_question_is_not_answered_by_a_new_order(log, prompt):
     log.say("The table is in. Anything else?")
     log.prompt(prompt)

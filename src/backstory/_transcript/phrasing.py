@@ -93,7 +93,8 @@ def goes_along(text: str, message: str) -> bool:
 
     Such a prompt opens with yes, and its first clause after that names next to nothing: "yes, start, and commit often".
     """
-    if not agrees(text) and not (_SHORT_OPENER.match(text) and asks(message)):
+    opener = _SHORT_OPENER.match(text)
+    if not agrees(text) and not (opener and _own_words(opener[0]) and asks(message)):
         return False
     first = first_clause(text)
     if not substance(first):
