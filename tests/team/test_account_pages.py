@@ -62,6 +62,8 @@ def test_an_admin_adds_promotes_and_removes_a_member(team, page):
         ]
     )
     assert reviewer.get("/members").status_code == 401
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_a_page_whose_member_is_removed_asks_to_sign_in_where_it_is(team, page):
