@@ -179,7 +179,8 @@ def compare_clients(servers: list[Server], home: Path) -> None:
 
     def why(server: Server) -> None:
         with tempfile.TemporaryDirectory() as empty_home:
-            assert run(server, 1, empty_home, "why", "src/cart_0.py:1-300", "--team")["reasons"][0]["user_email"]
+            reasons = run(server, 1, empty_home, "why", "src/cart_0.py:1-300", "--team")["reasons"]
+        assert len({reason["session"] for reason in reasons if reason["user_email"]}) == 5
 
     def push_again(server: Server) -> None:
         assert push(server)["sent"] == 0
