@@ -105,6 +105,8 @@ def test_the_page_goes_by_person_in_the_readers_zone(team, logs, browser):
         expect(people.get_by_role("link")).to_have_text([AUTHOR, REVIEWER])
         expect(page.locator(".bars a")).to_have_attribute("data-key", "2026-03-01")
         assert serious_findings(page) == []
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
         people.get_by_role("link", name=REVIEWER).click()
         expect(page.locator(".chips a")).to_have_text([REVIEWER])
         page.locator(".sessions a").click()
