@@ -138,6 +138,12 @@ def test_an_assent_that_says_how_to_work_is_still_an_assent(log, prompt):
     assert chain.headline.endswith('…" to: I would look the zone up in a table of postcodes')
 
 
+def test_an_assent_is_not_to_what_would_come_afterwards(log):
+    log.say("I would look the zone up in a table of postcodes. After that, I would revisit the weight limits.")
+    log.prompt("do that")
+    assert chain_of(log).headline == '"do that" to: I would look the zone up in a table of postcodes'
+
+
 def test_an_assent_that_names_the_work_is_its_own_headline(log):
     log.prompt(prompt := "yeah, let's do the postcode table with a fallback rate")
     assert chain_of(log).headline == prompt
