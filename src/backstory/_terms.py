@@ -11,5 +11,7 @@ SteeringKind = Literal["answer", "correction", "plan"]
 
 PACK_FORMAT = "backstory-pack"  # what a pack's first line calls it
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
+ANY_FILE = "*"  # the name in the path of an edit to files that a shell command does not spell out
+NO_STEP = -1  # the place among a prompt's steps of the edits that no call accounts for
 # The audit's secrets, the most urgent first, are known by its own form, by its context, or look made up.
 Category = Literal["token", "other", "fixture"]

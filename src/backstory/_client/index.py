@@ -14,7 +14,7 @@ from backstory._client.source import TeamSource
 from backstory._errors import BackstoryError
 from backstory._index.extractors import Extractor
 from backstory._index.filters import EVERYTHING, Filter
-from backstory._index.index import Entry, Index
+from backstory._index.index import Entry, Index, Lookup
 from backstory._index.local import LocalIndex
 from backstory._index.models import MATCH_END, MATCH_START, Hit, Listing, Row
 from backstory._index.projects import work_tree_of
@@ -65,11 +65,8 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         return self.pinned(list(map(self.team.copy_of, held))) if user else self._with(held)
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
-        """Fail if the server does. Without one of its sessions, a line could be credited to another."""
         extracts = super().extracts(extractor, filter)
-        for copy in self.only or ():
-            if failure := self.team.failures.get(copy.ref):
-                raise failure
+        self._check_fetched()
         return extracts
 
     def all_extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Row, T]]:
@@ -91,6 +88,11 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
                 project = self.sealer.mask(theirs[entry.copy.key].project).rpartition("/")[2]
                 found.append((replace(entry.row, project=project), value))
         return found
+
+    def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
+        lookup = super().lookup(extractor)
+        self._check_fetched()
+        return lookup
 
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
@@ -136,6 +138,12 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
             return started <= moment + _CLOCKS_APART and moment - _BEFORE_A_COMMIT <= held.active_at
 
         return [held for held in self.team.held(query)[0] if any(is_near(held, moment) for moment in moments)]
+
+    def _check_fetched(self) -> None:
+        """Fail if the server did. Without one of its sessions, a line could be credited to another."""
+        for copy in self.only or ():
+            if failure := self.team.failures.get(copy.ref):
+                raise failure
 
     def _with(self, held: Iterable[Held]) -> Index:
         return self.pinned([*self.copies(), *map(self.team.copy_of, held)])

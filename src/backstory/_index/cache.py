@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import time
+import weakref
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
@@ -21,6 +22,7 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT
 _KEPT_FOR_OTHERS_SECONDS = 7 * 86400
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS copies (key INTEGER PRIMARY KEY, source INTEGER, added REAL);
+CREATE INDEX IF NOT EXISTS copies_by_age ON copies (added);
 CREATE TABLE IF NOT EXISTS extracts (
     copy INTEGER REFERENCES copies ON DELETE CASCADE, extractor TEXT, checksum INTEGER, data BLOB,
     PRIMARY KEY (copy, extractor)
@@ -53,6 +55,9 @@ class Cache:
                     self._warn(OnlySlower(f"working without the cache {self.path}, so more slowly: {error}"))
                     break
                 remove_caches(self.path.parent)
+        return self._use_memory(work)
+
+    def _use_memory(self, work: Callable[[sqlite3.Connection], T]) -> T:
         with closing(_connect(":memory:")) as connection:
             return work(connection)
 
@@ -67,6 +72,21 @@ class Cache:
         # A file of another format may hold what today's rules hide, and deleted terms stay in a full-text index.
         remove_caches(self.path.parent, but=self.path)
         return _connect(self.path)
+
+
+class HeldCache(Cache):
+    """Where the file cannot be used, this keeps one database in memory from use to use. It serves one thread."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.path, self._warn = cache.path, cache._warn
+        self._memory: sqlite3.Connection | None = None
+
+    def _use_memory(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        if not self._memory:
+            self.path, self._memory = None, _connect(":memory:")
+            weakref.finalize(self, self._memory.close)  # which may run on any thread
+        self._memory.rollback()
+        return work(self._memory)
 
 
 def remove_caches(folder: Path, *, but: Path | None = None) -> None:
@@ -92,6 +112,11 @@ def _is_damage(error: Exception) -> bool:
 
 def keys_extracted(connection: sqlite3.Connection, extractor: str) -> set[int]:
     return {key for (key,) in connection.execute("SELECT copy FROM extracts WHERE extractor = ?", [extractor])}
+
+
+def state(connection: sqlite3.Connection) -> object:
+    """Return a value that changes whenever a copy is added or dropped."""
+    return connection.execute("SELECT (SELECT count(*) FROM copies), (SELECT max(added) FROM copies)").fetchone()
 
 
 def has_extract(connection: sqlite3.Connection, extractor: str, key: int) -> bool:
@@ -129,7 +154,7 @@ def _checksum(key: int, data: bytes) -> int:
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level="IMMEDIATE")
+    connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
     try:
         connection.executescript(_SCHEMA)
     except sqlite3.Error:

@@ -1,6 +1,7 @@
 """The questions that an index answers about many sessions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
@@ -24,6 +25,26 @@ class Entry(Struct):
     copy: Copy
     row: Row
     warnings: list[str]
+
+
+class Lookup(Protocol[T]):
+    """A lookup finds sessions by the keys of one extractor, among those that the sources held when it was made.
+
+    It serves one thread.
+    """
+
+    @property
+    def index(self) -> "Index":
+        """This holds the same sessions, and does not ask the sources again."""
+
+    def earliest(self) -> datetime | None:
+        """Return the time at which the oldest session started, or None if there is no session."""
+
+    def held(self, keys: Iterable[int], *, by_more_than: int = 0) -> set[int]:
+        """Return the keys that more than so many sessions hold."""
+
+    def take(self, keys: Iterable[int], run_ids: Collection[str] = ()) -> list[tuple[Entry, T]]:
+        """Give the sessions that hold any of the keys or have one of the ids, but for those that were taken before."""
 
 
 class Index(Protocol):
@@ -66,6 +87,9 @@ class Index(Protocol):
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         """Give what `extractor` draws from each session. It is run once for each version of a session."""
+
+    def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
+        """Run a `keyed_extractor` as `extracts` would, but load its results only as they are asked for."""
 
 
 @runtime_checkable

@@ -1,20 +1,21 @@
 """The index of this machine, which is kept in the disposable cache."""
 
+import json
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from backstory._index import cache, fulltext
+from backstory._index import cache, fulltext, holders
 from backstory._index.conditions import Condition, condition_of
 from backstory._index.extractors import Extracted, Extractor, Job, digest, run_jobs
 from backstory._index.filters import EVERYTHING, Filter, has_agent
-from backstory._index.index import Entry
+from backstory._index.index import Entry, Lookup
 from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._index.projects import Projects
 from backstory._index.query import Term, expression, parse
@@ -27,6 +28,7 @@ from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 # It passes on the results of that many jobs as they come, and may draw a progress bar meanwhile.
 Progress = Callable[[Iterable[tuple[Job, Extracted]], int], Iterable[tuple[Job, Extracted]]]
@@ -123,6 +125,9 @@ class LocalIndex(Struct, frozen=True):
 
         return self._ask(filter, [extractor], answer)
 
+    def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
+        return _Lookup(self, extractor)
+
     def _ask(self, filter: Filter, extractors: list[Extractor[Any]], answer: Callable[["_Selection"], T]) -> T:
         """Bring the summaries and `extractors` up to date, and call `answer`; again, if the cache proves faulty."""
         extractors = [*extractors, SHELL_FILES] if filter.file else extractors
@@ -176,6 +181,52 @@ class LocalIndex(Struct, frozen=True):
                 yield Hit(rows[job.copy], ordinal, at, snippet)
 
 
+class _Lookup(Generic[T]):
+    """Its questions share one selection, but not one transaction, so that the cache is not locked between them."""
+
+    def __init__(self, index: LocalIndex, extractor: Extractor[T]) -> None:
+        self._extractor, self._cache = extractor, cache.HeldCache(index.cache)
+        self._taken: set[int] = set()
+        self.index = index.pinned(self._select(index, _Selection.copies))
+
+    def earliest(self) -> datetime | None:
+        return self._ask(_Selection.earliest)
+
+    def held(self, keys: Iterable[int], *, by_more_than: int = 0) -> set[int]:
+        keys = list(keys)
+        return self._ask(lambda selection: selection.held(keys, by_more_than))
+
+    def take(self, keys: Iterable[int], run_ids: Collection[str] = ()) -> list[tuple[Entry, T]]:
+        keys = list(keys)
+
+        def answer(selection: _Selection) -> list[tuple[Entry, T]]:
+            fresh = selection.among(selection.holding(keys, run_ids) - self._taken)
+            values = selection.values(self._extractor, fresh)
+            found = [(selection.entry(key), values[key]) for key in fresh]
+            self._taken.update(fresh)
+            return found
+
+        return self._ask(answer) if keys or run_ids else []
+
+    def _ask(self, answer: Callable[["_Selection"], R]) -> R:
+        """Answer from the last selection, or from a new one if another command has changed the cache since."""
+
+        def resume(connection: sqlite3.Connection) -> list[R]:
+            connection.execute("BEGIN")
+            selection = self._selection.using(connection)
+            return [answer(selection)] if selection.state() == self._state else []
+
+        answers = self._cache.use(resume)
+        return answers[0] if answers else self._select(self.index, answer)
+
+    def _select(self, index: LocalIndex, answer: Callable[["_Selection"], R]) -> R:
+        def keep(selection: _Selection) -> R:
+            self._selection, self._state = selection, selection.state()
+            return answer(selection)
+
+        return replace(index, cache=self._cache)._ask(EVERYTHING, [self._extractor], keep)
+
+
 def _group(copies: dict[int, Copy]) -> tuple[dict[int, Copy], list[dict[int, Copy]]]:
     """Part the copies that have no rival from those that differ from another of the same session."""
     by_session: dict[tuple[str, str], list[int]] = {}
@@ -224,6 +275,14 @@ class _Selection:
         self._hidden = cache.keys_extracted(connection, SUMMARIES.name) - usable
         self.projects = Projects(self._branches_by_folder, sealer)
 
+    def state(self) -> object:
+        return cache.state(self._connection)
+
+    def using(self, connection: sqlite3.Connection) -> "_Selection":
+        """Go on in a later transaction, which is sound only if `state` is still the same."""
+        self._connection = connection
+        return self
+
     def condition_for(self, filter: Filter) -> Condition:
         return condition_of(filter, self._hidden, self.projects)
 
@@ -232,6 +291,28 @@ class _Selection:
         keys = [key for (key,) in self._select("copy", "ORDER BY active DESC, run_id DESC LIMIT ? OFFSET ?", *page)]
         self._summaries |= self.values(SUMMARIES, [key for key in keys if key not in self._summaries])
         return keys
+
+    def copies(self) -> list[Copy]:
+        return list(self._copies.values())
+
+    def among(self, keys: Iterable[int]) -> list[int]:
+        """Keep those of some keys that are selected, and load their summaries."""
+        rows = self._select("copy", "AND copy IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+        kept = [key for (key,) in rows]
+        self._summaries |= self.values(SUMMARIES, kept)
+        return kept
+
+    def holding(self, sought: Iterable[int], run_ids: Collection[str]) -> set[int]:
+        """Return the keys of the copies that hold any of an extractor's keys, or have one of these ids as logged."""
+        named = {key for key, copy in self._copies.items() if copy.ref.run_id in run_ids} if run_ids else set()
+        return named | holders.copies_holding(self._connection, sought)
+
+    def held(self, sought: Iterable[int], by_more_than: int) -> set[int]:
+        return holders.held(self._connection, sought, self.condition, by_more_than)
+
+    def earliest(self) -> datetime | None:
+        (started,) = self._select("min(started)").fetchone()
+        return None if started is None else datetime.fromtimestamp(started, UTC)
 
     def count(self) -> int:
         return int(self._select("count(*)").fetchone()[0])

@@ -1,7 +1,6 @@
 """Finds the edits of a session by the steps that made them."""
 
 from backstory._graph.model import FileEdit
-from backstory._shell.calls import steps_of
 from backstory._terms import LEFT_OUT
 from backstory._transcript.ownership import Outline
 
@@ -10,6 +9,8 @@ Place = tuple[int, int]  # a prompt's ordinal, and a place in its steps
 
 def edits_by_step(outline: Outline) -> dict[Place, list[FileEdit]]:
     """Return every edit of a session, those that a shell command made included."""
+    from backstory._shell.calls import steps_of  # most lines come from an edit tool, and need no shell parsed
+
     made = {
         (step.work.ordinal, step.place): [edit for edit in step.edits if edit.diff != LEFT_OUT]
         for step in steps_of(outline)

@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from backstory._graph.model import FileEdit, FileRead, Input, Message, Run, Thread, ToolCall, Touch, Turn
 from backstory._reasons.chains import Chains, FindSession, Source
 from backstory._reasons.edits import Place, comparable, edits_by_step
-from backstory._shell.calls import NO_STEP, steps_of
+from backstory._shell.calls import steps_of
 from backstory._shell.commits import shell_commits
-from backstory._shell.edits import ANY_FILE
-from backstory._terms import LEFT_OUT
+from backstory._terms import ANY_FILE, LEFT_OUT, NO_STEP
 from backstory._transcript.ownership import Outline, Work
 
 

@@ -14,9 +14,8 @@ from backstory._readers.registry import agent_for
 from backstory._readers.tools import argument
 from backstory._shell.edits import MAY_WRITE, Shell, here_string_edits
 from backstory._shell.syntax import Command, git_call, split_commands
+from backstory._terms import NO_STEP
 from backstory._transcript.ownership import Outline, Work
-
-NO_STEP = -1  # the place of the edits that no call accounts for
 
 # A command line can fail after it has written, and succeed though a write failed. These say that one did.
 _WRITE_FAILED = re.compile(

@@ -11,8 +11,8 @@ from backstory._graph.model import FileEdit
 from backstory._readers.patches import BEGIN, read_patch
 from backstory._shell.one_liners import program_edits, stream_edits
 from backstory._shell.syntax import Command, git_call, split_commands, unescape
+from backstory._terms import ANY_FILE
 
-ANY_FILE = "*"  # the name in the path of an edit to files that the command does not spell out
 DELETION = "@@ deleted"  # the diff of a file or a folder that was removed unread
 
 # Most commands write nothing, and are not worth splitting.

@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
+from backstory._index.extractors import digest
 from backstory._index.models import Row
 from backstory._review.git.repository import Repository
 from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint, unpacked
-from backstory._shell.edits import ANY_FILE
 from backstory._sources.source import Copy
+from backstory._terms import ANY_FILE
 
 UNPLACED = 0  # stands for a path that is none of the repository's
 ANYWHERE = path_fingerprint(ANY_FILE)
@@ -89,6 +90,7 @@ class RepoMatcher:
     """Tells this repository from others by its files, its folders on this machine, and its names."""
 
     def __init__(self, repository: Repository, paths: Iterable[str], home: str) -> None:
+        self._repository = repository
         self.paths = {path_fingerprint(path): path for path in paths}
         trees = {path for tree in repository.work_trees for path in (tree, tree.resolve())}
         self._trees, self.home = {path_fingerprint(str(tree)) for tree in trees}, home
@@ -97,12 +99,19 @@ class RepoMatcher:
         either = "|".join(map(re.escape, self._names)) or "(?!)"
         self._name = re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z])", re.IGNORECASE)
 
-    def edits(self, candidates: Iterable[Candidate]) -> list[PlacedEdit]:
-        """Place the candidates' edits, and set each one's `repo_match`. What a fork copied is left to the original."""
+    def edits(
+        self, candidates: Iterable[Candidate], others_in: Callable[[set[int]], list[Candidate]]
+    ) -> list[PlacedEdit]:
+        """Place the candidates' edits, and set each one's `repo_match`. What a fork copied is left to the original.
+
+        `others_in` gives the other sessions that ran in some folders, which may speak for a candidate in doubt.
+        """
         edits: list[PlacedEdit] = []
         owners: dict[int, Candidate] = {}
         located = {candidate: self._place(candidate) for candidate in originals_first(candidates)}
-        for candidate in _in_good_company(located):
+        in_doubt = [each for each in located if each.repo_match < RepoMatch.SAME and each.fingerprints.folders]
+        others = others_in({candidate.fingerprints.folders[0] for candidate in in_doubt})
+        for candidate in _in_good_company(in_doubt, located | {other: self._place(other) for other in others}):
             candidate.is_vouched_for = True
             located[candidate] = self._place(candidate)
         for candidate, places in located.items():
@@ -115,6 +124,8 @@ class RepoMatcher:
     def _place(self, candidate: Candidate) -> _Places:
         """Find each file's path here. The root under which most of a session's files exist here is taken for ours."""
         fingerprints = candidate.fingerprints
+        if packed_for := fingerprints.packed_for:
+            candidate.is_vouched_for |= any(digest(root) in packed_for for root in self._repository.root_commits)
         cuts = [self._cuts(file) for file in fingerprints.files]
         known = Counter(root for each in cuts for root, _ in each)
         touched = (
@@ -179,7 +190,7 @@ def _is_related(candidate: Candidate, places: _Places) -> bool:
     return candidate.repo_match is RepoMatch.SAME or any(each[0][0] != UNPLACED for each in places)
 
 
-def _in_good_company(located: dict[Candidate, _Places]) -> list[Candidate]:
+def _in_good_company(in_doubt: list[Candidate], located: dict[Candidate, _Places]) -> list[Candidate]:
     """Return the sessions that touched too little to be known, in folders where most plainly worked on this project."""
     votes: Counter[tuple[int, ...]] = Counter()
     for candidate, places in located.items():
@@ -187,11 +198,7 @@ def _in_good_company(located: dict[Candidate, _Places]) -> list[Candidate]:
             votes[candidate.fingerprints.folders] += 1
         elif candidate.repo_match is RepoMatch.OTHER or (places and not _is_related(candidate, places)):
             votes[candidate.fingerprints.folders] -= 2
-    return [
-        w
-        for w in located
-        if w.repo_match < RepoMatch.SAME and w.fingerprints.folders and votes[w.fingerprints.folders] > 0
-    ]
+    return [candidate for candidate in in_doubt if votes[candidate.fingerprints.folders] > 0]
 
 
 def _project_names(places: Iterable[str]) -> set[str]:

@@ -2,37 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from backstory._graph.model import ToolCall
 from backstory._index.extractors import digest
 from backstory._review.git.commits import Commit
 from backstory._review.matching.candidates import Candidate, PlacedEdit, RepoMatch, originals_first
 from backstory._review.matching.edit_index import DAY, DRIFT, SLACK, Maker, Window
 from backstory._review.matching.fingerprints import CommitCall
-from backstory._shell.calls import Ran
-from backstory._shell.commits import shell_commits
 
-_TELLING_SUBJECT = 20  # characters
 _AT_ONCE = 10  # seconds
 _USUAL_WAIT = 120  # seconds for which a command may have run, if the log tells of no longer
 
 
 def subject_fingerprint(subject: str) -> int:
     return digest(" ".join(subject.split()))
-
-
-def commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until: float | None) -> Iterator[CommitCall]:
-    for made in shell_commits(call, ran):
-        yield CommitCall(
-            identity=identity,
-            at=at,
-            until=until,
-            subject=subject_fingerprint(made.subject) if made.subject or made.hash else None,
-            is_telling=len(made.subject) >= _TELLING_SUBJECT,
-            abbreviation=digest(made.hash) if made.hash else 0,
-            digits=len(made.hash),
-            by_git=made.by_git,
-            is_away=made.is_away,
-        )
 
 
 class CommitRefs:

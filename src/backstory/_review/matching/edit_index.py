@@ -102,9 +102,12 @@ class Window(Struct):
 class EditIndex:
     """Looks up the edits that bear on some changed files, by path and by line."""
 
-    def __init__(self, edits: Iterable[PlacedEdit], files: list[FileFingerprints], home: str) -> None:
+    def __init__(
+        self, edits: Iterable[PlacedEdit], files: list[FileFingerprints], home: str, boilerplate: set[int]
+    ) -> None:
+        """The lines in `boilerplate` are sought only in the edits to their own files."""
         wanted = {fingerprint for file in files for fingerprint in file.added}
-        paths = {ANYWHERE, *(path for file in files for path in (*file.paths, *_folders(file)))}
+        paths = paths_changed(files)
         self.by_path: dict[int, list[PlacedEdit]] = {}
         self._writers: dict[tuple[int, int], list[PlacedEdit]] = {}  # by path and fingerprint
         self._anywhere: dict[int, list[PlacedEdit]] = {}
@@ -119,7 +122,8 @@ class EditIndex:
             if not wanted.isdisjoint(unpacked(placed.edit.lines + placed.edit.statements)):
                 for fingerprint in wanted.intersection([*placed.written, *unpacked(placed.edit.statements)]):
                     self._writers.setdefault((placed.path, fingerprint), []).append(placed)
-                    self._anywhere.setdefault(fingerprint, []).append(placed)
+                    if fingerprint not in boilerplate:
+                        self._anywhere.setdefault(fingerprint, []).append(placed)
 
     def edits_to(self, *paths: int) -> Iterator[PlacedEdit]:
         return (placed for path in paths for placed in self.by_path.get(path, ()))
@@ -190,6 +194,11 @@ class EditIndex:
 def recent_since(commit: Commit) -> float:
     """Return the time from which an edit may well have lain in the work tree, uncommitted, until this commit."""
     return (commit.authored if commit.oid else commit.parent_committed) - _RECENT
+
+
+def paths_changed(files: list[FileFingerprints]) -> set[int]:
+    """Return the paths at which an edit may have changed these files."""
+    return {ANYWHERE, *(path for file in files for path in (*file.paths, *_folders(file)))}
 
 
 def folders_left(path: str) -> list[str]:

@@ -2,12 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cache
 
-from backstory._index.extractors import digest
-from backstory._index.filters import EVERYTHING
-from backstory._index.index import Index, WithTeam
+from backstory._index.index import WithTeam
 from backstory._review.git.checkpoints import Checkpoints, fetch_command, named_by
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import Repository, ScratchRepo
@@ -15,8 +12,8 @@ from backstory._review.matching.candidates import Candidate, PlacedEdit, RepoMat
 from backstory._review.matching.commit_calls import CommitRefs
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
 from backstory._review.matching.edit_index import SLACK, folders_left
-from backstory._review.matching.extract import FINGERPRINTS
 from backstory._review.matching.matcher import Matcher
+from backstory._review.matching.shortlist import Shortlist
 from backstory._review.models import SURE, Link, Method, Reason
 from backstory._text import plural
 
@@ -24,40 +21,26 @@ _BY_COMMAND = 0.95
 _ABOUT_THEN = 2 * 3600  # seconds before a commit
 
 
-def candidates_in(index: Index) -> list[Candidate]:
-    return [Candidate(entry.row, edits, entry.copy) for entry, edits in index.extracts(FINGERPRINTS, EVERYTHING)]
-
-
-def oldest_log(candidates: list[Candidate]) -> datetime | None:
-    return min((candidate.row.session.started_at or candidate.row.active_at for candidate in candidates), default=None)
-
-
 class Evidence:
     def __init__(
-        self,
-        repository: Repository,
-        scratch: ScratchRepo,
-        index: Index,
-        local: list[Candidate],
-        commits: list[CommitFingerprints],
+        self, repository: Repository, scratch: ScratchRepo, shortlist: Shortlist, commits: list[CommitFingerprints]
     ) -> None:
         """Weigh the evidence on `commits`, in which parents come before their children."""
-        plain = [hashed.commit for hashed in commits]
+        plain, index = [hashed.commit for hashed in commits], shortlist.index
         self._scratch, self._has_team = scratch, isinstance(index, WithTeam)
-        self._oldest = None if self._has_team else oldest_log(local)  # of a team's sessions, only a few are at hand
+        self._oldest = None if self._has_team else shortlist.oldest_log  # of a team's sessions, only a few are at hand
         self._checkpoints = Checkpoints(repository, scratch, plain)
-        candidates = candidates_in(index.including(self._checkpoints)) if self._checkpoints.sessions else local
+        if saved := {id for ids in self._checkpoints.sessions.values() for id in ids}:
+            shortlist = Shortlist(index.including(self._checkpoints))
+        candidates = shortlist.for_commits(commits, saved)
         self._by_id = {candidate.copy.ref.run_id: candidate for candidate in candidates}
         refs = CommitRefs(plain, candidates)
         for commit in plain:
             for candidate in (*self._saved(commit), *refs.by_hash.get(commit.oid, ())):
                 candidate.is_vouched_for = True
-        for candidate in candidates:
-            if packed_for := candidate.fingerprints.packed_for:
-                candidate.is_vouched_for |= any(digest(root) in packed_for for root in repository.root_commits)
         repo_matcher = RepoMatcher(repository, _paths(scratch, plain), index.sealer.home)
-        edits = repo_matcher.edits(candidates)
-        self._matcher = Matcher(repository, scratch, commits, repo_matcher, edits, refs.makers)
+        edits = repo_matcher.edits(candidates, shortlist.in_folders)
+        self._matcher = Matcher(repository, scratch, commits, repo_matcher, edits, refs.makers, shortlist.boilerplate)
         self.reason = cache(self._reason)  # why a line that a commit brought may be unexplained
         self.attributions = self._matcher.attributions()
         self._by_hash = refs.by_hash

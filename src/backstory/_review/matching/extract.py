@@ -7,9 +7,10 @@ from pathlib import PureWindowsPath
 
 from backstory._graph.body import Body, text_of
 from backstory._graph.model import FileEdit, FileRead, Run, ToolCall
-from backstory._index.extractors import Extractor, OpenedSession, digest
-from backstory._review.matching.commit_calls import commits_of
+from backstory._index.extractors import OpenedSession, digest
+from backstory._review.matching.commit_calls import subject_fingerprint
 from backstory._review.matching.fingerprints import (
+    CommitCall,
     Edit,
     EditFingerprints,
     PromptExcerpt,
@@ -20,16 +21,18 @@ from backstory._review.matching.fingerprints import (
 )
 from backstory._review.matching.lines import Side, blocks, fingerprints_of, normalised, side_of, swap
 from backstory._review.matching.masked import masked_lines
-from backstory._shell.calls import Step, start_of_output, steps_of
+from backstory._shell.calls import Ran, Step, start_of_output, steps_of
+from backstory._shell.commits import shell_commits
 from backstory._shell.edits import DELETION, is_whole_file
 from backstory._story.models import Excerpt
 
 _CREATED = re.compile(r"(?i).{0,60}\bcreated\b")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:[\t→|]|: )")
 _MOST_LINES_SEARCHED = 2000
+_TELLING_SUBJECT = 20  # characters
 
 
-def _extract(opened: OpenedSession) -> EditFingerprints:
+def extract_fingerprints(opened: OpenedSession) -> EditFingerprints:
     outline = opened.outline
     collector, shaper = _Collector(outline.run), opened.sealer.shaper(outline)
     prompts = {}
@@ -44,9 +47,6 @@ def _extract(opened: OpenedSession) -> EditFingerprints:
     fingerprints.prompt_times = [_seconds(work.prompt.at) or 0 for work in outline.prompts]
     fingerprints.packed_for = list(map(digest, outline.run.packing.root_commits)) if outline.run.packing else []
     return fingerprints
-
-
-FINGERPRINTS = Extractor("fingerprints", EditFingerprints, _extract)
 
 
 class _Collector:
@@ -73,7 +73,7 @@ class _Collector:
             self._add(entry, edit, call)
         if call and (step.ran.commands or call.commits or call.shell_commits):
             following = work.steps[step.place + 1][1].at if step.place + 1 < len(work.steps) else None
-            self._fingerprints.commits += commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
+            self._fingerprints.commits += _commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
 
     def close(self) -> EditFingerprints:
         fingerprints, folder = self._fingerprints, self._run.working_dir
@@ -120,6 +120,21 @@ class _Collector:
             self._deleted.discard(edit.path)
         entry.identity ^= digest(f"{edit.path}\n{diff}")
         self.edits.append(entry)
+
+
+def _commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until: float | None) -> Iterator[CommitCall]:
+    for made in shell_commits(call, ran):
+        yield CommitCall(
+            identity=identity,
+            at=at,
+            until=until,
+            subject=subject_fingerprint(made.subject) if made.subject or made.hash else None,
+            is_telling=len(made.subject) >= _TELLING_SUBJECT,
+            abbreviation=digest(made.hash) if made.hash else 0,
+            digits=len(made.hash),
+            by_git=made.by_git,
+            is_away=made.is_away,
+        )
 
 
 def _discount_restated(new: Side, had: set[int]) -> None:

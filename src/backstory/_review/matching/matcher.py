@@ -50,9 +50,11 @@ class Matcher:
         repo_matcher: RepoMatcher,
         edits: list[PlacedEdit],
         makers: Mapping[str, Maker],
+        boilerplate: set[int],
     ) -> None:
         self._commits, self._makers, self._lineages = commits, makers, _lineages(commits)
-        self._index = EditIndex(edits, [file for hashed in commits for file in hashed.files], repo_matcher.home)
+        files = [file for hashed in commits for file in hashed.files]
+        self._index = EditIndex(edits, files, repo_matcher.home, boilerplate)
         self._surroundings, self._overwrites = (
             Surroundings(repository, scratch, commits, self._index),
             Overwrites(edits),

@@ -92,7 +92,7 @@ def tracing(
         lines = [line for line in lines if line.number in asked]
         shown = shown_lines(path, blob, sealer)
         answer, copies = _answer(path, lines, shown, history, evidence)
-        yield Traced(answer, lines, texts, shown, Sessions(index, copies))
+        yield Traced(answer, lines, texts, shown, Sessions(inquiry.index, copies))
 
 
 def _answer(

@@ -8,10 +8,7 @@ from backstory._review.git.checkpoints import named_by
 from backstory._review.git.commits import Commit, add_changes, commits_named
 from backstory._review.git.ranges import MOST_COMMITS
 from backstory._review.git.repository import ScratchRepo
-from backstory._review.matching.candidates import Candidate
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
-from backstory._review.matching.edit_index import DAY
-from backstory._review.matching.evidence import oldest_log
 from backstory._review.queries.line_history import (
     Followed,
     LineHistories,
@@ -96,10 +93,3 @@ def _has_any(lines: Followed, numbers: range) -> bool:
 def _unquoted(name: bytes) -> str:
     """Decode a file's name, which git quotes as C would if it is unusual."""
     return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
-
-
-def reach_of(candidates: list[Candidate]) -> float:
-    """Return the time of the earliest commit that a log could explain. A log without times is dated by its end."""
-    oldest = oldest_log(candidates)
-    is_undated = any(edit.at is None for candidate in candidates for edit in candidate.fingerprints.edits[:1])
-    return oldest.timestamp() - (30 * DAY if is_undated else DAY) if oldest else float("inf")

@@ -11,8 +11,8 @@ from backstory._index.index import Entry, Index
 from backstory._review.git.commits import tree_of
 from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.candidates import Candidate
-from backstory._review.matching.evidence import candidates_in
 from backstory._review.matching.fingerprints import path_fingerprint
+from backstory._review.matching.shortlist import FINGERPRINTS
 from backstory._sources.source import Copy
 
 # Unrelated projects share a few names, such as README.md and package.json.
@@ -27,7 +27,8 @@ def own_sessions(index: Index, folder: Path) -> set[Copy]:
     own = {entry.copy for entry in index.entries(Filter(repository=folder))}
     others = (entry for entry in index.entries(EVERYTHING) if entry.copy not in own)
     if distant := [entry.copy for entry in others if _ran_elsewhere(entry, index.sealer.home)]:
-        own.update(_of_clones(candidates_in(index.pinned(distant)), Repository(folder)))
+        extracts = index.pinned(distant).extracts(FINGERPRINTS, EVERYTHING)
+        own.update(_of_clones([Candidate(entry.row, each, entry.copy) for entry, each in extracts], Repository(folder)))
     return own
 
 

@@ -18,8 +18,8 @@ from backstory._reasons.models import Chain, EditExcerpt
 from backstory._render import LearningSealer
 from backstory._review.models import Cause
 from backstory._review.queries.authorship import masked_lines
-from backstory._shell.calls import NO_STEP
 from backstory._sources.source import Copy
+from backstory._terms import NO_STEP
 from backstory._text import first_line
 from backstory._transcript.ownership import Outline
 

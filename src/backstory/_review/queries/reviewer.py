@@ -192,7 +192,9 @@ class Reviewer:
         unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
         others = {commit: {c: each[c] for c in each if c in unlinked} for commit, each in links.items()}
         sessions = linked_sessions(shown | {commit: older for commit, older in others.items() if older})
-        self._sessions = Sessions(index, {candidate.row.session.run_id: candidate.copy for candidate in sessions})
+        self._sessions = Sessions(
+            inquiry.index, {candidate.row.session.run_id: candidate.copy for candidate in sessions}
+        )
         touched = [*self._changes, *(change for commit in shown for change in commit.changes if wanted.keeps(change))]
         paths = {path for change in touched for path in (change.path, change.old_path)}
         self._scope = Scope(paths, {commit.subject for commit in shown})

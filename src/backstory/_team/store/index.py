@@ -11,7 +11,7 @@ from backstory._errors import BackstoryError
 from backstory._index.cache import Cache
 from backstory._index.extractors import Extractor, Job, run_jobs
 from backstory._index.filters import Filter
-from backstory._index.index import Entry
+from backstory._index.index import Entry, Lookup
 from backstory._index.local import LocalIndex
 from backstory._index.models import Choices, Hit, Listing
 from backstory._index.query import Term, parse
@@ -53,6 +53,9 @@ class TeamIndex:
 
     def including(self, source: SessionSource) -> LocalIndex:
         return self._in_memory().including(source)
+
+    def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
+        return self._in_memory().lookup(extractor)
 
     def entries(self, filter: Filter) -> list[Entry]:
         with self._database.read() as connection:
