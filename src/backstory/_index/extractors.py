@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, msgpack
 
 from backstory._errors import BackstoryError, OnlySlower
+from backstory._index.open_logs import MOST_OPEN, OpenLogs, may_grow
 from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
 from backstory._readers.files import statuses
@@ -70,13 +71,20 @@ def digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), signed=True)
 
 
-def run_jobs(jobs: Sequence[Job], sealer: Sealer, warn: Warn) -> Iterator[tuple[Job, Extracted]]:
-    """Give each job with its result, in order."""
-    in_files = [job for job in jobs if job.copy.ref.path]
+def run_jobs(
+    jobs: Sequence[Job], sealer: Sealer, warn: Warn, open_logs: OpenLogs | None = None
+) -> Iterator[tuple[Job, Extracted]]:
+    """Give each job with its result, in order. When only a few logs have changed, `open_logs` starts to follow them."""
+    open_logs, are_few = open_logs or OpenLogs(), len(jobs) <= MOST_OPEN
+    followed = {job.copy for job in jobs if job.copy in open_logs or (are_few and may_grow(job.copy))}
+    in_files = [job for job in jobs if job.copy.ref.path and job.copy not in followed]
     is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
     workers = min(_cores(), len(in_files)) if is_worth_it else 1
     results = _in_processes(in_files, sealer, workers) if workers > 1 else iter(())
     for job in jobs:
+        if job.copy in followed:
+            yield job, _extract(job, sealer, open_logs)
+            continue
         try:
             extracted = next(results, None) if job.copy.ref.path else None
         except (OSError, RuntimeError) as error:
@@ -86,12 +94,12 @@ def run_jobs(jobs: Sequence[Job], sealer: Sealer, warn: Warn) -> Iterator[tuple[
         yield job, _extract(job, sealer) if extracted is None else extracted
 
 
-def _extract(job: Job, sealer: Sealer) -> Extracted:
-    ref = job.copy.ref
+def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None) -> Extracted:
+    ref, may_skim = job.copy.ref, not any(extractor.needs_bodies for extractor in job.extractors)
     try:
-        log = job.copy.open(may_skim=not any(extractor.needs_bodies for extractor in job.extractors))
-        opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
-        return [msgpack.encode(extractor.extract(opened)) for extractor in job.extractors]
+        with (open_logs or OpenLogs()).borrow(job.copy, may_skim=may_skim) as log:
+            opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
+            return [msgpack.encode(extractor.extract(opened)) for extractor in job.extractors]
     except BackstoryError as error:
         return str(error)
     except Exception as error:  # one log must never stop the rest

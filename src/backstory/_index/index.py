@@ -1,6 +1,7 @@
 """The questions that an index answers about many sessions."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
@@ -10,6 +11,7 @@ from msgspec import Struct
 from backstory._index.extractors import Extractor
 from backstory._index.filters import Filter
 from backstory._index.models import Choices, Hit, Listing, Row
+from backstory._readers.driver import Log
 from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
 
@@ -90,6 +92,9 @@ class Index(Protocol):
 
     def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
         """Run a `keyed_extractor` as `extracts` would, but load its results only as they are asked for."""
+
+    def borrow(self, copy: Copy) -> AbstractContextManager[Log]:
+        """Open a session for the length of a block. Of a log that is being followed, only the new bytes are read."""
 
 
 @runtime_checkable

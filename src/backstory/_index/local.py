@@ -4,11 +4,12 @@ import json
 import sqlite3
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
 from backstory._index import cache, fulltext, holders
@@ -17,12 +18,14 @@ from backstory._index.extractors import Extracted, Extractor, Job, digest, run_j
 from backstory._index.filters import EVERYTHING, Filter, has_agent
 from backstory._index.index import Entry, Lookup
 from backstory._index.models import Choices, Hit, Listing, Row
+from backstory._index.open_logs import OpenLogs
 from backstory._index.projects import Projects
 from backstory._index.query import Term, expression, parse
 from backstory._index.shell_files import SHELL_FILES
 from backstory._index.summaries import SUMMARIES, Summary, costs, sum_up
 from backstory._index.sync import IndexSync, cache_key
 from backstory._readers.agent import Warn
+from backstory._readers.driver import Log
 from backstory._readers.registry import agent_for
 from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
@@ -43,6 +46,7 @@ class LocalIndex(Struct, frozen=True):
     warn: Warn
     progress: Progress | None = None
     only: Sequence[Copy] | None = None
+    open_logs: OpenLogs = field(default_factory=OpenLogs)
 
     def copies(self) -> list[Copy]:
         if self.only is not None:
@@ -128,6 +132,9 @@ class LocalIndex(Struct, frozen=True):
     def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
         return _Lookup(self, extractor)
 
+    def borrow(self, copy: Copy) -> AbstractContextManager[Log]:
+        return self.open_logs.borrow(copy)
+
     def _ask(self, filter: Filter, extractors: list[Extractor[Any]], answer: Callable[["_Selection"], T]) -> T:
         """Bring the summaries and `extractors` up to date, and call `answer`; again, if the cache proves faulty."""
         extractors = [*extractors, SHELL_FILES] if filter.file else extractors
@@ -165,7 +172,7 @@ class LocalIndex(Struct, frozen=True):
 
     def _run(self, jobs: list[Job]) -> Iterator[tuple[Job, list[bytes]]]:
         """Read sessions, and warn of those that cannot be."""
-        results = run_jobs(jobs, self.sealer, self.warn)
+        results = run_jobs(jobs, self.sealer, self.warn, self.open_logs)
         for job, extracted in self.progress(results, len(jobs)) if self.progress else results:
             if isinstance(extracted, str):
                 self.warn(extracted)

@@ -116,7 +116,7 @@ class Catalog:
             self._announce({key: _state(each) for key, each in copies.items()})
 
     def _announce(self, states: dict[SessionKey, State]) -> None:
-        """A session that comes, goes, starts or stops is news at once. Growth waits: listing it rereads its log."""
+        """A session that comes, goes, starts or stops is news at once. Growth waits: listing it sums it up anew."""
         old = self._announced
         is_news = states.keys() != old.keys() or any(old[key].standing != states[key].standing for key in states)
         has_rested = time.monotonic() >= self._next_listing and not self._listing.locked()

@@ -91,7 +91,7 @@ class Checkpoints:
         """Readers take files, so the session is written out into the scratch folder."""
         id, copies = ref.run_id, self._copies[ref.run_id]
         try:
-            path = Path(mkdtemp(dir=self._scratch.folder), f"{id if is_plain_name(id) else 'session'}.jsonl")
+            path = self._new_path(id)
             is_full = self._write_full(path, copies)
             if not is_full:
                 self._write_compact(path, copies)
@@ -103,11 +103,16 @@ class Checkpoints:
         return log
 
     def _agent_of(self, ref: Ref, stated: str) -> str:
-        """Entire's first releases did not say which agent it was, so then the log has to."""
+        """Entire's first releases did not say which agent it was, so then the start of the log has to."""
         if stated.lower() in _UNSTATED:
-            with suppress(BackstoryError):
+            with suppress(BackstoryError, OSError):
+                if self._write_full(path := self._new_path(ref.run_id), self._copies[ref.run_id]):
+                    return recognise(path).source
                 return self.open(ref).run.source
         return next((agent.source for agent in all_agents() if _is_named(agent.name, stated)), ENTIRE.source)
+
+    def _new_path(self, id: str) -> Path:
+        return Path(mkdtemp(dir=self._scratch.folder), f"{id if is_plain_name(id) else 'session'}.jsonl")
 
     def _write_full(self, path: Path, copies: list[_Saved]) -> bool:
         """Write the latest copy, which holds the whole session so far. Return False if no reader here knows it."""

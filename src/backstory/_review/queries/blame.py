@@ -1,7 +1,7 @@
 """Name the commit that last changed each line of a file, and the prompt that wrote it."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -72,9 +72,9 @@ def tracing(
     rev: str | None = None,
     contents: bytes | None = None,
 ) -> Iterator[Traced]:
-    """Trace some lines, examining only the commits behind them. A checkpoint's session opens only within the block."""
+    """Trace some lines, examining only the commits behind them. Their sessions can be read only within the block."""
     repository = repository_of(file)
-    with closing(ScratchRepo(repository)) as scratch:
+    with closing(ScratchRepo(repository)) as scratch, ExitStack() as borrowed:
         path = repository.path_of(file)
         work, blob = read_version(repository, scratch, file, rev, contents)
         texts = text_of_blob(blob).removesuffix("\n").split("\n") if blob else []
@@ -92,7 +92,8 @@ def tracing(
         lines = [line for line in lines if line.number in asked]
         shown = shown_lines(path, blob, sealer)
         answer, copies = _answer(path, lines, shown, history, evidence)
-        yield Traced(answer, lines, texts, shown, Sessions(inquiry.index, copies))
+        sessions = Sessions(inquiry.index, copies, lambda copy: borrowed.enter_context(index.borrow(copy)))
+        yield Traced(answer, lines, texts, shown, sessions)
 
 
 def _answer(

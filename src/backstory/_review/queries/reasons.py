@@ -1,7 +1,7 @@
 """Open the sessions that an answer names, and quote their chains of reasons and their edits."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, Run, ToolCall
 from backstory._index.filters import EVERYTHING
 from backstory._index.index import Index, copies_for
+from backstory._readers.driver import Log
 from backstory._reasons.chains import CHAIN_SIZE, Chains, FindSession
 from backstory._reasons.edits import Place, comparable, edits_by_step
 from backstory._reasons.hunks import ParsedEdit
@@ -111,9 +112,9 @@ class SessionReasons:
 class Sessions:
     """Opens each session once, when it is first needed."""
 
-    def __init__(self, index: Index, copies: dict[str, Copy]) -> None:
+    def __init__(self, index: Index, copies: dict[str, Copy], open_log: Callable[[Copy], Log] = Copy.open) -> None:
         """`copies` are those that the answer names, by their masked ids. Any other is looked for in the index."""
-        self._index, self.copies = index, copies
+        self._index, self.copies, self._open_log = index, copies, open_log
         self._opened: dict[Copy, SessionReasons] = {}
         self._planning: dict[str, Outline | None] = {}
 
@@ -153,7 +154,7 @@ class Sessions:
 
     def _open(self, copy: Copy) -> SessionReasons:
         if copy not in self._opened:
-            self._opened[copy] = SessionReasons(copy.open().run, self.find)
+            self._opened[copy] = SessionReasons(self._open_log(copy).run, self.find)
         return self._opened[copy]
 
 

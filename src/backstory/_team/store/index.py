@@ -1,6 +1,7 @@
 """The index of the team's sessions. It is kept up to date by each push, so a question only reads."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from backstory._index.ranking import best_passages
 from backstory._index.summaries import SUMMARIES, costs, sum_up
 from backstory._packs.protocol import Query
 from backstory._readers.agent import Warn
+from backstory._readers.driver import Log
 from backstory._readers.registry import agent_for
 from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
@@ -56,6 +58,9 @@ class TeamIndex:
 
     def lookup(self, extractor: Extractor[T]) -> Lookup[T]:
         return self._in_memory().lookup(extractor)
+
+    def borrow(self, copy: Copy) -> AbstractContextManager[Log]:
+        return nullcontext(copy.open())
 
     def entries(self, filter: Filter) -> list[Entry]:
         with self._database.read() as connection:
