@@ -10,7 +10,7 @@ import pytest
 
 from backstory import Rules
 from backstory._config import Config
-from backstory._index import cache, extractors
+from backstory._index import cache, extractors, open_logs
 from backstory._sources.folders import AgentFolder, UserFolder
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
@@ -48,7 +48,8 @@ def many_sessions(home, count=30):
         log.prompt("alpha " + "filler " * 2000)
 
 
-def test_only_what_changed_is_read_again(library, home, log, opened):
+def test_only_what_changed_is_read_again(library, home, log, opened, monkeypatch):
+    monkeypatch.setattr(open_logs, "_MOST_OPEN", 0)  # as if each question were a command of its own
     ClaudeLog(home).prompt("untouched")
     child = log.spawn("task")
     assert answers(library) == (220, 1)

@@ -1,6 +1,5 @@
 """An answer loads only the sessions that bear on it, and reads nothing twice."""
 
-
 import pytest
 
 from backstory._index import cache
@@ -115,15 +114,14 @@ def test_why_and_the_list_read_only_the_new_bytes_of_a_growing_log(repo, bytes_r
         assert sum(bytes_read) == log.path.stat().st_size
 
 
-def test_a_followed_log_that_is_replaced_is_read_anew(repo):
+def test_a_followed_log_that_is_rewritten_in_place_is_read_anew(repo):
     log, library = repo.session("First"), repo.library()
-    start = log.path.read_bytes()
-    log.prompt("Second")
-    assert library.list()[0].prompts_total == 2
+    log.say(f"{'filler ' * 100} alpha {'filler ' * 100}")
+    assert len(library.search("alpha")) == 1
 
-    log.path.write_bytes(start)
+    log.path.write_bytes(log.path.read_bytes().replace(b"alpha", b"gamma"))
 
-    assert library.list()[0].prompts_total == 1
+    assert (len(library.search("alpha")), len(library.search("gamma"))) == (0, 1)
 
 
 def test_a_log_that_is_lent_out_does_not_change(repo):

@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, msgpack
 
 from backstory._errors import BackstoryError, OnlySlower
-from backstory._index.open_logs import MOST_OPEN, OpenLogs, may_grow
+from backstory._index.open_logs import OpenLogs, may_grow
 from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
 from backstory._readers.files import statuses
@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 _WORTH_PROCESSES = 16 * 2**20  # bytes of logs
 _LARGEST_BATCH = 24
+_MOST_NEWLY_FOLLOWED = 2  # logs at a time, since they are read on one core
 
 
 class OpenedSession(Struct):
@@ -75,8 +76,9 @@ def run_jobs(
     jobs: Sequence[Job], sealer: Sealer, warn: Warn, open_logs: OpenLogs | None = None
 ) -> Iterator[tuple[Job, Extracted]]:
     """Give each job with its result, in order. When only a few logs have changed, `open_logs` starts to follow them."""
-    open_logs, are_few = open_logs or OpenLogs(), len(jobs) <= MOST_OPEN
-    followed = {job.copy for job in jobs if job.copy in open_logs or (are_few and may_grow(job.copy))}
+    followed = {job.copy for job in jobs if open_logs and job.copy in open_logs}
+    if len(jobs) - len(followed) <= _MOST_NEWLY_FOLLOWED:
+        followed |= {job.copy for job in jobs if may_grow(job.copy)}
     in_files = [job for job in jobs if job.copy.ref.path and job.copy not in followed]
     is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
     workers = min(_cores(), len(in_files)) if is_worth_it else 1

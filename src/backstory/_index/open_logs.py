@@ -11,7 +11,7 @@ from msgspec import Struct
 from backstory._readers.driver import LineLog, Log
 from backstory._sources.source import Copy
 
-MOST_OPEN = 4
+_MOST_OPEN = 4
 _MAY_GROW_SECONDS = 3600  # after the last write
 
 
@@ -43,7 +43,7 @@ class OpenLogs:
         if may_grow(copy) and isinstance(kept.log, LineLog):
             with self._lock:
                 self._kept[place] = kept
-                if len(self._kept) > MOST_OPEN:
+                if len(self._kept) > _MOST_OPEN:
                     del self._kept[next(iter(self._kept))]
 
 

@@ -56,8 +56,10 @@ class Tail(Generic[T]):
         """Return whether a file that has changed did anything but grow."""
         try:
             with opened(self.path) as file:
-                inode = f"{os.fstat(file.fileno()).st_ino}:"
-                return not self._stamp.startswith(inode) or self._read_edges(file) != self._edges
+                status = os.fstat(file.fileno())
+                is_same_file = self._stamp.startswith(f"{status.st_ino}:")
+                is_same_size = self._stamp.startswith(f"{status.st_ino}:{status.st_size}:")
+                return not is_same_file or is_same_size or self._read_edges(file) != self._edges
         except UnreadableLog:
             return True
 

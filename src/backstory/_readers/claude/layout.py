@@ -1,5 +1,6 @@
 """Tells which files in Claude Code's folders are sessions, and which belong to one."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -102,6 +103,9 @@ def _subagents_beside(project: Path) -> dict[str, list[Path]]:
 @lru_cache(maxsize=64)
 def _list_beside(project: Path, _modified: float) -> dict[str, list[Path]]:
     by_session: dict[str, list[Path]] = {}
+    with suppress(OSError):  # few folders have any, and names alone are listed several times as fast
+        if not any(name.startswith("agent-") for name in os.listdir(project)):  # noqa: PTH208
+            return by_session
     for entry in entries(project):
         if _is_subagent_log(entry.name):
             by_session.setdefault(stated_session_id(Path(entry.path)), []).append(Path(entry.path))
