@@ -22,8 +22,8 @@ from backstory._packs import format
 from backstory._packs.protocol import MOST_LISTED, Held, Query
 from backstory._readers.registry import agent_for
 from backstory._review.git.repository import Repository
-from backstory._shell.edits import ANY_FILE
 from backstory._sources.source import SessionKey
+from backstory._terms import ANY_FILE
 
 T = TypeVar("T")
 
