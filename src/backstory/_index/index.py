@@ -1,5 +1,7 @@
 """The questions that an index answers about many sessions."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -8,14 +10,14 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 from msgspec import Struct
 
-from backstory._index.extractors import Extractor
 from backstory._index.filters import Filter
-from backstory._index.models import Choices, Hit, Listing, Row
 from backstory._readers.driver import Log
 from backstory._render import Sealer
 from backstory._sources.source import Copy, SessionSource
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # showing one log needs this module, and none of these
+    from backstory._index.extractors import Extractor
+    from backstory._index.models import Choices, Hit, Listing, Row
     from backstory._packs.format import Repository
 
 T = TypeVar("T")
@@ -36,7 +38,7 @@ class Lookup(Protocol[T]):
     """
 
     @property
-    def index(self) -> "Index":
+    def index(self) -> Index:
         """This holds the same sessions, and does not ask the sources again."""
 
     def earliest(self) -> datetime | None:
@@ -62,10 +64,10 @@ class Index(Protocol):
     def copies(self) -> list[Copy]:
         """Ask the sources what they hold, without reading any session whole."""
 
-    def pinned(self, copies: Sequence[Copy]) -> "Index":
+    def pinned(self, copies: Sequence[Copy]) -> Index:
         """Return an index of just these copies, which does not ask the sources again."""
 
-    def including(self, source: SessionSource) -> "Index":
+    def including(self, source: SessionSource) -> Index:
         """Return an index that has one more source."""
 
     def entries(self, filter: Filter) -> list[Entry]: ...
@@ -104,7 +106,7 @@ class WithTeam(Protocol):
     def within(self, folder: Path) -> Index:
         """Return an index that lists, searches and names only the team's sessions of the repository around `folder`."""
 
-    def with_editors(self, repository: "Repository", paths: Iterable[str], times: Sequence[float]) -> Index:
+    def with_editors(self, repository: Repository, paths: Iterable[str], times: Sequence[float]) -> Index:
         """Return an index that also has the team's sessions that edited any of these paths of a repository.
 
         So has it those that changed files without naming them, shortly before commits that were made at these times.
