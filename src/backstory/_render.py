@@ -225,13 +225,17 @@ class LearningSealer(Sealer):
         return self._redactor.find_many(texts, self._memory)
 
     def find_by_path(self, call: ToolCall) -> list[tuple[str, list[Finding]]]:
-        """Return the texts of a call in which a file's path gives secrets away, each with these, and learn them."""
-        return [
+        """Return the texts of a call whose secrets a path or the command gives away, each with these, and learn them."""
+        found = [
             (text, findings)
             for path in filter(is_telling, quoted_paths(call))
             for text in file_texts(call, path)
             if (findings := self._redactor.learn_file(path, text, self._memory))
         ]
+        if not found and call.verb == "execute" and isinstance(call.output, str):
+            findings = self._redactor.learn_output(call.subject, call.output, self._memory)
+            return [(call.output, findings)] if findings else []
+        return found
 
     def mask_start(self, text: str, length: int) -> str:
         """Return at most `length` characters of a text for `seal`, masked in the light of those that follow."""

@@ -87,6 +87,16 @@ def test_an_edits_input_output_and_diff_are_masked_by_its_path(home, tmp_path, f
     assert not [value for value in (VALUE, OTHER, "letmein") if value in shown]
 
 
+def test_a_command_gives_away_the_one_word_that_it_prints(home, tmp_path):
+    log = ClaudeLog(home)
+    log.prompt("look")
+    log.run("cd api && printenv MAILER_API_KEY", f"{VALUE}\n")
+    log.run("printenv BUILD", f"{OTHER}\n")
+    shown = everything_shown(log, tmp_path)
+    assert VALUE not in shown
+    assert OTHER in shown
+
+
 def test_a_hunk_belongs_to_the_secret_that_an_earlier_prompt_read(home, tmp_path):
     log = ClaudeLog(home)
     log.prompt("look")

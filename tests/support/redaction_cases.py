@@ -162,6 +162,20 @@ const secret = new TextEncoder().encode('⟦{a24}⟧')
 use ⟦{a32}⟧ as the api key
 ⟦Lantern42⟧ is my password
 cookies={'sessionid': '⟦{a32}⟧'}
+const key = Buffer.from('⟦{h32}⟧', 'hex');
+AES_KEY = bytes.fromhex("⟦{h32}⟧")
+["password"]=>¶string(9) "⟦Lantern42⟧"
+Name  : DB_PASSWORD¶Value : ⟦Lantern42!⟧
+$ openssl rand -hex 32¶⟦{h64}⟧
+(Pdb) p settings.API_KEY¶'⟦{a32}⟧'
+Client Secret¶⟦{a32}⟧
+pika.PlainCredentials('app', '⟦Lantern42!⟧')
+const billing = new Billing('⟦{a32}⟧');
+cy.get('input[name=password]').type('⟦Lantern42⟧')
+the user is bob and the pass is ⟦Lantern42!⟧
+::add-mask::⟦{a32}⟧
+https://app.test/reset-password/⟦{a32}⟧
+{"typeUrl": "type.googleapis.com/google.crypto.tink.AesGcmKey", "value": "⟦{a44}⟧"}
 new PDO($dsn, 'app', '⟦{pw}⟧');
 echo ⟦{a24}⟧ | wrangler secret put MAPS
 DB_PASSWORD := ⟦hunter22⟧
@@ -342,6 +356,15 @@ client.connect("db2024", 5432)
 {"primaryKey": "{h32}", "key1": "value1"}
 root:x:0:0:root:/root:/bin/bash
 echo "all2024" > passed.txt
+password: !vault |
+Cache restored from key: Linux-node-{h40}
+new PublicKey('{a44}')
+new ObjectId("{h24}")
+the first pass is O(n2) at worst
+>>> hash_of(name)¶'{h32}'
+https://app.test/reset-password/confirm-the-new-address
+https://react.dev/hooks/useSyncExternalStoreWithSelector
+{"typeUrl": "type.googleapis.com/google.crypto.tink.EcdsaPublicKey", "value": "{a44}"}
 def sign(self, credentials: Any) -> S3SigV4Auth:
 printf '#!/bin/sh¶exec keyring start | secret-tool store' > run
 """

@@ -36,7 +36,7 @@ _LINK = lazy(
             rf"(?P<compared>{_CLOSED}\]?\)? ?(?:[=!]==?|\|\||\?\?|or) ?(?={_QUOTE}))",
             rf"(?P<assigned>{_CLOSED}\]?\*{{0,2}}{_GAP}(?:=>|:=|\?=|<-|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?{_GAP})",
             rf"(?P<paired>{_CLOSED},? ?{_CLOSED}{_VALUE_MEMBER})",
-            rf"(?P<filled>(?: \w+){{0,2}}{_QUOTE}{_TYPED_INTO})",
+            rf"(?P<filled>(?: \w+){{0,2}}\]?{_QUOTE}{_TYPED_INTO})",
             rf"(?P<passed>(?:{_QUOTE}, ?(?:default ?= ?)?|\()(?=\w?{_QUOTE}))",
             rf"(?P<element>(?:{_QUOTE})?>(?:<Value>)?(?:<!\[CDATA\[)?"
             rf"|</key>[^<]{{0,80}}<string>|{_QUOTE} ?/?>\s{{0,64}}<value>)",
@@ -49,8 +49,9 @@ _LINK = lazy(
 )
 _SCHEME = lazy(r"(?i)(?:bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|ssws|splunk|dpop)(?: +|%20)")
 _WRAPPER = lazy(
-    r"(?:(?:new )?(?:\[\]byte|Secret(?:Str|String)?|Some|String(?:::from)?|Buffer\.from|TextEncoder\(\)\.encode)\("
-    r"|string\(\d+\) )"
+    r"(?:(?:new )?(?:\w{1,30}(?:\(\))?(?:\.|::)){0,3}"
+    r"(?:\[\]byte|Secret\w{0,8}|Some|String|bytes|[Ff]rom(?:_?hex|Base64String)?|\w{0,12}(?:[Dd]e|[Ee]n)code(?:String)?"
+    r"|unhexlify|GetBytes|atob)\(|(?:\r?\n[^\n]{0,80}?)?string\(\d+\) |\(string\) \(len=\d+\) |0x[0-9a-f]{1,16} )"
     rf"(?=b?{_QUOTE})|(?:&[a-z_-]{{1,40}}|!!str) (?=\S)"
 )
 _CHANGE = lazy(rf"{_QUOTE}[^\n]{{0,400}}?{_QUOTE} (?:->|=>|→) |(?:\([a-z ]{{1,30}}\)|[^\s()]{{1,200}}+) (?:->|→) ")
@@ -60,6 +61,7 @@ _SETTER = lazy(
     r"|\blogin[ \t]+\S+\r?\n[^\n]*$"
 )
 _REST_OF_SETTING = lazy(r"[ \t]*(?:[ \t]#|\r?$|\\*\"[,}\]])")
+_NEXT_WORDS = lazy(r" [a-z]{1,12} [a-z]")
 _QUERY_END = lazy(r"[^&#]*")
 _JSON_SCALAR = lazy(r"[\[{]|-?[\d.eE+-]+(?:[,\]}]|$)|(?:true|false|null)\b")
 _AMBIGUOUS_NAMES = (b"pass", b"pwd", b"pw", b"mnemonic")
@@ -94,7 +96,8 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
     if label is labels.PASSWORD:
         yield from nearby.spaced_password(text, name_end, name)
     is_settled = in_query
-    if link := _LINK().match(text, name_end):
+    link = _LINK().match(text, name_end)
+    if link and not (link.lastgroup == "spaced" and _is_prose(text, name, name_end)):
         assignment = _Assignment(text, name_start, name, label, link.lastgroup or "", link[0])
         for found in assignment.query_parameter(link.end()) if in_query else assignment.secrets(link.end()):
             is_settled |= assignment.form == "assigned"
@@ -102,6 +105,11 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
     if not is_settled:
         yield from nearby.values_after(text, name_end, label)
         yield from _further_away(text, name_start, name_end, label)
+
+
+def _is_prose(text: bytes, name: bytes, end: int) -> bool:
+    """Tell whether a sentence goes on behind the name, as it mostly does. Only a flag or `.netrc` could then mean it."""
+    return name != b"password" and not name.startswith(b"-") and bool(_NEXT_WORDS().match(text, end))
 
 
 def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[Secret]:
@@ -117,13 +125,17 @@ def _further_away(text: bytes, start: int, end: int, label: Label) -> Iterator[S
     if (position := records.value_for_name(text, start, end)) is not None:
         for found in _Assignment(text, start, name, label, "field", b"").value(position):
             yield msgspec.structs.replace(found, is_distant=True)
+    if is_clear and text.startswith((b"\r", b"\n"), end):
+        yield from nearby.value_under_heading(text, end, label)
     if is_clear:
         yield from tables.values_below(text, start, end, label)
 
 
 def _name_length(trigger: bytes) -> int:
-    """Return how much of the trigger is the name, without the sign behind it or what follows a bare "key"."""
-    return 3 if trigger[:4].lower() == b"key " else len(trigger[:-1].rstrip(b" \t\"'\\]"))
+    """Return how much of the trigger is the name, without the sign behind it or what follows a bare word."""
+    if trigger[:5].lower().startswith((b"key ", b"pass ")):
+        return trigger.index(b" ")
+    return len(trigger[:-1].rstrip(b" \t\"'\\]"))
 
 
 class _Assignment:
@@ -136,6 +148,7 @@ class _Assignment:
         self.label = label
         self.form = form
         self.link = link
+        self.is_converted = False
 
     def secrets(self, position: int) -> Iterator[Secret]:
         is_block = self.form == "assigned" and _BLOCK_HEADER().match(self.text, position)
@@ -166,11 +179,13 @@ class _Assignment:
 
     def _single_value(self, position: int) -> Iterator[Secret]:
         value = read_value(self.text, position)
-        if value and (scheme := _SCHEME().match(self.text, value.start)):
+        if not value or not value.head.strip(b"x"):
+            return
+        if scheme := _SCHEME().match(self.text, value.start):
             value = read_value(self.text, scheme.end())
             if value and not value.quote and values.is_unmistakable(value.head):
                 yield secret("token", value.span(self.text))
-        elif value and len(value.head) >= self.label.min_length and (reading := self._reading(value)):
+        elif len(value.head) >= self.label.min_length and (reading := self._reading(value)):
             if reading is _Reading.LOOSE and not value.quote:
                 value = Value(value.start, value.head.rstrip(b"."))
             if self._is_secret(value, reading):
@@ -178,6 +193,9 @@ class _Assignment:
 
     def _skip_to_value(self, position: int) -> int:
         text = self.text
+        if wrapper := _WRAPPER().match(text, position):
+            self.is_converted = b"(" in wrapper[0]
+            return wrapper.end()
         if text[position : position + 1] in (b"\r", b"\n") and self.link != b"=":
             for start, end in lines_after(text, position):
                 indent, content = margin(text, start, end)
@@ -188,8 +206,7 @@ class _Assignment:
         if text[self.start - 2 : self.start] == b"${" and text[position : position + 1] in (b"-", b"="):
             self.form = "default"
             return position + 1
-        wrapper = _WRAPPER().match(text, position)
-        return wrapper.end() if wrapper else position
+        return position
 
     def _reading(self, value: Value) -> _Reading | None:
         """Return how far the syntax shows the value to be a literal, or None if this is no assignment after all."""
@@ -299,7 +316,7 @@ class _Assignment:
             return True
         # Under a vague name, a lower-case run of hex digits is more often a hash or an id.
         is_vague = self.label is labels.SOME_KEY and (not self.name.isupper() and len(self.name) == 3)
-        return is_vague and (head.islower() or head.isupper() or len(head) < 24)
+        return is_vague and not self.is_converted and (head.islower() or head.isupper() or len(head) < 24)
 
     def _repeats_name(self, head: bytes) -> bool:
         """Tell whether the value only repeats its name, as in `RESET_PASSWORD = "reset-password"`."""
@@ -308,6 +325,6 @@ class _Assignment:
 
 DETECTOR = Detector(
     rf"""(?:{labels.STRONG_TRIGGER})[\w.-]*(?:[\s=:"'`\\\[\]<>(*?%&|\xe2-\xef]|[,;]\b)"""
-    rf"""|{labels.WEAK_TRIGGER}["'\\\]]*[ \t]*[=:]|\b[Kk]ey (?:is )?[\w-]{{20}}""",
+    rf"""|{labels.WEAK_TRIGGER}["'\\\]]*[ \t]*[=:]|\b(?:[Kk]ey (?:is )?[\w-]{{20}}|pass is )""",
     _check,
 )

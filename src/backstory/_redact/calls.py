@@ -1,4 +1,4 @@
-"""Finds a literal among the arguments of any function whose name says that it logs in, signs or encrypts."""
+"""Finds a literal among the arguments of any function whose name says that it logs in, encrypts or makes a client."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,8 @@ from backstory._redact.detector import Detector, Secret, distant_secret, lazy
 _MOST_ARGUMENTS = 6
 _QUOTE = r"""\\{0,7}["']"""
 _ARGUMENT = lazy(rf"""\s{{0,40}}(?:b?{_QUOTE}([^"'\\\n]{{0,400}}+){_QUOTE}|[\w.$]{{1,80}})(?:,|(\)))""")
-_ID = lazy(r"[a-z]{2,8}_[A-Za-z0-9]+")
+_TAKES_DATA = lazy(r"Public|Id\(|ID\(|Address|Buffer|Error|Exception|RegExp|String")
+_ID = lazy(r"[a-z]{2,8}_[A-Za-z0-9]+|[A-Z]{2}[0-9a-f]{32}")
 
 
 def _arguments(text: bytes, start: int, end: int) -> Iterator[Secret]:
@@ -30,8 +31,19 @@ def _arguments(text: bytes, start: int, end: int) -> Iterator[Secret]:
         end = argument.end()
 
 
+def _client_key(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    """Find the key that a service's client is made with. Hashes and most ids are in one case, and stay."""
+    argument = _ARGUMENT().match(text, end - 1)
+    literal = argument and argument[1]
+    if not argument or not literal or _TAKES_DATA().search(text, start, end) or _ID().fullmatch(literal):
+        return
+    if values.is_random(literal) and values.is_evident_password(literal) and b"/" not in literal:
+        yield distant_secret("API key", argument.span(1))
+
+
 DETECTOR = Detector(
     r"(?:\.auth|[Aa]uthenticate|[Cc]onnect|(?:create_?|add_?|super)[Uu]ser|hmac\.new|crypt|ipher(?:iv)?"
-    r"|cookieParser)\(",
+    r"|cookieParser|Credentials?|Auth)\(",
     _arguments,
 )
+CLIENT = Detector(r"""(?:new [A-Z][\w.]*|Client)\(["'\\]""", _client_key)

@@ -11,14 +11,14 @@ _QUOTE = r"""\\{0,7}["']"""
 _FIRST_ARGUMENT = rf"""\(? ?{_QUOTE}[^"'\n]{{0,80}}["'], ?(?={_QUOTE})"""
 
 # Each trigger, and what leads from it to the password.
-_PASSWORD_AFTER = (
+_PASSWORD_AFTER_WORD = (
     (r"(?:mysql|mariadb)(?:-?dump|admin|import|check|sh)? ", rf"{_ARGUMENTS}(?<=\s)-p"),
     (r"(?:7z[az]?|unrar|rar) ", rf"{_ARGUMENTS}(?<=\s)-p"),
     (r"sshpass ", r"-p ?"),
     (r"(?:docker|podman|buildah|nerdctl|skopeo|oras|registry|az|oc|cf) login ", rf"{_ARGUMENTS}(?<=\s)-p[ =]"),
     (r"(?:mongo(?:sh|dump|restore|export|import)?|twine upload|cqlsh|cypher-shell) ", rf"{_ARGUMENTS}(?<=\s)-p "),
     (r"(?:redis|valkey)-cli ", rf"{_ARGUMENTS}(?<=\s)(?:-a|AUTH|auth) "),
-    (r"(?:sqlcmd|bcp|ipmitool|zip|mosquitto_[ps]ub) ", rf"{_ARGUMENTS}(?<=\s)-P ?"),
+    (r"(?:sqlcmd|bcp|ipmitool|zip|unzip|mosquitto_[ps]ub) ", rf"{_ARGUMENTS}(?<=\s)-P ?"),
     (r"(?:ldap(?:search|add|modify|delete|whoami)|add-generic-password) ", rf"{_ARGUMENTS}(?<=\s)-w "),
     (r"ssh-keygen ", rf"{_ARGUMENTS}(?<=\s)-[NP] "),
     (r"openssl ", rf"""{_ARGUMENTS}(?<=[\s"'])(?:pass:|-k )"""),
@@ -28,26 +28,19 @@ _PASSWORD_AFTER = (
     (r"rabbitmqctl ", r"(?:add_user|change_password) \S{1,80} "),
     (r"(?:vault|cargo|wandb) login |operator unseal ", r"(?:token=)?(?=[\w.+/]{20})"),
     (r"mc (?:alias set|config host add|admin user add) ", r"\S{1,80} (?:http\S{1,200} )?\S{1,80} "),
-    (r"> (?:AUTH|auth) ", r"(?:\w{1,40} (?=\S))?"),
     (r"(?:schtasks|[Pp]s[Ee]xec(?:64)?)(?:\.exe)? ", rf"{_ARGUMENTS}(?<=\s)(?:/(?i:rp)|-p) "),
     (r"net use ", rf"{_ARGUMENTS}/(?i:user):\S{{1,80}} (?![/*])"),
-    (r" (?:secret|password) [07] ", r"(?=\S{6,80}\s*(?:$|\n|\\*\"))"),
     (r"snmp-server community ", ""),
-    (r"\bexpect ", rf"[^\n]{{0,60}}assword[^\n]{{0,20}}\n?[^\n]{{0,200}}?\bsend (?:-- )?(?={_QUOTE})"),
+    (r"expect ", rf"[^\n]{{0,60}}assword[^\n]{{0,20}}\n?[^\n]{{0,200}}?\bsend (?:-- )?(?={_QUOTE})"),
     (r"sonar\.login=|SONAR_LOGIN=", rf"(?=(?:{_QUOTE})?\w{{40}})"),
     (r"http-basic\.", r"\S{1,120} \S{1,80} "),
     (r"bundle config ", r"(?:\S{1,120} ){1,3}?[\w.-]{1,80}:(?!//)"),
     (r"lftp ", rf"{_ARGUMENTS}(?<=\s)-u ?[\w.@-]{{1,80}},"),
-    (r"freerdp3? ", rf"{_ARGUMENTS}(?<=\s)/p:"),
+    (r"(?:x|w|wl)?freerdp3? ", rf"{_ARGUMENTS}(?<=\s)/p:"),
     (r"SETUSER |setuser ", r"[^\n>]{1,200} >"),
     (r"btoa\(", rf"{_QUOTE}[\w.@-]{{1,80}}:"),
     (r"Key Content ", " *: "),
     (r"plaintext_value ", rf" *= (?={_QUOTE})"),
-    # Azure lists a resource's two keys under names that mean nothing secret elsewhere.
-    (r"primaryKey", rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{43}}=)"),
-    (r'"key[12]', rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{32}})"),
-    # Terraform's state keeps a generated password in a field of its own.
-    (r'"random_password\\*",', rf"[\s\S]{{0,2000}}?{_QUOTE}result{_QUOTE}: ?"),
     (
         r"(?:keyvault secret set|ssm put-parameter) ",
         rf"(?=(?:[^\n]{{0,300}}SecureString)|(?<=set )){_ARGUMENTS}--value[ =]",
@@ -55,10 +48,24 @@ _PASSWORD_AFTER = (
     (r"user-secrets set ", r"\S{1,120} "),
     (r"net user ", r"\S{1,80} (?![/*])"),
     (r"(?:getConnection|mysqli?_connect|new mysqli|new PDO)\(", rf"(?:[^,()\n]{{1,200}}, ?){{2}}(?={_QUOTE})"),
-    (r"(?:Fernet|bcrypt\.hash(?:Sync|pw)?)\(", rf"(?=b?{_QUOTE})"),
-    (r"jwt\.(?:sign|verify|encode|decode)\(", rf"(?:\{{[^{{}}]{{0,200}}\}}|[\w.]{{1,40}}), ?(?={_QUOTE}(?![EHPR]S\d))"),
+    (r"(?:Fernet|_?bcrypt\.hash(?:Sync|pw)?)\(", rf"(?=b?{_QUOTE})"),
+    (
+        r"(?:py|_)?jwt\.(?:sign|verify|encode|decode)\(",
+        rf"(?:\{{[^{{}}]{{0,200}}\}}|[\w.]{{1,40}}), ?(?={_QUOTE}(?![EHPR]S\d))",
+    ),
     (r"ConvertTo-SecureString ", rf"(?:-String )?(?={_QUOTE})"),
     (r"(?i:identified) ", rf"(?i:(?:with \w{{1,40}} )?by )(?={_QUOTE})"),
+)
+# These triggers may also stand inside a word, or start with a sign.
+_PASSWORD_AFTER_MARK = (
+    (r"::add-mask::", ""),
+    (r"> (?:AUTH|auth) ", r"(?:\w{1,40} (?=\S))?"),
+    (r" (?:secret|password) [07] ", r"(?=\S{6,80}\s*(?:$|\n|\\*\"))"),
+    # Azure lists a resource's two keys under names that mean nothing secret elsewhere.
+    (r"primaryKey", rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{43}}=)"),
+    (r'"key[12]', rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{32}})"),
+    # Terraform's state keeps a generated password in a field of its own.
+    (r'"random_password\\*",', rf"[\s\S]{{0,2000}}?{_QUOTE}result{_QUOTE}: ?"),
     (
         r"(?:Basic|Digest|Token)Auth|basic_auth|NetworkCredential(?:\]::new)?|(?:Password|AWS)Credentials",
         _FIRST_ARGUMENT,
@@ -136,9 +143,10 @@ def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 DETECTORS = (
-    *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER),
-    Detector(r"(?:curl|\bhttps?) ", _login),
+    *(Detector(trigger, _after(lead), starts_word=True) for trigger, lead in _PASSWORD_AFTER_WORD),
+    *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER_MARK),
+    Detector(r"(?:curl|grpcurl|https?) ", _login, starts_word=True),
     Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)[ :*]", _told_login),
-    Detector(r"\b(?:admin|root)(?: / |:)", _administrator),
+    Detector(r"(?:admin|root)(?: / |:)", _administrator, starts_word=True),
     Detector(r"secrets set |--from-literal", _named_secrets),
 )

@@ -35,6 +35,8 @@ class Detector(msgspec.Struct, frozen=True, eq=False):
 
     trigger: str
     check: Callable[[bytes, int, int], Iterable[Secret]]
+    starts_word: bool = False
+    """The trigger counts only at the start of a word, which makes it much cheaper to look for."""
 
 
 def secret(kind: str, *hidden: Span) -> Secret:

@@ -8,7 +8,7 @@ import msgspec
 
 from backstory._redact.detector import Secret, Span
 from backstory._redact.emails import EMAIL
-from backstory._redact.escapes import end_within_string, original_offsets, paint, plain
+from backstory._redact.escapes import end_within_string, is_json_scalar, original_offsets, paint, plain
 from backstory._redact.file_kinds import file_kind
 from backstory._redact.known import KnownValues, hidden_part
 from backstory._redact.rules import CompiledRules, Rules
@@ -16,6 +16,8 @@ from backstory._redact.rules import CompiledRules, Rules
 # Hiding one secret can change how its neighbour reads, so a changed text is masked again until it settles.
 # The bound keeps a crafted chain of such neighbours from making that quadratic.
 _MAX_ROUNDS = 6
+_NEAR_CUT = 512  # characters
+_LONE_SECRET_LENGTHS = range(8, 4096)
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -67,7 +69,9 @@ class Redactor:
         masked = list(texts)
         sources = [*enumerate(texts), *originals]
         cut = {index for index, _ in sources[len(texts) :]}
-        unsettled: Sequence[int] = range(len(texts))
+        # What was cut has been scanned whole, so only its end can read differently now.
+        settled = self._ending_plainly(texts, list(cut)) if cut else set()
+        unsettled = [index for index in range(len(texts)) if index not in settled]
         searched = 0  # how many values were known at the last search for them
         for _ in range(_MAX_ROUNDS):
             changed = self._hide_recognised(masked, [n for n in unsettled if n not in cut], memory, memory.known)
@@ -121,6 +125,24 @@ class Redactor:
                 secrets.append(value)
         return _findings(_placed(text, view, _merged(secrets)))
 
+    def learn_output(self, command: str, output: str, memory: Memory) -> list[Finding]:
+        """Learn and return the secret that is all of a command's output, if the command gives it away."""
+        if len(output) not in _LONE_SECRET_LENGTHS or len(output.split()) != 1:
+            return []
+        from backstory._redact.shell import output_secrets
+
+        view = plain(output)
+        found = [
+            secret
+            for secret in output_secrets(plain(command), view)
+            if _is_readable(view, secret) and not self._rules.excuses(view, secret)
+        ]
+        # A vendor's token keeps its prefix and its kind, so it is left to its own detector.
+        if not found or self._detect([view], memory.known):
+            return []
+        memory.known.learn(view, found[0])
+        return _findings(_placed(output, view, found))
+
     def find(self, text: str) -> list[Finding]:
         """Return the secrets that the text itself gives away and that are still readable, in order."""
         return self.find_many([text]).get(0, [])
@@ -129,6 +151,11 @@ class Redactor:
         """Return what `find` would for each text that has secrets, by the text's index. `memory` learns them."""
         found = self._recognise(texts, memory.known if memory else None)
         return {index: _findings(secrets) for index, secrets in found.items()}
+
+    def _ending_plainly(self, texts: Sequence[str], indexes: list[int]) -> set[int]:
+        """Return those of the indexes whose text has nothing like a secret near its end."""
+        found = self._detect([plain(texts[index][-_NEAR_CUT:]) for index in indexes], None)
+        return {index for number, index in enumerate(indexes) if number not in found}
 
     def _hide_recognised(
         self, texts: list[str], indexes: Sequence[int], memory: Memory, learner: KnownValues | None
@@ -229,7 +256,9 @@ def _placed(text: str, view: bytes, secrets: list[Secret]) -> list[_Placed]:
     placed = []
     for secret in secrets:
         hidden = tuple(
-            (moved[start], end_within_string(text, moved[start], moved[end])) for start, end in secret.hidden
+            (moved[start], end_within_string(text, moved[start], moved[end]))
+            for start, end in secret.hidden
+            if not is_json_scalar(view, start)
         )
         if any(paint(text, start, end) != text[start:end] for start, end in hidden):
             placed.append(_Placed(view, secret, moved[secret.start], hidden))

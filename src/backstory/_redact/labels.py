@@ -77,8 +77,8 @@ _SECRET_KEYS = frozenset(
     jwt licence license master priv private role secret service shared sign signing subscription webhook""".split()
 )
 _HARMLESS_KEYS = frozenset(
-    b"""block bucket cache cached column composite config dedup dedupe dict entry event field file foreign gpg group
-    hash host i18n idempotency idempotent index issue item lock lookup map meta node object page parent partition
+    b"""block bucket cache cached column composite config dedup dedupe dict entry event field file foreign from gpg
+    group hash host i18n idempotency idempotent index issue item lock lookup map meta node object page parent partition
     primary project pub public publishable query range recaptcha registry restore result routing row s shard site socket
     sort state storage store translation unique""".split()
 )

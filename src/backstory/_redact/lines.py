@@ -11,7 +11,7 @@ _FILE = r"[\w./~-]{0,160}[./][\w.-]{1,60}?(?:[:-]\d{1,7}[:-]|:(?!\s*$)|-(?= ))"
 _MARGIN = lazy(rf"(?:{_NUMBER}|{_FILE})?([+>]?[ \t]*(?:- *)?)")
 _EMPTY_NUMBERED = lazy(r" *\d{1,7}")
 # A JSON string may end behind the word.
-_LONE_WORD = lazy(r"""[`"'\\]*([^\s`"'\\]+)(?:[`']?$|\\*"(?:$|[,}\]]))""")
+_LONE_WORD = lazy(r"""[`"'\\]*([^\s`"'\\]+)[`']?(?:$|\\*"(?:$|[,}\]]))""")
 _DOCUMENT_BREAKS = (b"--", b"---")
 _LOOK_BACK = 1024
 

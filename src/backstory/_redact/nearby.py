@@ -77,6 +77,14 @@ def value_in_sentence(text: bytes, position: int, label: Label) -> Iterator[Secr
             yield distant_secret(label.kind, word)
 
 
+def value_under_heading(text: bytes, position: int, label: Label) -> Iterator[Secret]:
+    """Find the value alone under the name that ends at `position`, as text copied from a dashboard has it."""
+    if (word := lone_word_below(text, position)) and _ITEM().fullmatch(text, *word):
+        head = text[word[0] : word[1]][: values.JUDGED]
+        if values.is_random(head) and values.is_evident_password(head):
+            yield distant_secret(label.kind, word)
+
+
 def value_before(text: bytes, position: int, label: Label) -> Iterator[Secret]:
     """Find the value in "use ... as the password", where the name starts at `position`."""
     match = _BEFORE().search(text, max(0, position - _REACH), position)

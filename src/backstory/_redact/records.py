@@ -19,8 +19,8 @@ _INDENTATION = b" \t+~-"
 
 # These end where a telling name starts, and show that the name is the whole value of some field.
 _FIELD_BEFORE = lazy(
-    rf"""(?<![\w"'\\])(?:{_QUOTE}?(\w++){_QUOTE}? *+[:=] ?{_QUOTE}|(\w{{0,12}}(?i:name|key))(?:: |=)|<(name|key)>"""
-    rf"|--(name|key)[ =]{_QUOTE}?)(?:[\w./:-]*[/:])?$"
+    rf"""(?<![\w\\])(?:(?<!["']){_QUOTE}?(\w++){_QUOTE}? *+[:=] ?{_QUOTE}|(\w{{0,12}}(?i:name|key))(?: {{0,16}}: |=)"""
+    rf"|<(name|key)>|--(name|key)[ =]{_QUOTE}?)(?:[\w./:-]*[/:])?$"
 )
 # This ends inside a field that declares its record secret, and finds where that field starts.
 _FLAG_FIELD = lazy(rf"""(?<![\w"'\\]){_QUOTE}?(\w++)(?:{_QUOTE}? ?[:= ] ?{_QUOTE}?[\w:/.-]*)?$""")
@@ -157,7 +157,7 @@ def _indent(text: bytes, position: int) -> int:
 
 def _flagged(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find the value of a record that another of its fields declares to be secret."""
-    if not _mentions_value(text, start, end):
+    if text.endswith(b"PublicKey", start, end) or not _mentions_value(text, start, end):
         return
     field = _FLAG_FIELD().search(text, max(0, start - 120), start + 1)
     position = _value_beside(text, field.start(), end, field[1]) if field else None
@@ -173,6 +173,7 @@ def _flagged(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 DETECTOR = Detector(
-    r"""(?:sensitive|NoEcho|isSecret)["\\]* *[:=] ?["'\\]*true|SecureString|keyName\\*"|vault\.azure\.net/secrets/""",
+    r"""(?:sensitive|NoEcho|isSecret)["\\]* *[:=] ?["'\\]*true|SecureString|keyName\\*"|vault\.azure\.net/secrets/"""
+    r"|crypto\.tink\.\w+",
     _flagged,
 )

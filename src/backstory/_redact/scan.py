@@ -31,8 +31,8 @@ _SEPARATOR = b"\n\xff\n"
 _PASSES = (
     (tokens.PREFIXED,),
     (assignments.DETECTOR,),
-    # These count characters, which multiplies the states that RE2 must build for any words in the same pass.
-    (*tokens.MARKED, *tokens.PAIRED),
+    # Most of these count characters, which multiplies the states that RE2 must build for any words in the same pass.
+    (*tokens.MARKED, *tokens.PAIRED, calls.CLIENT),
     (
         *private_keys.DETECTORS,
         *web.DETECTORS,
@@ -69,7 +69,11 @@ def scan(texts: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
 
 @functools.cache
 def _triggers(number: int) -> str:
-    return "|".join(f"(?:{detector.trigger})" for detector in _PASSES[number])
+    """Return one expression for a pass. RE2 builds its states far sooner if the words share a single `\\b`."""
+    triggers = [detector.trigger for detector in _PASSES[number] if not detector.starts_word]
+    if words := [detector.trigger for detector in _PASSES[number] if detector.starts_word]:
+        triggers.append(rf"\b(?:{'|'.join(words)})")
+    return "|".join(triggers)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -27,8 +27,12 @@ _MAY_READ_SECRET = lazy(
 )
 _FILTER = lazy(r"\s*(?:[ef]?grep|rg|sed|awk|jq|cut|tr|wc|sort|head|tail|xargs)\b")
 _PRINTER = (
-    r"\$ (?:cat|echo|printenv|kubectl|gcloud|gh auth|vault|terraform output|op read|pass show|security find|heroku) "
+    r"\$ (?:cat|echo|printenv|kubectl|gcloud|aws|az|gh auth|vault|terraform output|op read|pass show|security find"
+    r"|heroku|openssl rand|pwgen) |>>> |\(Pdb\) |In \[\d+\]: "
 )
+_PRINTING_COMMAND = lazy(_PRINTER)
+_NEXT_COMMAND = lazy(r"&&|;|\n")
+_GENERATORS = (b"$ openssl rand ", b"$ pwgen ")
 _NAME = lazy(r"[\w.-]+")
 
 
@@ -72,9 +76,11 @@ def _fed_to(pipeline: bytes, text: bytes, value: Value) -> Iterator[Secret]:
 
 
 def _printed(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """Find the one word that a command prints in a pasted terminal, if the command names a secret."""
+    """Find the one word that a command prints in a terminal or a debugger, if the command names or generates a secret."""
     command = text[start : end + _REACH].partition(b"\n")[0]
     label = next(filter(None, map(labels.label_of, _NAME().findall(command))), None)
+    if command.startswith(_GENERATORS):
+        label = labels.SOME_SECRET
     if label and (line := lone_word_below(text, end)):
         head = text[line[0] : line[1]][: values.JUDGED]
         is_secret = values.is_typical_password(head) or values.is_generated(head, 12)
@@ -82,8 +88,16 @@ def _printed(text: bytes, start: int, end: int) -> Iterator[Secret]:
             yield distant_secret(label.kind, line)
 
 
+def output_secrets(command: bytes, output: bytes) -> Iterator[Secret]:
+    """Find what `_printed` would in a tool call, which holds the command and its output apart."""
+    last = b"$ " + _NEXT_COMMAND().split(command.strip()[-_REACH:])[-1].strip() + b"\n"
+    if printer := _PRINTING_COMMAND().match(last):
+        for found in _printed(last + output, 0, printer.end()):
+            yield distant_secret(found.kind, (found.start - len(last), found.end - len(last)))
+
+
 DETECTORS = (
-    Detector(r"\b(?:echo|printf) ", _piped),
+    Detector(r"(?:echo|printf) ", _piped, starts_word=True),
     Detector("<<<?", _redirected),
     Detector(_PRINTER, _printed),
 )

@@ -109,4 +109,4 @@ def _inserted(text: bytes, start: int, end: int) -> Iterator[Secret]:
             column, position = 0, row.end()
 
 
-DETECTOR = Detector("INSERT INTO |insert into ", _inserted)
+DETECTOR = Detector("INSERT INTO |insert into ", _inserted, starts_word=True)

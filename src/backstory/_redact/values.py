@@ -25,7 +25,7 @@ _TEMPLATE = lazy(
 )
 _WHOLE_TEMPLATE = lazy(r"\$\{\w+[:}]|\$\(\w+\)|\{\{.+\}\}")
 _REFERENCE = lazy(
-    r"^(?:\$\d$|[@:]?\w+://|(?:~|\.\.?)/|[A-Z]:[\\\t\r]|ENC\[|arn:|env:|vault:|file:|id=|projects/"
+    r"^(?:\$\d$|!(?:vault|secret|Ref|Sub|GetAtt)$|[@:]?\w+://|(?:~|\.\.?)/|[A-Z]:[\\\t\r]|ENC\[|arn:|env:|vault:|file:|id=|projects/"
     r"|(?:required|nullable|sometimes)\||\d{4}-\d\d-\d\dT)"
 )
 _ELIDED = lazy(r"(?i)\.\.\.|…|\*\*\*|•|xxxx$|^[\W_]*$|^(.)\1*$|^xxx+[^a-z0-9]")
@@ -256,7 +256,9 @@ def is_evident_password(value: bytes) -> bool:
 
 def is_unmistakable(value: bytes) -> bool:
     """Tell whether this is a password even where a variable or a word of a sentence could stand."""
-    if is_generated(value, 8) and not (value.isalpha() and value.islower() and len(value) < 16):
+    if value.isalpha() and value.islower() and len(value) < 16:
+        return False
+    if is_generated(value, 8):
         return True
     has_extras = (
         not _STANDARD().sub(b"a", value).translate(None, b"_-./:?()*").isalpha()

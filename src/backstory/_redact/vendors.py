@@ -120,6 +120,7 @@ Mercado Pago token: APP_USR-{d16}-{d6}-{h32}-{d9}
 Mercury token: mercury_production_{u50} mercury_sandbox_{u50}
 Mergify key: mergify_application_key_{u40}
 Midtrans key: Mid-server-{u24}
+MiniMax key: sk-api-{u40} sk-cp-{u40}
 MongoDB Atlas secret: mdb_sa_sk_{u40}
 Neon key: napi_{l64}
 Netlify token: nfp_{a36} nfc_{a36} nfo_{a36} nfu_{a36}
@@ -253,7 +254,7 @@ hCaptcha secret: ES_{H32}
 Hop token: ptk_{u40}
 Infisical token: st.{i36}.{h32}.{h32}
 Infracost key: ico-{a32}
-Infura key: infura.io/v3/{h32}
+Infura key: infura.io/v3/{h32} infura.io/ws/v3/{h32}
 Instagram token: IGQV{u100} IGAA{u100}
 Ionic token: ion_{a42}
 JSON Web Token: eyJ{u10}.{u10}.{p10} ZXlKaGJHY2lPaU{b60} ZXlKMGVYQWlPaU{b60} ZXlKcmFXUWlP{b60}
@@ -262,6 +263,7 @@ LaunchDarkly key: api-{h8}-{i27} sdk-{h8}-{i27}
 Mailgun key: key-{l32}
 Mappedin secret: mis_{a51}
 Mastra key: msk_{a32}
+Mattermost webhook: hooks/{l26}
 Mem0 key: m0-{a24}
 Microsoft Teams webhook: webhook.office.com/webhookb2/{i36}@{i36}/IncomingWebhook/{h32}/{U36}
 Microsoft Teams webhook: outlook.office.com/webhook/{i36}@{i36}/IncomingWebhook/{h32}/{U36}

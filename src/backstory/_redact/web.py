@@ -18,6 +18,7 @@ _COOKIE = lazy(r"""[ \t]*[\[{]?\\*["']?([\w.%-]{1,80})(?:=|\\*["']: ?\\*["'])([^
 _JAR_ENTRY = lazy(r"""([\w.%-]{1,80})\t([^\s"'\\]{1,4096})""")
 _SESSION_NAME = lazy(r"(?i)sess|sid$|token|auth|jwt|[cx]srf|remember|login|secret|key")
 _COOKIE_ATTRIBUTES = (b"path", b"domain", b"expires", b"max-age", b"samesite")
+_PATH_SEGMENT = lazy(r"[\w-]{20,400}+(?!\.\w)")
 _TOKEN = lazy(r"[\w.~+/|:%-]+=*")
 
 
@@ -54,6 +55,13 @@ def _basic(text: bytes, start: int, end: int) -> Iterator[Secret]:
         yield secret("password", token.span())
 
 
+def _link(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    """Find the token in a link that resets a password or signs its reader in."""
+    token = _PATH_SEGMENT().match(text, end)
+    if token and values.is_random(token[0]):
+        yield secret("token", token.span())
+
+
 def _cookies(text: bytes, start: int, end: int) -> Iterator[Secret]:
     for _ in range(64):
         if not (cookie := _COOKIE().match(text, end, end + 8192)):
@@ -79,6 +87,7 @@ DETECTORS = (
     Detector(r"\t(?:TRUE|FALSE)\t\d+\t", _stored_cookie),
     Detector(AT_SIGN, _url_credentials),
     Detector("[Bb]earer ", _bearer),
+    Detector("/(?:reset[_-]password|password[_/-]reset|magic[_-]link|verify[_-]email)/", _link),
     Detector("Basic ", _basic),
     Detector(r"""(?i:cookie)["'\\\]]* ?[:=,]|cookies ?= ?\{|--cookie[ =]|\B-b """, _cookies),
 )
