@@ -225,7 +225,7 @@ class LearningSealer(Sealer):
         return self._redactor.find_many(texts, self._memory)
 
     def find_by_path(self, call: ToolCall) -> list[tuple[str, list[Finding]]]:
-        """Return the texts of a call whose secrets a path or the command gives away, each with these, and learn them."""
+        """Return the texts of a call in which a path or the command gives secrets away, with these, and learn them."""
         found = [
             (text, findings)
             for path in filter(is_telling, quoted_paths(call))

@@ -106,7 +106,7 @@ def test_the_terminal_and_search_hide_a_value_that_only_a_tool_gave_away(home):
     log = ClaudeLog(home)
     log.prompt("look")
     log.run("cat .env", f"DB_PASSWORD={VALUE}")
-    log.run("echo it", f"echoed {VALUE}")
+    log.run("./status", f"echoed {VALUE}")
     log.say(f"It is {VALUE}.")
     assert f"It is {MASK}." in output_of("show", log.id)
     assert [hit["snippet"] for hit in json_of("search", "--deep", "echoed")] == [f"echoed {MASK}"]

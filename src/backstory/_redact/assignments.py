@@ -108,7 +108,7 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _is_prose(text: bytes, name: bytes, end: int) -> bool:
-    """Tell whether a sentence goes on behind the name, as it mostly does. Only a flag or `.netrc` could then mean it."""
+    """Tell whether a sentence goes on behind the name, as it mostly does. Flags and `.netrc` read so too."""
     return name != b"password" and not name.startswith(b"-") and bool(_NEXT_WORDS().match(text, end))
 
 

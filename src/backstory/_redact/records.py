@@ -27,7 +27,7 @@ _FLAG_FIELD = lazy(rf"""(?<![\w"'\\]){_QUOTE}?(\w++)(?:{_QUOTE}? ?[:= ] ?{_QUOTE
 # These start where a telling name ends, and open a record that belongs to it.
 _OPENS_RECORD = lazy(rf"(?:{_QUOTE}? ?[:=] ?|{_QUOTE} )\{{(?!\{{)|(?=:\r?\n)|>(?=[^<]{{1,80}}<Value>)")
 _LANDMARK = lazy(
-    rf"(?P<value>(?<![\w.-]){_QUOTE}?(?:\w{{0,12}}Value|value|[Dd]efault(?:_value)?){_QUOTE}? *(?::|=(?!=)) ?"
+    rf"(?P<value>(?<![\w.])(?<!\S-){_QUOTE}?(?:\w{{0,12}}Value|value|[Dd]efault(?:_value)?){_QUOTE}? *(?::|=(?!=)) ?"
     r"|<[Vv]alue>|--value[ =])"
     r"|(?P<opener>[{(\[])|(?P<closer>[})\]])|(?P<line>\n)"
     r"|(?P<end><(?!/|description|type)\w|/>|</property|;(?=\s)|&&)"

@@ -76,7 +76,7 @@ def _fed_to(pipeline: bytes, text: bytes, value: Value) -> Iterator[Secret]:
 
 
 def _printed(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    """Find the one word that a command prints in a terminal or a debugger, if the command names or generates a secret."""
+    """Find the one word that a terminal or a debugger prints, if the command names or generates a secret."""
     command = text[start : end + _REACH].partition(b"\n")[0]
     label = next(filter(None, map(labels.label_of, _NAME().findall(command))), None)
     if command.startswith(_GENERATORS):
