@@ -232,6 +232,7 @@ class LearningSealer(Sealer):
             for text in file_texts(call, path)
             if (findings := self._redactor.learn_file(path, text, self._memory))
         ]
+        # An output that is not held as a string is too long to be worth loading for one word.
         if not found and call.verb == "execute" and isinstance(call.output, str):
             findings = self._redactor.learn_output(call.subject, call.output, self._memory)
             return [(call.output, findings)] if findings else []
