@@ -59,7 +59,8 @@ def backstory(context: click.Context) -> None:
     """Read coding agents' logs as conversations, and trace code back to the prompt that caused it.
 
     With no command, it opens the viewer. Secrets, e-mail addresses and your home directory are masked in all
-    output, and nothing leaves this machine unless you send it to your team's server.
+    output. Only login, push, unpush and --team send anything, and only to your team's server; what an agent reads
+    through mcp goes to its model.
     """
     if context.invoked_subcommand not in ("archive", "demo"):
         context.call_on_close(context.obj.archive_if_asked_to)

@@ -29,7 +29,9 @@ def command(app: App, all_projects: bool, repository: Path) -> None:
     repository's sessions unless an option adds more.
     """
     if not find_spec("mcp"):
-        raise BackstoryError("the MCP server needs the extra backstory[mcp]; install that with pip")
+        raise BackstoryError(
+            "the MCP server needs the extra backstory[mcp]; install '.[mcp]' from a clone of backstory"
+        )
     from backstory._mcp.scope import Scope
     from backstory._mcp.server import serve
 

@@ -45,7 +45,8 @@ def team_database(url: str | Path | None) -> Iterator["Database"]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _EXTRA:
             raise
-        raise BackstoryError("the team server needs the extra backstory[team]; install that with pip") from None
+        remedy = "install '.[team]' from a clone of backstory"
+        raise BackstoryError(f"the team server needs the extra backstory[team]; {remedy}") from None
 
 
 @click.group("team")
