@@ -25,6 +25,7 @@ from backstory._review.git.branches import branch_of
 from backstory._review.git.repository import Repository
 from backstory._sealed import Sealed
 from backstory._team import commands
+from backstory._team.store import search
 from support.browser import serious_findings
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory
@@ -304,6 +305,15 @@ def test_lists_and_searches_join_both_and_an_original_beats_ones_own_copy(team, 
     assert AUTHOR in table and "this machine" in table and "4 sessions" in table
     copy = json.loads(run({}, "show", log.id, "--team", "--user", REVIEWER, "--json")[0])["session"]
     assert (copy["prompts_total"], copy["user_email"]) == (1, REVIEWER)
+
+
+def test_a_search_says_when_only_the_latest_matches_are_ranked(team, colleague, monkeypatch):
+    monkeypatch.setattr(search, "MOST_RANKED", 60)
+    push(author := team.member(AUTHOR), made_session("long", *["Add the tax"] * 70, "Round the tax"))
+
+    assert "Only the 60 latest matches" in author.get("/fragments/rail?q=tax").text
+    assert "latest matches" not in author.get("/fragments/rail?q=round").text
+    assert "only the team's 60 latest matches" in run({}, "search", "tax", "--team")[1]
 
 
 def test_all_means_this_repository_unless_a_filter_says_otherwise(team, repo, as_author):

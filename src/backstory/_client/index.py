@@ -118,7 +118,10 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
             return local
         own = self._own_keys(filter)
         asked = replace(self._query(filter), limit=min(max(limit * (2 if own else 1), 1), MOST_LISTED))
-        found = [each for each in self.team.found(query, asked, any_word) if _key(each.held) not in own]
+        found = list(self.team.found(query, asked, any_word))
+        if found and (ranked := found[0].among_latest):
+            self.warn(f"only the team's {ranked:,} latest matches are ranked; add a word or a filter for older ones")
+        found = [each for each in found if _key(each.held) not in own]
         hits = [Hit(self._row(each.held, False), each.ordinal, each.at, self._snippet(each.snippet)) for each in found]
         if deep:
             self.warn("--deep reads the tool output of this machine's sessions, and not of the team's")

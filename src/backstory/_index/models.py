@@ -51,6 +51,7 @@ class Hit(Struct):
     ordinal: int
     at: datetime | None
     snippet: str
+    among_latest: int = 0  # unless it is 0, a team's server ranked only so many matches, the latest pushed
 
 
 class Exposure(Struct):

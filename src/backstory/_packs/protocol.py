@@ -104,6 +104,7 @@ class Found(Struct, kw_only=True):
     ordinal: int
     at: Time | None
     snippet: str  # each match stands between U+0002 and U+0003
+    among_latest: int = 0  # unless it is 0, only so many matches were ranked, the latest pushed
 
 
 class SavedReview(Struct, kw_only=True):

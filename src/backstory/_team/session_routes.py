@@ -71,7 +71,10 @@ def _sessions(call: Call, query: Query) -> Response:
 def _search(call: Call, asked: Search) -> Response:
     found = call.team.viewer.index.found(asked.text, asked.query, any_word=asked.any_word)
     return printed(
-        [Found(held=_held(each), ordinal=hit.ordinal, at=hit.at, snippet=hit.snippet) for each, hit in found]
+        [
+            Found(held=_held(each), ordinal=hit.ordinal, at=hit.at, snippet=hit.snippet, among_latest=hit.among_latest)
+            for each, hit in found
+        ]
     )
 
 

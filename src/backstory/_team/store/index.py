@@ -152,9 +152,14 @@ class TeamIndex:
     def _hits(
         self, connection: Connection, text: str, conditions: list[Condition], limit: int, any_word: bool
     ) -> Iterator[tuple[Stored, Hit]]:
+        among_latest = 0
+
         def find(terms: Sequence[Term], most: int) -> list[int]:
+            nonlocal among_latest
             sought = words.folded(terms)
-            return search.best_matches(connection, sought, conditions, most) if sought else []
+            ids, cut_at = search.best_matches(connection, sought, conditions, most) if sought else ([], 0)
+            among_latest = among_latest or cut_at
+            return ids
 
         limit = min(limit, _MOST_HITS)
         markings = best_passages(parse(self.sealer.abbreviate_query(text)), find, limit, any_word=any_word)
@@ -169,7 +174,8 @@ class TeamIndex:
         for place, (row, (_, at)) in enumerate(zip(rows, contents, strict=True)):
             if place in snippets:  # a very long word may differ from the one sought after the part that is indexed
                 stored, session_row = listed[row.session_id]
-                yield stored, Hit(session_row, row.ordinal, datetime.fromisoformat(at) if at else None, snippets[place])
+                time = datetime.fromisoformat(at) if at else None
+                yield stored, Hit(session_row, row.ordinal, time, snippets[place], among_latest)
 
     def _extract(self, extractor: Extractor[T], stored: Stored) -> bytes | None:
         ((_, result),) = run_jobs([Job(Copy(self._store, stored.ref), [extractor])], self.sealer, self._warn)

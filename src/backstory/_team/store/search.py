@@ -45,13 +45,18 @@ def drop_deleted_words(connection: Connection) -> None:
 
 def best_matches(
     connection: Connection, terms: Sequence[Term], conditions: Sequence[ColumnElement[bool]], limit: int
-) -> list[int]:
-    """Return the ids of the passages that have all of these folded terms, in the sessions that meet the conditions."""
+) -> tuple[list[int], int]:
+    """Return the ids of the passages that have all of these folded terms, in the sessions that meet the conditions.
+
+    With them comes the number of matches that were ranked if older ones may have been passed over, and else 0.
+    """
     matches = _fts5_matches(terms) if connection.dialect.name == "sqlite" else _vector_matches(terms)
     if conditions:
         matches = matches.where(passages.c.session_id.in_(select(sessions.c.id).where(*conditions)))
-    latest = matches.limit(max(limit, MOST_RANKED)).subquery()
-    return list(connection.scalars(select(latest.c.id).order_by(latest.c.score, latest.c.id.desc()).limit(limit)))
+    most = max(limit, MOST_RANKED)
+    latest = matches.limit(most).subquery()
+    ranked = list(connection.scalars(select(latest.c.id).order_by(latest.c.score, latest.c.id.desc())))
+    return ranked[:limit], most if len(ranked) == most else 0
 
 
 def _fts5_matches(terms: Sequence[Term]) -> Select[Any]:

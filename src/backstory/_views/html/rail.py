@@ -60,6 +60,7 @@ def hits(
         named=named.value,
         hits=[(hit, _pieces(hit.snippet)) for hit in found.value[:room]],
         has_more_hits=len(found.value) > room,
+        among_latest=found.value[0].among_latest if found.value else 0,
         deep=deep,
         any_word=any_word,
         has_some=has_some,
