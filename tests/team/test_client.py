@@ -316,6 +316,16 @@ def test_a_search_says_when_only_the_latest_matches_are_ranked(team, colleague, 
     assert "only the team's 60 latest matches" in run({}, "search", "tax", "--team")[1]
 
 
+def test_a_choice_between_two_members_copies_is_told(team, colleague):
+    push(team.member(AUTHOR), made_session("shared", "Add the tax"))
+    push(team.member(ADMIN), made_session("shared", "Add the tax", "Round the tax"))
+
+    shown, warned = run({}, "show", "shared", "--team")
+    assert ADMIN in shown and "2 members have pushed session shared" in warned
+    shown, warned = run({}, "show", "shared", "--team", "--user", AUTHOR)
+    assert AUTHOR in shown and "members" not in warned
+
+
 def test_all_means_this_repository_unless_a_filter_says_otherwise(team, repo, as_author):
     ClaudeLog(repo.home, "/srv/diary", id="diary").prompt("Dear diary")
 

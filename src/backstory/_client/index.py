@@ -1,6 +1,7 @@
 """This machine's index, joined to a team server."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -149,7 +150,14 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
                 raise failure
 
     def _with(self, held: Iterable[Held]) -> Index:
-        return self.pinned([*self.copies(), *map(self.team.copy_of, held)])
+        """Bring in the team's sessions. An answer names a session by its id, so it reads one copy of each."""
+        own, theirs = self.copies(), list(map(self.team.copy_of, held))
+        logged = {(copy.ref.source, copy.ref.run_id) for copy in own if copy.source.is_original}
+        for (agent, id), members in Counter((copy.ref.source, copy.ref.run_id) for copy in theirs).items():
+            if members > 1 and (agent, id) not in logged:
+                choice = "`backstory show --team --user EMAIL` opens one member's"
+                self.warn(f"{members} members have pushed session {id}, and only the fullest copy is read; {choice}")
+        return self.pinned([*own, *theirs])
 
     def _own_keys(self, filter: Filter) -> set[SessionKey]:
         """Return the keys that this machine's sessions have if they were pushed. With a `user`, none is listed."""
