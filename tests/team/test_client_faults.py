@@ -160,6 +160,16 @@ def test_what_a_server_sends_is_masked_again(home, monkeypatch):
         assert b"no e-mail address" in backstory("list", "--team", env=environment).stderr
 
 
+@pytest.mark.parametrize(("field", "said"), [("user_email", b"no e-mail address"), ("role", b"(ghp_xxxx")])
+def test_what_a_server_says_of_the_caller_holds_no_secret(field, said):
+    token = secrets.github_token()
+
+    with scripted({"/api/version": (200, VERSION | {field: token})}) as server:
+        done = backstory("login", server.url, stdin=b"token")
+
+    assert said in done.stdout + done.stderr and token[4:12].encode() not in done.stdout + done.stderr
+
+
 def test_no_other_command_imports_the_client(home):
     repo = Repo(home)
     repo.write(repo.session("Add tax"), "tax.py", code("tax"))

@@ -28,6 +28,6 @@ def command(app: App, url: str) -> None:
     login = checked_login(server, token)
     version = Connection(login).version
     keep_login(login)
-    print(one_line(f"Logged in to {server} as {version.user_email} ({version.role})"))
+    print(one_line(f"Logged in to {server} as {version.user_email} ({app.sealer.mask(version.role)})"))
     if os.environ.get(TOKEN_VARIABLE):
         app.warn(f"{TOKEN_VARIABLE} is set, and is used in place of this token")

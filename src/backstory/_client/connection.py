@@ -1,5 +1,6 @@
 """Requests to a team server. Whatever goes wrong becomes one line that says what to do."""
 
+import re
 import ssl
 import weakref
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from backstory._packs.limits import MIB, in_mib
 T = TypeVar("T")
 
 _VERSION = "/api/version"
+_ADDRESS = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}")
 _MOST_JSON = 64 * MIB
 # A server masks and indexes a whole push before it answers, which can take minutes.
 _USUAL_WAIT, _PUSH_WAIT = httpx2.Timeout(60, connect=10), httpx2.Timeout(900, connect=10)
@@ -56,7 +58,13 @@ class Connection:
             raise self._not_understood() from None
         if protocol.API not in version.apis:
             raise ServerError(f"{self.server} is newer than this client, and no longer serves it; upgrade backstory")
+        self.check_member(version.user_email)
         return version
+
+    def check_member(self, address: str) -> None:
+        """Refuse anything but an address in the one field that is shown unmasked."""
+        if not (_ADDRESS.fullmatch(address) and address.isprintable()):
+            raise ServerError(f"{self.server} named a member by something that is no e-mail address")
 
     def ask(self, path: str, question: Struct, answer: type[T]) -> T:
         return self._decoded(self.request("POST", path, msgspec.json.encode(question), "application/json"), answer)

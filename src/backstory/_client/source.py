@@ -1,6 +1,5 @@
 """A team server's sessions, as a source. Nothing that it sends is trusted to be masked."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -17,7 +16,6 @@ from backstory._readers.driver import Log, Snapshot
 from backstory._render import Sealer
 from backstory._sources.source import Copy
 
-_ADDRESS = re.compile(r"[^\s@]{1,64}@[^\s@]{1,255}")
 _PACKS_KEPT = 64  # in memory, since a session is opened once to be matched and again to be quoted
 
 
@@ -84,8 +82,5 @@ class TeamSource:
         return replace(self._sealer.seal(query).value, user=query.user)
 
     def _checked(self, held: Held) -> Held:
-        """Refuse anything but an address in the one field that is shown unmasked."""
-        address = held.session.user_email
-        if not (_ADDRESS.fullmatch(address) and address.isprintable()):
-            raise ServerError(f"{self.name} named a member by something that is no e-mail address")
+        self.connection.check_member(held.session.user_email)
         return held
