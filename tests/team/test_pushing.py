@@ -203,6 +203,17 @@ def test_a_new_rule_reaches_what_was_stored_before_it(team, author):
     assert store.revision() == 2
 
 
+def test_no_hash_is_kept_of_what_a_new_rule_masks(team, author):
+    before, after = (made_session("one", f"Ask about {word} today") for word in ("bluefinch", "xxxxxxxxx"))
+    offer = {"sessions": [{"agent": "codex", "id": "one", "digest": digest_of(each)} for each in (before, after)]}
+    push(author, before)
+    assert answer(author, "/api/v1/changes", offer) == {"needed": [1]}
+
+    renew(Store(team.database, Sealer("/", Rules(patterns=["bluefinch"]))), pytest.fail)
+
+    assert answer(author, "/api/v1/changes", offer) == {"needed": [0]}
+
+
 def test_a_push_that_another_overtakes_is_merged_with_it(team, author, monkeypatch):
     whole = made_session("one", "Add the tax", "Round the tax")
     store, write = Store(team.database, Sealer("/")), team.database.write

@@ -62,7 +62,7 @@ def needed(store: Store, member: Member, offer: Offer) -> list[int]:
         held = _as_they_are(connection, member, [each.id for each in offer.sessions])
     known = {(key.agent, key.run_id, receipt) for key, change in held.items() for receipt in change.receipts}
     repository = masked_repository(offer.repository, store.sealer)
-    offered = ((each.agent, each.id, _receipt(each.digest, repository)) for each in offer.sessions)
+    offered = ((each.agent, each.id, receipt_for(each.digest, repository)) for each in offer.sessions)
     return [place for place, each in enumerate(offered) if each not in known]
 
 
@@ -85,7 +85,7 @@ def _plan(store: Store, connection: Connection, member: Member, pack: bytes) -> 
             change = changes[key] = held.get(key) or _Change(key=key)
             # The client will offer the digest of what it sent, but none is kept of anything that had to be masked.
             was_clean = sealed.value == session or sealed.value == to_records(to_run(session))
-            receipt = _receipt(digest_of(session if was_clean else sealed.value), repository)
+            receipt = receipt_for(digest_of(session if was_clean else sealed.value), repository)
             if receipt not in change.receipts:
                 _take_in(store, connection, change, sealed.value, repository)
                 change.receipts.add(receipt)
@@ -154,6 +154,6 @@ def _apply(store: Store, connection: Connection, member: Member, changes: list[_
     return Pushed(added=len(new), changed=len(replaced), unchanged=len(known) - len(replaced))
 
 
-def _receipt(digest: str, repository: Repository | None) -> str:
+def receipt_for(digest: str, repository: Repository | None) -> str:
     """Return what stands for a copy that was pushed from a repository. From another, it would be news."""
     return sha256(json.encode((digest, repository))).hexdigest()[:32]

@@ -5,14 +5,16 @@ import time
 from sqlalchemy import select
 
 from backstory._packs.masking import seal_again
+from backstory._packs.protocol import digest_of
 from backstory._readers.agent import Warn
 from backstory._team.errors import DatabaseAway
 from backstory._team.store import search, selection
 from backstory._team.store.prepared import masked_repository, prepare
+from backstory._team.store.pushing import receipt_for
 from backstory._team.store.reading import load_session
 from backstory._team.store.source import Store, lock_store, note_change, repositories_of
 from backstory._team.store.tables import sessions
-from backstory._team.store.writing import replace_sessions
+from backstory._team.store.writing import replace_receipts, replace_sessions
 
 _RETRY_SECONDS = 10
 
@@ -50,10 +52,15 @@ def _renew_session(store: Store, id: int) -> None:
             return
         stored, session = found[0], load_session(connection, id)
         repositories = [masked_repository(each, sealer) or each for each in repositories_of(connection, id)]
-    prepared = prepare(stored.key, seal_again(session, sealer).value, repositories, sealer, stored.active_at)
+    masked = seal_again(session, sealer).value
+    prepared = prepare(stored.key, masked, repositories, sealer, stored.active_at)
     with store.database.write() as connection:
         lock_store(connection)
         if selection.listed(connection, [*is_stale, sessions.c.version == stored.version]):
             replace_sessions(connection, {id: prepared}, store.edition)
             if prepared.version != stored.version:
+                # The old receipts are hashes of text that is masked from here on, which a guess could be tried against.
+                digest = digest_of(masked)
+                receipts = {receipt_for(digest, each) for each in repositories} or {receipt_for(digest, None)}
+                replace_receipts(connection, {id: receipts})
                 note_change(connection)
