@@ -10,6 +10,7 @@ from backstory._index.summaries import SUMMARIES
 from backstory._packs import format
 from backstory._packs.masking import seal_run
 from backstory._packs.protocol import digest_of
+from backstory._packs.reader import PackReader
 from backstory._readers.registry import open_log
 from backstory._render import Sealer
 from backstory._team.store import index, reading, search
@@ -192,6 +193,13 @@ def test_a_filter_applies_before_the_latest_matches_are_ranked(team, author, mon
 
     (hit,) = answer(author, "/api/v1/search", {"text": "tax", "query": {"user": AUTHOR, "limit": 1}})
     assert hit["held"]["session"]["run_id"] == "old"
+
+
+def test_a_pack_names_the_root_commit_that_any_push_knew(author):
+    for repository in format.Repository(SHOP.remote), SHOP:
+        push(author, made_session("one"), repository=repository)
+
+    assert PackReader(author.get("/api/v1/pack?id=one").content, "the pack").header.repository == SHOP
 
 
 def test_tool_output_is_searched_in_a_few_sessions_at_a_time(author, log, monkeypatch):

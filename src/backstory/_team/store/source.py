@@ -66,7 +66,9 @@ class Store:
         with self.database.read() as connection:
             stored = selection.find(connection, address, agent)
             session, known = load_session(connection, stored.id), repositories_of(connection, stored.id)
-        label, masked = Label(stored.key.user, next(iter(known), None)), self.sealer.assume_masked
+        # A clone knows its sessions by the root commit, which a push from a shallow clone lacks.
+        repository = max(known, key=lambda each: bool(each.root_commit), default=None)
+        label, masked = Label(stored.key.user, repository), self.sealer.assume_masked
         return write_pack(masked(label), [masked(session)]), stored.version
 
     def remove(self, member: Member, id: str, user: str = "", agent: str = "") -> None:
