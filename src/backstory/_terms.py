@@ -10,6 +10,7 @@ InputKind = Literal["prompt", "command", "aside", "system", "other"]  # of a tur
 SteeringKind = Literal["answer", "correction", "plan"]
 
 PACK_FORMAT = "backstory-pack"  # what a pack's first line calls it
+SHORTEST_TO_REMOVE = 6  # characters of an id, so that a slip of the hand removes nothing
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
 ANY_FILE = "*"  # the name in the path of an edit to files that a shell command does not spell out
 NO_STEP = -1  # the place among a prompt's steps of the edits that no call accounts for

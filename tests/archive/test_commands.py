@@ -189,8 +189,8 @@ def test_forget_takes_no_guess(home):
     ClaudeLog(home, id="aa000000-0000-0000-0000-000000000000").prompt("Go")
     ClaudeLog(home, id="ab000000-0000-0000-0000-000000000000")
     archive()
-    refusals = [backstory("archive", "forget", id) for id in ("a", "", "b")]
-    assert [done.returncode for done in refusals] == [1, 1, 1]
+    refusals = [backstory("archive", "forget", id) for id in ("a", "", "b", "aa")]
+    assert [done.returncode for done in refusals] == [1, 1, 1, 1] and b"too little" in refusals[3].stderr
     assert b"2 sessions" in refusals[0].stderr and len(generations()) == 2
 
 

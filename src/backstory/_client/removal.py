@@ -6,8 +6,8 @@ from urllib.parse import quote
 from backstory._client.source import TeamSource
 from backstory._errors import BackstoryError, NotFound
 from backstory._packs.protocol import REVIEW_ID, Query
+from backstory._terms import SHORTEST_TO_REMOVE
 
-_SHORTEST_START = 6  # of an id, so that a slip of the hand removes nothing
 _MOST_ALIKE = 100
 
 
@@ -26,7 +26,7 @@ def unpush(team: TeamSource, typed: str, user: str = "") -> str:
             "another member has, and an admin can name them with --user" if others else "see `backstory list --team`"
         )
         raise NotFound(f"{'that member has' if user else 'you have'} pushed no session whose id starts so; {remedy}")
-    if not exact and (len(typed) < _SHORTEST_START or len({session.run_id for session in alike}) > 1):
+    if not exact and (len(typed) < SHORTEST_TO_REMOVE or len({session.run_id for session in alike}) > 1):
         raise BackstoryError(f"{typed} is too little of an id to remove a session by; give more of it")
     for session in exact or alike:
         path = f"/api/sessions/{quote(session.run_id, safe='')}"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backstory._archive.folder import Archive, key_in, label_of
-from backstory._errors import NotFound, UnreadableLog
+from backstory._errors import BackstoryError, NotFound, UnreadableLog
 from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Index
 from backstory._index.models import ArchiveState, Expiring
@@ -21,6 +21,7 @@ from backstory._readers.registry import agent_for
 from backstory._sealed import Sealed
 from backstory._sources.folders import AgentFolder
 from backstory._sources.source import Copy, SessionKey
+from backstory._terms import SHORTEST_TO_REMOVE
 
 if TYPE_CHECKING:
     from backstory._archive.restore import Restored
@@ -108,6 +109,8 @@ class Archivist:
         known = {label_of(copy.key): copy.key for copy in copies}
         unopened = {key for key in map(key_in, self._archive.names()) if label_of(key) not in known}
         keys = self._named(id, {*known.values(), *unopened}, "in the archive or in the logs")
+        if len(id) < SHORTEST_TO_REMOVE and min(keys).run_id != id:
+            raise BackstoryError(f"{id} is too little of an id to forget a session by; give more of it")
         with writing(self._archive, on_wait) as writer:
             for key in keys:
                 writer.forget(key)
