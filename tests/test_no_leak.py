@@ -21,7 +21,7 @@ from support.mcp import started
 from support.packs import compressed, records_in
 from support.repository import Repo, code
 from support.server import Server
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 from support.team import AUTHOR, team_thread
 from support.ways_out import (
     ZSTD_MAGIC,
@@ -296,7 +296,7 @@ def tell_everywhere(home, planted):
         content=f"{planted}\n{'filler ' * 570}{planted}\n{KEY}\n",
         **words,
     )
-    paths = [tell(home, story) for tell in TELLERS.values()]
+    paths = [write(home, story) for write in LOG_WRITERS.values()]
     for path in [path for path in paths if path.suffix == ".jsonl"]:
         records = [
             in_every_string(json.loads(line), f" {planted}", STRUCTURE) for line in path.read_bytes().splitlines()
@@ -321,7 +321,7 @@ def test_sessions(home, planted, values):
     finally:
         outputs["the server's errors"] = server.stop().encode()
 
-    assert len(ids) > len(TELLERS)
+    assert len(ids) > len(LOG_WRITERS)
     assert sum(b"ghp_xxxx" in output for output in outputs.values()) > 0.8 * len(outputs)
     assert_clean(home, outputs)
 

@@ -16,11 +16,11 @@ from support.claude import ClaudeLog
 from support.codex import CodexLog
 from support.cursor import CursorEditor, CursorTranscript
 from support.opencode import OpenCode2Log, OpenCodeLog
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 from support.ways_out import zstd
 from support.writer import put
 
-DISCOVERED = sorted(TELLERS.keys() - {"opencode-export"})
+DISCOVERED = sorted(LOG_WRITERS.keys() - {"opencode-export"})
 IN_A_SHARED_DATABASE = ["cursor-editor", "opencode", "opencode-2"]
 
 
@@ -45,11 +45,13 @@ def assert_same_from_the_archive(home):
     return before
 
 
-@pytest.mark.parametrize("teller", DISCOVERED)
-def test_every_agents_session_answers_as_before(home, teller, tmp_path, monkeypatch):
+@pytest.mark.parametrize("log_format", DISCOVERED)
+def test_every_agents_session_answers_as_before(home, log_format, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     token = secrets.github_token()
-    TELLERS[teller](home, Story(content=f"RATE = 19\n{'# filler' * 500}\nTOKEN = '{token}'\n", task="Look " * 99))
+    LOG_WRITERS[log_format](
+        home, Story(content=f"RATE = 19\n{'# filler' * 500}\nTOKEN = '{token}'\n", task="Look " * 99)
+    )
 
     *_, findings = assert_same_from_the_archive(home)
 
@@ -58,9 +60,9 @@ def test_every_agents_session_answers_as_before(home, teller, tmp_path, monkeypa
     assert list(tmp_path.iterdir()) == []  # nothing unmasked is left about
 
 
-@pytest.mark.parametrize("teller", sorted(set(DISCOVERED) - set(IN_A_SHARED_DATABASE)))
-def test_a_restored_session_is_live_again(home, teller):
-    TELLERS[teller](home, Story())
+@pytest.mark.parametrize("log_format", sorted(set(DISCOVERED) - set(IN_A_SHARED_DATABASE)))
+def test_a_restored_session_is_live_again(home, log_format):
+    LOG_WRITERS[log_format](home, Story())
     logs, (session,) = logs_in(home), library().list()
     archive()
     delete_logs(home)
@@ -69,16 +71,16 @@ def test_a_restored_session_is_live_again(home, teller):
 
     exact = {path: data for path, data in logs.items() if path.name not in ("store.db", "session_index.jsonl")}
     assert {path: logs_in(home).get(path) for path in exact} == exact
-    assert restored.left_out == (["session_index.jsonl"] if teller.startswith("codex") else [])
+    assert restored.left_out == (["session_index.jsonl"] if log_format.startswith("codex") else [])
     (ref,) = {copy.ref.run_id for copy in library().copies() if copy.log_path}
     assert ref == session.run_id
     assert library().list()[0].tokens == session.tokens
     assert not library().listing().value.rows[0].is_archived
 
 
-@pytest.mark.parametrize("teller", IN_A_SHARED_DATABASE)
-def test_nothing_is_restored_into_a_database(home, teller):
-    TELLERS[teller](home, Story())
+@pytest.mark.parametrize("log_format", IN_A_SHARED_DATABASE)
+def test_nothing_is_restored_into_a_database(home, log_format):
+    LOG_WRITERS[log_format](home, Story())
     archive()
     delete_logs(home)
     with pytest.raises(BackstoryError, match="database, to which backstory never writes, so nothing was restored"):

@@ -154,9 +154,9 @@ def test_a_damaged_generation_is_named_while_the_others_open(home, two, damage, 
 
     assert [session.run_id for session in library(warnings.append).list()] == [second.id]
     assert len(warnings) == 1 and warnings[0].startswith(f"{path} in the archive is damaged: ")
-    checkup = library().check_up().value
-    assert (checkup.archive.sessions, checkup.archive.unreadable) == (1, 1)
-    assert [path.name in line for line in checkup.unreadable] == [True]
+    report = library().doctor_report().value
+    assert (report.archive.sessions, report.archive.unreadable) == (1, 1)
+    assert [path.name in line for line in report.unreadable] == [True]
     archive(warnings.append)
     assert path.exists()
     library(warnings.append).archivist.forget(first.id, pytest.fail)

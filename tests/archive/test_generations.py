@@ -9,7 +9,7 @@ from backstory._archive import copying, writer
 from support.archive import archive, archive_folder, delete_logs, generations, library, prompts_of
 from support.claude import ClaudeLog
 from support.codex import CodexLog
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def test_a_log_that_grew_replaces_its_copy(home, log):
 
 @pytest.mark.parametrize("loses_catalog", [False, True])
 def test_nothing_is_written_when_nothing_is_new(home, loses_catalog):
-    for tell in TELLERS.values():
-        tell(home, Story())
+    for write in LOG_WRITERS.values():
+        write(home, Story())
     archive()
     before = generations()
     if loses_catalog:

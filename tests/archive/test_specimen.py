@@ -27,7 +27,7 @@ def test_it_opens():
     ]
     assert [library().read(id).session.tokens for id in (CLAUDE, "019c", "0c49", "ses_")] == [330, 880, 880, 880]
     assert [hit.run_id for hit in library().search('"whole output of the build"', deep=True)] == [CLAUDE]
-    assert library().check_up().value.unreadable == []
+    assert library().doctor_report().value.unreadable == []
 
 
 def test_it_is_restored_and_continued(home):

@@ -12,7 +12,7 @@ from backstory._cli.filters import parse_time
 from backstory._config import config_path
 from support.claude import ClaudeLog
 from support.command import backstory, json_of, output_of
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 NOW = datetime.now(UTC)
 
@@ -110,9 +110,9 @@ def test_one_unreadable_log_stops_nothing_and_the_doctor_names_it(home):
     log.raw(b"{torn\n")
     os.mkfifo(log.path.with_name("pipe.jsonl"))
     assert titles() == ["fine"]
-    checkup = json_of("doctor")
-    assert "pipe.jsonl is not a regular file" in checkup["unreadable"][0]
-    assert "skipped 1 record" in checkup["incomplete"][0]
+    report = json_of("doctor")
+    assert "pipe.jsonl is not a regular file" in report["unreadable"][0]
+    assert "skipped 1 record" in report["incomplete"][0]
     assert "cleanupPeriodDays" in output_of("doctor")
     (home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 999}')
     assert "cleanupPeriodDays" not in output_of("doctor")
@@ -129,7 +129,7 @@ def test_logs_thrown_into_an_extra_folder_are_listed(home, tmp_path):
     names = ("gemini-document", "opencode-export", "cursor-transcript", "pi")
     (heap := tmp_path / "heap").mkdir()
     for name in names:
-        shutil.copy(TELLERS[name](tmp_path / name, Story()), heap / f"{name}.json")
+        shutil.copy(LOG_WRITERS[name](tmp_path / name, Story()), heap / f"{name}.json")
     config_path().parent.mkdir(parents=True)
     config_path().write_text(f"[logs]\nfolders = [{json.dumps(str(heap))}]")
     assert sorted(session["source"] for session in json_of("list")) == ["cursor", "gemini_cli", "opencode", "pi"]

@@ -11,7 +11,7 @@ from backstory._index.usage.models import GROUPINGS
 from support.claude import ClaudeLog
 from support.command import backstory, json_of, output_of
 from support.copilot import CopilotLog
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -85,8 +85,8 @@ def test_two_sessions_that_were_told_the_same_at_once_are_no_forks(home, library
 
 
 def test_every_grouping_sums_to_the_totals_of_the_list(home, library):
-    for name, teller in TELLERS.items():
-        teller(home, Story(prompts=(f"Ask {name}", f"Ask {name} again")))
+    for name, write in LOG_WRITERS.items():
+        write(home, Story(prompts=(f"Ask {name}", f"Ask {name} again")))
     listing = library.listing(priced=True, summed=True).value
     sessions = [row.session for row in listing.rows]
     assert len(sessions) > 15

@@ -18,7 +18,7 @@ from support.command import backstory, json_of, output_of
 from support.library import library_in
 from support.packs import compressed, records_in
 from support.repository import Repo, code
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 TAX = "Add a module that works out the tax for each basket in the shop, with the usual rates"
 FEES = "Add a module that works out the fees for each delivery from the shop, by its weight"
@@ -157,14 +157,14 @@ def test_a_configured_folder_may_hold_packs_under_any_name_beside_logs(repo, tmp
 
     done = backstory("doctor", "--json")
 
-    checkup = json.loads(done.stdout)
-    assert checkup["unreadable"] == []
-    assert [place["sessions"] for place in checkup["places"] if place["agent"] == "any agent"] == [2]
+    report = json.loads(done.stdout)
+    assert report["unreadable"] == []
+    assert [place["sessions"] for place in report["places"] if place["agent"] == "any agent"] == [2]
 
 
-@pytest.mark.parametrize("teller", ["claude", "codex", "opencode", "cursor-editor"])
-def test_from_takes_a_single_log(tmp_path, teller):
-    path = TELLERS[teller](tmp_path, Story())
+@pytest.mark.parametrize("log_format", ["claude", "codex", "opencode", "cursor-editor"])
+def test_from_takes_a_single_log(tmp_path, log_format):
+    path = LOG_WRITERS[log_format](tmp_path, Story())
 
     assert [session.prompts_total for session in Library(from_paths=[path]).list()] == [2]
 

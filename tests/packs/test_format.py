@@ -18,7 +18,7 @@ from backstory._story.presenter import SessionPresenter
 from backstory._transcript.ownership import Outline
 from support import secrets
 from support.packs import runs, sessions_in, unmasked_pack
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 HOME = "/home/dev"
 
@@ -67,15 +67,15 @@ def test_a_session_can_be_stored_and_read_prompt_by_prompt(run):
         assert activity(run_of_prompt(session.facts, ordinal, turns), ordinal) == activity(run, ordinal)
 
 
-@pytest.mark.parametrize("teller", TELLERS)
-def test_every_agents_session_comes_back(home, teller):
-    run = unwrap(read(TELLERS[teller](home, Story(directory="/srv/shop"))))
+@pytest.mark.parametrize("log_format", LOG_WRITERS)
+def test_every_agents_session_comes_back(home, log_format):
+    run = unwrap(read(LOG_WRITERS[log_format](home, Story(directory="/srv/shop"))))
 
     assert transcript(through_a_pack(run)) == transcript(run)
 
 
 def test_a_rule_that_matches_the_formats_own_words_leaves_it_readable(home):
-    run = unwrap(read(TELLERS["claude"](home, Story())))
+    run = unwrap(read(LOG_WRITERS["claude"](home, Story())))
 
     back = through_a_pack(run, Sealer(HOME, Rules(patterns=["[a-z_]+"])))
 
@@ -84,7 +84,7 @@ def test_a_rule_that_matches_the_formats_own_words_leaves_it_readable(home):
 
 def test_what_arrives_is_masked_again(home):
     token = secrets.github_token()
-    session = to_records(unwrap(read(TELLERS["claude"](home, Story(output=token, prompts=(token, "Go on"))))))
+    session = to_records(unwrap(read(LOG_WRITERS["claude"](home, Story(output=token, prompts=(token, "Go on"))))))
 
     sealed = seal_again(session, Sealer(HOME))
 

@@ -13,7 +13,7 @@ from support.claude import ClaudeLog
 from support.command import transcript_of
 from support.pi import PiLog
 from support.reading import discovered, run_of
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 from support.writer import put
 
 
@@ -38,7 +38,7 @@ def log(home):
 
 @pytest.mark.parametrize("name", ["claude", "codex", "copilot", "pi", "qwen"])
 def test_a_gzipped_home_reads_as_the_plain_one(home, name):
-    plain = transcript_of(TELLERS[name](home, Story()))["session"]
+    plain = transcript_of(LOG_WRITERS[name](home, Story()))["session"]
     for path in list(home.rglob("*.jsonl")):
         compress(path)
     (found,) = set(sessions_in_folder(home, pytest.fail))
@@ -49,7 +49,7 @@ def test_a_gzipped_home_reads_as_the_plain_one(home, name):
 
 @pytest.mark.parametrize("name", ["claude", "codex", "qwen"])
 def test_a_compressed_copy_beside_its_original_counts_once(home, name):
-    path = TELLERS[name](home, Story())
+    path = LOG_WRITERS[name](home, Story())
     before = transcript_of(path)
     for each in list(home.rglob("*.jsonl")):
         each.with_name(f"{each.name}.gz").write_bytes(gzip.compress(each.read_bytes()))
@@ -108,8 +108,8 @@ def test_bad_links_stop_nothing(home, log):
 
 
 def test_a_log_beside_an_agents_folders_is_found(home, tmp_path):
-    TELLERS["gemini"](home, Story())
-    stray = TELLERS["gemini"](tmp_path, Story())
+    LOG_WRITERS["gemini"](home, Story())
+    stray = LOG_WRITERS["gemini"](tmp_path, Story())
     shutil.copy(stray, home / ".gemini/tmp/kept.jsonl")
     ids, warnings = found_in(home)
     assert (len(ids), ids[1], warnings) == (2, first_record(stray)["sessionId"], [])

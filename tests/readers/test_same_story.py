@@ -16,15 +16,15 @@ from backstory._readers.probe import probe
 from backstory._readers.registry import BUILT_IN, open_log
 from support.command import transcript_of
 from support.reading import calls_of, discovered, each_prompt, replies_of, run_of, session_of
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 
 STORY = Story()
 TRANSCRIPTS = {"cursor-transcript", "cursor-plain"}  # which have no result, title or model
 WITH_BRANCH = {"claude", "codex", "codex-old", "copilot", "copilot-old", "cursor-editor", "cline", "qwen"}
-DISCOVERED = sorted(TELLERS.keys() - {"opencode-export"})
+DISCOVERED = sorted(LOG_WRITERS.keys() - {"opencode-export"})
 LINE_LOGS = ["copilot", "copilot-old", "cursor-transcript", "gemini", "pi"]
 ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "text", "{", "\ud800", "../\0", [], [None], [[]], {}, {"text": {}}]
-every_format = pytest.mark.parametrize("name", TELLERS)
+every_format = pytest.mark.parametrize("name", LOG_WRITERS)
 
 
 def rendered(log):
@@ -32,14 +32,14 @@ def rendered(log):
 
 
 def test_the_story_is_told_for_every_agent(tmp_path):
-    assert {run_of(tell(tmp_path / name, STORY)).source for name, tell in TELLERS.items()} == {
+    assert {run_of(write(tmp_path / name, STORY)).source for name, write in LOG_WRITERS.items()} == {
         agent.source for agent in BUILT_IN
     }
 
 
 @every_format
 def test_prompts_replies_and_effects(home, name):
-    path, helped = TELLERS[name](home, STORY), name != "opencode-export"
+    path, helped = LOG_WRITERS[name](home, STORY), name != "opencode-export"
     assert each_prompt(path) == list(STORY.prompts)
     assert replies_of(path) == list(STORY.replies)
     assert each_prompt(path, "tool_calls") == [3, 1 + helped]
@@ -55,7 +55,7 @@ def test_prompts_replies_and_effects(home, name):
 
 @every_format
 def test_tokens(home, name):
-    path = TELLERS[name](home, STORY)
+    path = LOG_WRITERS[name](home, STORY)
     session = session_of(path)
     if name.startswith("cursor"):
         assert session["estimated_tokens"] == session["tokens"] == sum(each_prompt(path, "tokens")) > 0
@@ -68,7 +68,7 @@ def test_tokens(home, name):
 
 @every_format
 def test_what_describes_the_session(home, name):
-    session = session_of(TELLERS[name](home, STORY))
+    session = session_of(LOG_WRITERS[name](home, STORY))
     assert session["title"] == (STORY.prompts[0] if name in {*TRANSCRIPTS, "cline-task"} else STORY.title)
     assert session["working_dir"] == "~/shop"
     assert session["git_branch"] == (STORY.branch if name in WITH_BRANCH else "")
@@ -78,7 +78,7 @@ def test_what_describes_the_session(home, name):
 
 @pytest.mark.parametrize("name", DISCOVERED)
 def test_discovery_finds_it_once(home, name):
-    path = TELLERS[name](home, STORY)
+    path = LOG_WRITERS[name](home, STORY)
     (found,) = discovered(home)
     log = open_log(found.path, found.run_id)
     assert (found.path, found.source, found.run_id) == (path, log.run.source, log.run.id)
@@ -88,7 +88,7 @@ def test_discovery_finds_it_once(home, name):
 
 @every_format
 def test_no_agent_claims_anothers_files(home, name):
-    source = run_of(path := TELLERS[name](home, STORY)).source
+    source = run_of(path := LOG_WRITERS[name](home, STORY)).source
     assert [agent.source for agent in BUILT_IN if agent.recognises(probe(path, 2000))] == [source]
     for file in filter(Path.is_file, home.rglob("*")):
         assert {agent.source for agent in BUILT_IN if agent.recognises(probe(file, 2000))} <= {source}
@@ -96,16 +96,16 @@ def test_no_agent_claims_anothers_files(home, name):
 
 def test_a_copy_of_the_home_holds_the_same_sessions(home, tmp_path):
     for name in DISCOVERED:
-        TELLERS[name](home, STORY)
+        LOG_WRITERS[name](home, STORY)
     copy = shutil.copytree(home, tmp_path / "backup")
     in_copy = {(found.source, found.run_id) for found in sessions_in_folder(copy, pytest.fail)}
     assert in_copy == {(found.source, found.run_id) for found in discovered(home)}
     assert len(in_copy) == len(DISCOVERED)
 
 
-@pytest.mark.parametrize("name", sorted(TELLERS.keys() - {"opencode-folders"}))
+@pytest.mark.parametrize("name", sorted(LOG_WRITERS.keys() - {"opencode-folders"}))
 def test_a_copy_is_recognised_under_any_name(home, tmp_path, name):
-    copy = shutil.copy(TELLERS[name](home, STORY), tmp_path / "full.jsonl")
+    copy = shutil.copy(LOG_WRITERS[name](home, STORY), tmp_path / "full.jsonl")
     assert each_prompt(copy) == list(STORY.prompts)
 
 
@@ -113,7 +113,7 @@ def test_a_copy_is_recognised_under_any_name(home, tmp_path, name):
     "name", [*LINE_LOGS, "cline", "cline-task", "cursor-plain", "gemini-document", "opencode-export", "qwen"]
 )
 def test_a_bom_and_crlf_change_nothing(home, name):
-    path = TELLERS[name](home, STORY)
+    path = LOG_WRITERS[name](home, STORY)
     clean = transcript_of(path)
     path.write_bytes(b"\xef\xbb\xbf\r\n" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert transcript_of(path) == clean
@@ -121,7 +121,7 @@ def test_a_bom_and_crlf_change_nothing(home, name):
 
 @pytest.mark.parametrize("name", LINE_LOGS)
 def test_reading_in_pieces_equals_reading_whole(home, name):
-    path, chance = TELLERS[name](home, Story(content="long line\n" * 99)), random.Random(1)
+    path, chance = LOG_WRITERS[name](home, Story(content="long line\n" * 99)), random.Random(1)
     data, whole = path.read_bytes(), transcript_of(path)
     size = data.index(b"\n") + 1
     path.write_bytes(data[:size])
@@ -137,7 +137,7 @@ def test_reading_in_pieces_equals_reading_whole(home, name):
 
 @pytest.mark.parametrize("name", [*LINE_LOGS, "qwen"])
 def test_an_unknown_record_is_counted(home, name):
-    path = TELLERS[name](home, STORY)
+    path = LOG_WRITERS[name](home, STORY)
     with path.open("a") as file:
         file.write('{"type": "from_the_future"}\n')
     assert run_of(path).problems.unknown == 1
@@ -184,7 +184,7 @@ def test_a_mutated_log_is_read_or_refused(tmp_path, name):
     read = 0
     for seed in range(20):
         home, chance = tmp_path / str(seed), random.Random(seed)
-        path = TELLERS[name](home, STORY)
+        path = LOG_WRITERS[name](home, STORY)
         for file in sorted(file for file in home.rglob("*") if file.is_file()):
             mutate(file, chance)
         discovered(home, warn=lambda _: None)
@@ -193,8 +193,8 @@ def test_a_mutated_log_is_read_or_refused(tmp_path, name):
     assert read >= 5
 
 
-@pytest.mark.parametrize("name", sorted(TELLERS.keys() - {"opencode-export", "cline-task"}))
+@pytest.mark.parametrize("name", sorted(LOG_WRITERS.keys() - {"opencode-export", "cline-task"}))
 def test_a_subagent_opens_with_its_brief_and_its_call_has_a_subject(home, name):
-    path = TELLERS[name](home, STORY)
+    path = LOG_WRITERS[name](home, STORY)
     assert [thread.turns[0].text for thread in run_of(path).subagents.values()] == [STORY.task]
     assert [call.subject for call in calls_of(path) if call.verb == "spawn_subagent"] in ([STORY.task], ["Helper"])

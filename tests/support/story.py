@@ -1,4 +1,4 @@
-"""One short story, told in every agent's format and store: `TELLERS[name](home, story)` gives the log's path.
+"""One short story, told in every agent's format and store: `LOG_WRITERS[name](home, story)` gives the log's path.
 
 The first prompt reads a file, creates it and runs a command that fails. The second spawns a subagent, which replaces
 one line of the file. Each log is where discovery finds it on Linux, except the export, which has no such place.
@@ -76,7 +76,7 @@ def _shut_down(log):
     return log.path
 
 
-TELLERS = {
+LOG_WRITERS = {
     "claude": _presenter(_Claude, _path),
     "cline": _presenter(ClineLog),
     "cline-task": _presenter(ClineTask),

@@ -12,7 +12,7 @@ from support import secrets
 from support.packs import compressed, records_in
 from support.pushes import SHOP, everything_stored, pack_of, session_of
 from support.reviews import made_review, push_review, revision_of
-from support.story import TELLERS, Story
+from support.story import LOG_WRITERS, Story
 from support.team import ADMIN, AUTHOR
 from support.ways_out import decompressed, filled, in_every_string, routes_not_in
 
@@ -97,7 +97,7 @@ def answers(client, requests, values, *, fails=False):
 
 
 def test_nothing_that_was_planted_comes_out(team, home):
-    log = TELLERS["claude"](home, Story(prompts=("Take notes", f"Use this\n{KEY}"), content=f"{KEY}\n"))
+    log = LOG_WRITERS["claude"](home, Story(prompts=("Take notes", f"Use this\n{KEY}"), content=f"{KEY}\n"))
     records = records_in(pack_of(session_of(SimpleNamespace(path=log)), repository=SHOP))
     pack = compressed([in_every_string(record, f" {PLANTED}", STRUCTURE) for record in records])
     admin = team.signed_in(ADMIN, "admin")

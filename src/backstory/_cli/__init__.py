@@ -1,4 +1,4 @@
-"""The command line. Each command parses its request, calls one query, and hands the answer to a view."""
+"""Run the command line. Each command parses its request, calls one query, and hands the answer to a view."""
 
 import io
 import os

@@ -1,4 +1,4 @@
-"""What every command shares: the library and the two output streams."""
+"""Hold what every command shares: the library and the two output streams."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,7 @@ class App:
 
     @cached_property
     def setup(self) -> Setup:
-        return replace(Setup.of_user(self.warn).reading(self.from_paths), with_team=self.with_team)
+        return replace(Setup.of_user(self.warn).with_paths(self.from_paths), with_team=self.with_team)
 
     @cached_property
     def library(self) -> FullLibrary:

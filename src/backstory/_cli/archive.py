@@ -39,7 +39,10 @@ def command(context: click.Context, filter: Filter, verify: bool, as_data: bool)
     else:
         counts = {"new": report.added, "changed": report.updated}
         copied = " and ".join(plural(count, f"{kind} session") for kind, count in counts.items() if count)
-        click.echo(f"Archived {copied}." if copied else "Nothing was archived." if report.failed else "Nothing is new.")
+        if copied:
+            click.echo(f"Archived {copied}.")
+        else:
+            click.echo("Nothing was archived." if report.failed else "Nothing is new.")
         held = f"{plural(report.sessions, 'session')}: {size(report.log_bytes)} of logs in {size(report.bytes)}"
         click.echo(f"{one_line(report.path)} holds {held}.")
     if report.failed:

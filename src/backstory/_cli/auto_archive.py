@@ -1,4 +1,4 @@
-"""Archives in a process of its own, which no command waits for. `[archive] auto` in the config file asks for that."""
+"""Archive in a process of its own, which no command waits for. `[archive] auto` in the config file asks for that."""
 
 import os
 import subprocess

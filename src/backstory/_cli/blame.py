@@ -11,7 +11,7 @@ Lines = tuple[int, int | None]
 
 
 def _lines(_: click.Context, __: click.Parameter, typed: str | None) -> Lines:
-    """As git reads it, a lone number runs to the end of the file."""
+    """Read a range of lines. As in git, a lone number runs to the end of the file."""
     if typed is None:
         return 1, None
     span = re.fullmatch(r"(\d{0,9})(?:(?:,|-|–|:|\.\.)(\+?)(\d{0,9}))?", typed.replace(" ", ""))

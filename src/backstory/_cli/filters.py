@@ -1,4 +1,4 @@
-"""The options that choose among sessions."""
+"""Declare the options that choose among sessions."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Writing an export to a file."""
+"""Write an export to a file."""
 
 import os
 import stat

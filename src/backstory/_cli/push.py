@@ -88,7 +88,7 @@ def _all_sessions(app: App, filter: Filter) -> "Push":
     folder = Path.cwd() if filter == EVERYTHING or filter.repository else None
     if folder and not app.library.work_tree_of(folder):
         raise NotFound(f"{folder} is not in a git repository; run this inside one, or give a filter such as --project")
-    copies = app.library.chosen(replace(filter, repository=folder))
+    copies = app.library.copies_passing(replace(filter, repository=folder))
     if not copies:
         raise NotFound("no session matches, so there is nothing to push; see `backstory list`")
 

@@ -30,7 +30,7 @@ def _percentage(_: click.Context, __: click.Parameter, typed: str | None) -> flo
 
 
 class _WithPaths(click.Command):
-    """Takes the words after `--` as paths, as git does. Click would not tell them from the range."""
+    """This command takes the words after `--` as paths, as git does. Click would not tell them from the range."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         dashes = args.index("--") if "--" in args else len(args)
@@ -101,7 +101,7 @@ def command(
         raise click.UsageError("Give only one of --open and --min-explained.")
     if cost and (in_viewer or format == "agent-trace"):
         raise click.UsageError("--cost cannot go with --open or --format agent-trace, which show no prices.")
-    export_format = _EXPORTS.get(format) if format else format_of(output) if output else None
+    export_format = _export_format(format, output)
     if (all_prompts or whole or full) and not export_format:
         raise click.UsageError(
             "--all-prompts, --whole and --full say what an export holds, so they need -o, or --format markdown or html."
@@ -132,6 +132,13 @@ def command(
             _draw(app, reviewer.overview)
     _remark(app, reviewer.overview.value, uncommitted, paths)
     _require_explained(reviewer.overview.value, min_explained or 0)
+
+
+def _export_format(format: str | None, output: Path | None) -> Format | None:
+    """Return the format of the export that was asked for, if any. `--format` overrules the file's name."""
+    if format:
+        return _EXPORTS.get(format)
+    return format_of(output) if output else None
 
 
 def _write_data(app: App, sealed: "Sealed[Review]", format: str, output: Path | None) -> None:

@@ -71,7 +71,7 @@ def command(
         raise click.UsageError("Give either --prompt or --prompts.")
     if user and not (target or session):
         raise click.UsageError("--user says whose copy of a session to show, so it needs the session's id.")
-    handle = app.library.open(app.library.find(target or session or "", user)) if user else _open(app, target, session)
+    handle = _open(app, target, session, user)
     if output:
         if ordinal:
             window = Window(ordinal if ordinal < 0 else ordinal - 1, 1)
@@ -79,7 +79,7 @@ def command(
     else:
         presenter = handle.presenter(LIFTED_LIMITS if full else DEFAULT_LIMITS, cost=cost)
         if window:
-            presenter.outline.work(window.after + 1)
+            presenter.outline.work(window.after + 1)  # which raises an error if there is no such prompt
         if ordinal is not None:
             _show_prompt(app, presenter, ordinal, full, as_data)
         else:
@@ -91,7 +91,9 @@ def command(
         app.warn(warning)
 
 
-def _open(app: App, target: str | None, session: str | None) -> SessionHandle:
+def _open(app: App, target: str | None, session: str | None, user: str) -> SessionHandle:
+    if user:
+        return app.library.open(app.library.find(target or session or "", user))
     if target:
         return app.library.open(target, session)
     try:

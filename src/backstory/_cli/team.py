@@ -1,4 +1,4 @@
-"""The commands of whoever runs a team server. They print members' addresses as they are."""
+"""Declare the commands of whoever runs a team server. They print members' addresses as they are."""
 
 import os
 import re

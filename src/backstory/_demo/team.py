@@ -14,7 +14,7 @@ def pushes(library: FullLibrary, repository: Path) -> dict[str, Push]:
     """Return what each member pushes: one the branch that is up for review, and the others their work on main."""
 
     def on_main(project: str) -> Push:
-        sessions = map(library.open, library.chosen(Filter(project=project, branch="main")))
+        sessions = map(library.open, library.copies_passing(Filter(project=project, branch="main")))
         return Push.of_sessions(sessions, library.sealer)
 
     with library.reviewer(repository, Request()) as reviewer:

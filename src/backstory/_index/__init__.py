@@ -1,1 +1,1 @@
-"""What is derived from sessions and can be rebuilt: summaries, the search index, and other extracts."""
+"""Keep what is derived from sessions and can be rebuilt: summaries, the search index, and other extracts."""

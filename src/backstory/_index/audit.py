@@ -1,4 +1,4 @@
-"""Finds which secrets a session has seen. Their values are compared here, and go no further."""
+"""Find which secrets a session has seen. Their values are compared here, and go no further."""
 
 import os
 import re
@@ -85,7 +85,7 @@ def _audit(key: bytes, session: OpenedSession) -> list[Exposure]:
 
 
 class _Audit:
-    """Collects one session's exposures."""
+    """An audit collects one session's exposures."""
 
     def __init__(self, key: bytes, session: OpenedSession) -> None:
         self.exposures: dict[tuple[int | None, int], Exposure] = {}  # by ordinal and digest

@@ -1,4 +1,4 @@
-"""The disposable SQLite file that spares reading every log again. It holds masked text and hashes only."""
+"""Keep the disposable SQLite file that spares reading every log again. It holds masked text and hashes only."""
 
 import json
 import os
@@ -45,8 +45,9 @@ class Cache:
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` on the cache; on a new one if it is damaged; in memory if it cannot be written."""
-        for may_replace in (True, False) if self.path else ():
-            assert self.path
+        if not self.path:
+            return self._use_memory(work)
+        for may_replace in (True, False):
             try:
                 with closing(self._open()) as connection:
                     return work(connection)

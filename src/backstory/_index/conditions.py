@@ -1,4 +1,4 @@
-"""A filter as a condition on the table of summaries."""
+"""Turn a filter into a condition on the table of summaries."""
 
 import json
 import os

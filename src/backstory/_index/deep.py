@@ -1,4 +1,4 @@
-"""Searching tool output too. There is too much of it to index, so the logs are read."""
+"""Search tool output too. There is too much of it to index, so the logs are read."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The forms that an English word takes, and the words that only hold a question together.
+"""List the forms that an English word takes, and the words that only hold a question together.
 
 A search asks for each form of a word, so an index holds words as they were written. A stemmer would need a second
 index to tell an exact match from another, and SQLite's stems differ from PostgreSQL's. The rules may make up forms

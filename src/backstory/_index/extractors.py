@@ -1,4 +1,4 @@
-"""Drawing one kind of fact from many sessions, on every core."""
+"""Draw one kind of fact from many sessions, on every core."""
 
 import os
 import signal

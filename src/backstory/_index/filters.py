@@ -1,4 +1,4 @@
-"""Choosing among sessions."""
+"""Define the filter that chooses among sessions."""
 
 import os
 from collections.abc import Sequence

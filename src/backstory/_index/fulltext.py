@@ -1,4 +1,4 @@
-"""The full-text index: one passage for each prompt."""
+"""Keep the full-text index, which has one passage for each prompt."""
 
 import re
 import sqlite3

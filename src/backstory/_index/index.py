@@ -1,4 +1,4 @@
-"""The questions that an index answers about many sessions."""
+"""Define the questions that an index answers about many sessions."""
 
 from __future__ import annotations
 

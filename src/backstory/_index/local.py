@@ -1,4 +1,4 @@
-"""The index of this machine, which is kept in the disposable cache."""
+"""Implement the index of this machine, which is kept in the disposable cache."""
 
 import json
 import sqlite3
@@ -73,8 +73,9 @@ class LocalIndex(Struct, frozen=True):
             counted = selection.keys() if summed else page
             prices = selection.values(pricing, counted) if pricing else {}
             rows = [selection.entry(key).row for key in page]
-            for key, row in zip(page, rows, strict=True) if pricing else ():
-                row.session = replace(row.session, cost_usd=prices[key].dollars, cost_is_floor=prices[key].is_floor)
+            if pricing:
+                for key, row in zip(page, rows, strict=True):
+                    row.session = replace(row.session, cost_usd=prices[key].dollars, cost_is_floor=prices[key].is_floor)
             if not summed:
                 return Listing(rows, selection.count())
             sums = sum_up(list(map(selection.summary, counted)), [prices[key] for key in counted] if pricing else None)
@@ -153,10 +154,10 @@ class LocalIndex(Struct, frozen=True):
             sync = IndexSync(connection, self._run)
             contested = {key: copy for copies in rivals for key, copy in copies.items()}
             sync.fill([(SUMMARIES, contested)])
-            chosen = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
-            sync.fill([(extractor, chosen) for extractor in (SUMMARIES, *extractors)])
-            self._warn_of_unknown_formats(connection, chosen)
-            return answer(_Selection(connection, chosen, extractors, filter, self.sealer))
+            to_read = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
+            sync.fill([(extractor, to_read) for extractor in (SUMMARIES, *extractors)])
+            self._warn_of_unknown_formats(connection, to_read)
+            return answer(_Selection(connection, to_read, extractors, filter, self.sealer))
 
         return self.cache.use(work)
 
@@ -189,7 +190,7 @@ class LocalIndex(Struct, frozen=True):
 
 
 class _Lookup(Generic[T]):
-    """Its questions share one selection, but not one transaction, so that the cache is not locked between them."""
+    """A lookup's questions share one selection but no transaction, so the cache is not locked between them."""
 
     def __init__(self, index: LocalIndex, extractor: Extractor[T]) -> None:
         self._extractor, self._cache = extractor, cache.HeldCache(index.cache)
@@ -252,11 +253,11 @@ def _group(copies: dict[int, Copy]) -> tuple[dict[int, Copy], list[dict[int, Cop
 
 def _fullest(rivals: list[dict[int, Copy]], summaries: dict[int, Summary]) -> dict[int, Copy]:
     """Choose among rivals by what they hold, which unlike size holds across databases and compressed logs."""
-    chosen = {}
+    to_read = {}
     for copies in rivals:
         key = max(copies, key=lambda key: summaries[key].fullness if key in summaries else (-1, -1))
-        chosen[key] = copies[key]
-    return chosen
+        to_read[key] = copies[key]
+    return to_read
 
 
 def _values(connection: sqlite3.Connection, extractor: Extractor[T], keys: Iterable[int]) -> dict[int, T]:

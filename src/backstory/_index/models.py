@@ -1,4 +1,4 @@
-"""The view models of questions over many sessions."""
+"""Define the view models of questions over many sessions."""
 
 from datetime import datetime
 
@@ -94,7 +94,7 @@ class ArchiveState(Struct, kw_only=True):
     expiring: Expiring
 
 
-class Checkup(Struct, kw_only=True):
+class DoctorReport(Struct, kw_only=True):
     places: list[Place]
     sessions: int
     unreadable: list[str]

@@ -1,4 +1,4 @@
-"""What a user typed to search for. No query is a syntax error."""
+"""Parse what a user typed to search for. No query is a syntax error."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The order of a search's hits. Every index uses it, and has only to find the passages that have all of some terms."""
+"""Order a search's hits. Every index uses this, and has only to find the passages that have all of some terms."""
 
 import math
 from collections import defaultdict
@@ -25,10 +25,10 @@ def best_passages(terms: Sequence[Term], find: Find[K], limit: int, *, any_word:
         return {}
     if not any_word:
         return _with_all(terms, find, limit)
-    telling = list(dict.fromkeys(term for term in terms if not _is_filler(term))) or terms
-    found = _with_all(telling, find, limit)
-    if len(found) < limit and len(telling) > 1:
-        _extend(found, _with_any(telling, find, limit), limit)
+    significant = list(dict.fromkeys(term for term in terms if not _is_filler(term))) or terms
+    found = _with_all(significant, find, limit)
+    if len(found) < limit and len(significant) > 1:
+        _extend(found, _with_any(significant, find, limit), limit)
     return found
 
 

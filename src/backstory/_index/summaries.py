@@ -1,4 +1,4 @@
-"""What a list needs of each session: its totals, keys to filter by, and its model calls for sums over forks."""
+"""Extract what a list needs of each session: its totals, keys to filter by, and its model calls for sums over forks."""
 
 import math
 import re

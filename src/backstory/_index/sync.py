@@ -1,4 +1,4 @@
-"""Keeping the cache in step with the sources: only what has changed is read again."""
+"""Keep the cache in step with the sources: only what has changed is read again."""
 
 import sqlite3
 import time
@@ -42,8 +42,11 @@ class IndexSync:
             owed: dict[int, Job] = {}
             for extractor, copies in wanted:
                 missing = copies.keys() - cache.keys_extracted(connection, extractor.name) - self._unreadable
-                for key in (key for key in copies if key in missing) if missing else ():
-                    owed.setdefault(key, Job(copies[key], [])).extractors.append(extractor)
+                if not missing:
+                    continue
+                for key, copy in copies.items():
+                    if key in missing:
+                        owed.setdefault(key, Job(copy, [])).extractors.append(extractor)
             if not owed:
                 return
             connection.rollback()

@@ -1,1 +1,1 @@
-"""The one way in for commands, pages and programs."""
+"""This package is the one way in for commands, pages and programs."""

@@ -1,4 +1,4 @@
-"""What commands and pages ask of the archive, apart from reading its sessions."""
+"""Answer what commands and pages ask of the archive, apart from reading its sessions."""
 
 import os
 import time

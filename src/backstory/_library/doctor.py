@@ -1,11 +1,11 @@
-"""Where backstory looked, what it found there, and what it could not read."""
+"""Report where backstory looked, what it found there, and what it could not read."""
 
 import os
 from collections import Counter
 from pathlib import Path
 
 from backstory._index.index import Entry
-from backstory._index.models import ArchiveState, Checkup, Place
+from backstory._index.models import ArchiveState, DoctorReport, Place
 from backstory._library.library import Setup
 from backstory._packs.source import Packs
 from backstory._readers.agent import ignore
@@ -24,16 +24,16 @@ def places(setup: Setup, entries: list[Entry]) -> list[Place]:
     return [Place(agent, str(root), os.access(root, os.F_OK), held[str(root)]) for agent, root in looked]
 
 
-def check_up(
+def doctor_report(
     setup: Setup, entries: list[Entry], warnings: list[str], cache: Path | None, archive: ArchiveState | None
-) -> Checkup:
+) -> DoctorReport:
     sources = {"claude_code", *(entry.copy.ref.source for entry in entries)}
     advice = [
         f"{agent.name} deletes its logs after {days} days. To keep them, {agent.keep_longer}."
         for agent in all_agents()
         if agent.source in sources and (days := agent.kept_days(setup.machine)) is not None and days <= 30
     ]
-    return Checkup(
+    return DoctorReport(
         places=places(setup, entries),
         sessions=len(entries),
         unreadable=list(dict.fromkeys(warnings)),

@@ -1,4 +1,4 @@
-"""What goes into a file to share, for the viewer's buttons and for `-o` alike."""
+"""Decide what goes into a file to share, for the viewer's buttons and for `-o` alike."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -108,7 +108,10 @@ def _diffs(reviewer: "Reviewer", full: bool, sealer: LearningSealer) -> Sealed[l
 
 
 def _affordable(review: Review) -> Iterator[int]:
-    """Files with explained lines come first, so that a lock file does not crowd them out."""
+    """Yield the places of the files that fit.
+
+    Those with explained lines come first, so that a lock file does not crowd them out.
+    """
     room = _MOST_ROWS
     for place, file in sorted(enumerate(review.files), key=lambda item: not item[1].explained):
         if (rows := min(file.rows, _MOST_ROWS_OF_A_FILE)) <= room:

@@ -1,4 +1,4 @@
-"""The library as our own commands and pages have it."""
+"""Extend the library for our own commands and pages."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from backstory._sources.source import Copy
 
 if TYPE_CHECKING:
     from backstory._client.source import TeamSource
-    from backstory._index.models import Checkup, Choices, Expiring, Exposed, Hit, Listing, Place
+    from backstory._index.models import Choices, DoctorReport, Expiring, Exposed, Hit, Listing, Place
     from backstory._index.usage.models import Grouping, UsageChoice, UsageOverview, UsageTable
     from backstory._library.archive import Archivist
     from backstory._review.git.ranges import Request
@@ -123,8 +123,6 @@ class FullLibrary(Library):
         return self._usage_table(filter, by, None)
 
     def usage_overview(self, choice: UsageChoice, zone: tzinfo | None) -> Sealed[UsageOverview]:
-        from msgspec.structs import replace
-
         from backstory._index.usage.overview import overview
 
         found = overview(self._index, choice, zone)
@@ -133,7 +131,7 @@ class FullLibrary(Library):
         only = {aspect: key if key in members else self.sealer.mask(key) for aspect, key in choice.only.items()}
         return self.sealer.assume_masked(replace(found, choice=replace(choice, only=only, period="")))
 
-    def chosen(self, filter: Filter) -> builtins.list[Copy]:
+    def copies_passing(self, filter: Filter) -> builtins.list[Copy]:
         """Return the copy to read of each session that passes a filter."""
         return [entry.copy for entry in self._index.entries(filter)]
 
@@ -189,13 +187,13 @@ class FullLibrary(Library):
 
         return self.sealer.seal((places(self._setup, []), str(self._setup.config.path)))
 
-    def check_up(self) -> Sealed[Checkup]:
+    def doctor_report(self) -> Sealed[DoctorReport]:
         from backstory._index.cache import cache_path
-        from backstory._library.doctor import check_up
+        from backstory._library.doctor import doctor_report
 
         warnings: builtins.list[str] = []
         library = FullLibrary(replace(self._setup, warn=warnings.append))
         entries = library._index.entries(EVERYTHING)
         archive = library.archivist.check() if self._setup.archive_folder else None
         cache = self._setup.cache_folder and cache_path(self._setup.cache_folder, self.sealer)
-        return self.sealer.seal(check_up(self._setup, entries, warnings, cache, archive))
+        return self.sealer.seal(doctor_report(self._setup, entries, warnings, cache, archive))

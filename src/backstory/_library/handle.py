@@ -1,4 +1,4 @@
-"""One session, open for reading and following."""
+"""Hold one session open for reading and following."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

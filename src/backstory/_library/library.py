@@ -1,4 +1,4 @@
-"""The public `Library`.
+"""Define the public `Library`.
 
 Start-up is most of a command's time, so each method imports what only it needs.
 """
@@ -70,7 +70,7 @@ class Setup(Struct, frozen=True, kw_only=True):
         named = (UserFolder(path) for path in self.config.folders if not is_pack(path))
         return [*agent_folders(self.machine, self.warn), *named]
 
-    def reading(self, paths: Iterable[str | os.PathLike[str]]) -> Setup:
+    def with_paths(self, paths: Iterable[str | os.PathLike[str]]) -> Setup:
         """Return a setup that also reads these packs, logs, and folders of either."""
         return replace(self, from_paths=[*self.from_paths, *(Path(path).absolute() for path in paths)])
 
@@ -94,7 +94,7 @@ class Library:
     def __init__(self, *, from_paths: Sequence[str | os.PathLike[str]] = (), team: bool = False) -> None:
         if isinstance(from_paths, str | os.PathLike):
             raise BackstoryError("from_paths must be a list, even of one path")
-        self._setup = replace(Setup.of_user(self._log_warning).reading(from_paths), with_team=team)
+        self._setup = replace(Setup.of_user(self._log_warning).with_paths(from_paths), with_team=team)
         if missing := [path for path in self._setup.from_paths if not os.path.lexists(path)]:
             raise NotFound(f"{missing[0]} does not exist")
 

@@ -1,4 +1,4 @@
-"""What goes into a pack, for the command and the viewer's buttons alike."""
+"""Decide what goes into a pack, for the command and the viewer's buttons alike."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

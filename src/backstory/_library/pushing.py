@@ -1,4 +1,4 @@
-"""What a push holds. All of it is gathered and masked before anything is sent, so that it can be shown first."""
+"""Gather what a push holds. All of it is masked before anything is sent, so that it can be shown first."""
 
 from collections.abc import Iterable
 from pathlib import Path

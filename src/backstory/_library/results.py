@@ -1,4 +1,7 @@
-"""What the `Library` answers and `--json` prints. The attributes are the JSON names, which are public and frozen."""
+"""Define what the `Library` answers and `--json` prints.
+
+The attributes are the JSON names, which are public and frozen.
+"""
 
 from datetime import datetime
 from typing import TypedDict

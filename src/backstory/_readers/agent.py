@@ -1,4 +1,4 @@
-"""Defines what backstory needs to know about one coding agent."""
+"""Define what backstory needs to know about one coding agent."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Pairs tool calls with their results, which may come late, early or never."""
+"""Pair tool calls with their results, which may come late, early or never."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Reads another program's SQLite database without disturbing it."""
+"""Read another program's SQLite database without disturbing it."""
 
 import os
 import re

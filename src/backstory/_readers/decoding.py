@@ -1,4 +1,4 @@
-"""Decodes JSON into Structs, with one shared repair step for records that the fast decoder refuses."""
+"""Decode JSON into Structs, with one shared repair step for records that the fast decoder refuses."""
 
 import json
 import re

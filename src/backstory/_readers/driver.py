@@ -1,4 +1,4 @@
-"""Keeps a graph up to date with the files it came from. Reading a log is following it once."""
+"""Keep a graph up to date with the files it came from. Reading a log is following it once."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Reads the compact transcript in which Entire saves any agent's session, with each result beside its call."""
+"""Read the compact transcript in which Entire saves any agent's session, with each result beside its call."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Opens logs, and notices that they have changed."""
+"""Open logs, and notice that they have changed."""
 
 import os
 import stat

@@ -1,4 +1,4 @@
-"""Finds the agents that other installed packages add."""
+"""Find the agents that other installed packages add."""
 
 import os
 import sys

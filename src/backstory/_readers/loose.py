@@ -1,4 +1,4 @@
-"""Finds the sessions in a folder whose layout is unknown: an agent's home, a backup, a heap of logs."""
+"""Find the sessions in a folder whose layout is unknown: an agent's home, a backup, a heap of logs."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Describes the files that a session is made of, so that an archive can keep them."""
+"""Describe the files that a session is made of, so that an archive can keep them."""
 
 import os
 from collections.abc import Callable, Iterator

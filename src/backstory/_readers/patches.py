@@ -1,4 +1,4 @@
-"""Reads the `*** Begin Patch` format, which Codex introduced and other agents accept."""
+"""Read the `*** Begin Patch` format, which Codex introduced and other agents accept."""
 
 import re
 

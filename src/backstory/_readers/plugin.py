@@ -1,4 +1,4 @@
-"""Defines the public protocol for adding an agent, and makes an `Agent` of whatever follows it."""
+"""Define the public protocol for adding an agent, and make an `Agent` of whatever follows it."""
 
 import re
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""Looks at the start of a file, from which an agent recognises its own."""
+"""Look at the start of a file, from which an agent recognises its own."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator

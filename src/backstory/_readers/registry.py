@@ -1,4 +1,4 @@
-"""Lists the agents that backstory reads, and chooses the one that a file belongs to."""
+"""List the agents that backstory reads, and choose the one that a file belongs to."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,7 +31,7 @@ BUILT_IN = (
     PluggedIn(QwenCode()),
     PluggedIn(Cline()),
 )
-# Most logs give themselves away at once. The second look is for one that opens with damage or bookkeeping.
+# Most logs give themselves away at once. The second look is for one that opens with damage or metadata.
 _PROBED_LINES = (8, 2000)
 
 

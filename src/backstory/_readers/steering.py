@@ -1,4 +1,4 @@
-"""Puts what a person said in an agent's dialogs into the one form that every reader gives it."""
+"""Put what a person said in an agent's dialogs into the one form that every reader gives it."""
 
 from collections.abc import Callable, Iterable
 

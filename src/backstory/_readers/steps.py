@@ -49,7 +49,7 @@ Step = Prompt | Notice | Reply | Call | ModelCall
 
 
 class CallIds:
-    """Gives each call of a session an id of its own: some providers give none, or number afresh in each response."""
+    """This gives each call of a session its own id: some providers give none, or number afresh in each response."""
 
     def __init__(self) -> None:
         self._used: set[str] = set()

@@ -1,4 +1,4 @@
-"""Refers to large texts, so that the graph need not hold them."""
+"""Refer to large texts, so that the graph need not hold them."""
 
 import zlib
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Ties a subagent to its parent, where a log gives no id for them or the subagent's log is gone."""
+"""Tie a subagent to its parent, where a log gives no id for them or the subagent's log is gone."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Goes through a file of JSON lines that may still be growing."""
+"""Go through a file of JSON lines that may still be growing."""
 
 import os
 from codecs import BOM_UTF8

@@ -1,4 +1,4 @@
-"""Says what a tool call means. Agents name the same few tools and arguments in slightly different ways."""
+"""Say what a tool call means. Agents name the same few tools and arguments in slightly different ways."""
 
 import re
 from collections.abc import Callable, Mapping

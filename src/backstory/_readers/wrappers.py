@@ -1,4 +1,4 @@
-"""Separates what a person typed from what the harness wrapped around it."""
+"""Separate what a person typed from what the harness wrapped around it."""
 
 import re
 from collections.abc import Iterable, Iterator

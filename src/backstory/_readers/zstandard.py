@@ -1,4 +1,4 @@
-"""Provides zstd, from the standard library or its backport. Import it late: most sessions never need it."""
+"""Provide zstd, from the standard library or its backport. Import it late: most sessions never need it."""
 
 import sys
 

@@ -1,1 +1,1 @@
-"""The places that sessions come from."""
+"""Define the places that sessions come from."""

@@ -1,4 +1,4 @@
-"""The sources that are folders of agents' own logs."""
+"""Define the sources that are folders of agents' own logs."""
 
 import os
 from collections.abc import Iterable

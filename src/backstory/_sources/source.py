@@ -1,4 +1,4 @@
-"""What every place that holds sessions has in common."""
+"""Define what every place that holds sessions has in common."""
 
 from collections.abc import Iterable
 from pathlib import Path

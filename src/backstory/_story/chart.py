@@ -1,4 +1,4 @@
-"""Tokens and changed lines by prompt, in few enough bars to draw."""
+"""Sum tokens and changed lines by prompt, in few enough bars to draw."""
 
 from collections.abc import Sequence
 

@@ -34,7 +34,7 @@ def call_key(call: ToolCall) -> int:
 
 
 def undrawn(etags: dict[int, int], drawn: Iterable[int]) -> Iterator[int]:
-    """The keys of the etags that are not among `drawn`. One drawing stands for only one of two equal steps."""
+    """Return the keys of the etags that are not among `drawn`. One drawing stands for only one of two equal steps."""
     left = Counter(drawn)
     for key, etag in etags.items():
         left[etag] -= 1

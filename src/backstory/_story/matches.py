@@ -1,4 +1,4 @@
-"""Finding the text of a prompt's work in which a search's words stand."""
+"""Find the text of a prompt's work in which a search's words stand."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The view models of one session. Views draw these once they are sealed, and know nothing of the graph."""
+"""Define the view models of one session. Views draw these once they are sealed, and know nothing of the graph."""
 
 from datetime import datetime
 from typing import Literal
@@ -19,7 +19,7 @@ class Excerpt(Struct):
 
 
 class SteeringNote(Struct, kw_only=True):
-    """What the person answered, corrected or approved in a dialog."""
+    """A note holds what the person answered, corrected or approved in a dialog."""
 
     item: int  # its place among those of its prompt, from 1
     kind: SteeringKind
@@ -28,7 +28,7 @@ class SteeringNote(Struct, kw_only=True):
 
 
 class Bar(Struct, kw_only=True):
-    """One prompt in the chart, or a run of them if there are many."""
+    """A bar stands for one prompt in the chart, or a run of them if there are many."""
 
     first: int
     last: int
@@ -88,7 +88,7 @@ class ToolStep(Struct, kw_only=True):
 
 
 class Timeline(Struct, kw_only=True):
-    """A window on one prompt's messages and tool calls. A subagent's follow the call that spawned it."""
+    """A timeline is a window on one prompt's messages and tool calls. A subagent's follow the call that spawned it."""
 
     prompt: Prompt
     plan: Excerpt | None  # the one that the prompt hands over

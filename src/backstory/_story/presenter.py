@@ -1,4 +1,4 @@
-"""Builds and seals the view models of one session."""
+"""Build and seal the view models of one session."""
 
 import os
 import shlex
@@ -101,7 +101,7 @@ class SessionPresenter:
         return self._sealer.seal(self._timeline(self.outline.work(ordinal), start, count, drawn))
 
     def text(self, ordinal: int, part: Part, limit: int, step: int = 0, item: int = 0) -> Sealed[Excerpt]:
-        """More of a text that was cut. `item` picks among a prompt's replies or steering, or a step's diffs."""
+        """Return more of a text that was cut. `item` picks among a prompt's replies or steering, or a step's diffs."""
         try:
             body = _body(self.outline.run, work := self.outline.work(ordinal), part, step, item)
         except LookupError:
@@ -123,16 +123,15 @@ class SessionPresenter:
         *,
         only_essentials: bool = False,
     ) -> Sealed[Export]:
-        """The prompts share `most_steps` fairly.
+        """Build an export of these prompts, which share `most_steps` fairly.
 
         Whoever picks some prompts does not mean to share the rest, so a title quotes nothing but those.
         """
         run, works = self.outline.run, [self.outline.work(ordinal) for ordinal in sorted(ordinals) if ordinal]
         self._sealer.learn_session(run)
         story = replace(self._story(works, bars(works)), log_path="", resume="", restore="")
-        has_title = (
-            given_title(run) if 1 in ordinals else run.title.strip()
-        )  # an agent's title retells the first prompt
+        # An agent's title retells the first prompt.
+        has_title = given_title(run) if 1 in ordinals else run.title.strip()
         if len(works) < len(self.outline.prompts) and not has_title:
             story.session.title = self._shaper.opening(works, alone=True)
         if story.unattributed and UNATTRIBUTED in ordinals:
@@ -142,8 +141,9 @@ class SessionPresenter:
             story.steering.pop(UNATTRIBUTED, None)
         share = None if most_steps is None else _fair_share([len(work.steps) for work in works], most_steps)
         timelines = {work.ordinal: self._timeline(work, 0, share) for work in works}
-        for timeline in timelines.values() if only_essentials else ():
-            timeline.steps = [_essentials(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
+        if only_essentials:
+            for timeline in timelines.values():
+                timeline.steps = [_essentials(step) if isinstance(step, ToolStep) else step for step in timeline.steps]
         return self._sealer.seal(Export(story, timelines, only_essentials))
 
     @cached_property
@@ -251,10 +251,10 @@ class SessionPresenter:
 
 def _essentials(step: ToolStep) -> ToolStep:
     """Keep what a reviewer wants of a call: what it was, what it changed, and what a command or a failure printed."""
-    is_telling = step.verb == "execute" or step.status == "error"
+    keeps_output = step.verb == "execute" or step.status == "error"
     is_described = step.subject.text or step.diffs or step.steering or step.brief
     input = Excerpt("", 0, False) if is_described else step.input
-    return replace(step, input=input, output=step.output if is_telling else None)
+    return replace(step, input=input, output=step.output if keeps_output else None)
 
 
 def _edits(call: ToolCall) -> list[FileEdit]:
@@ -278,7 +278,7 @@ def _body(run: Run, work: Work, part: Part, step: int, item: int) -> Body:
 
 
 def _fair_share(sizes: list[int], total: int) -> int | None:
-    """The highest cap under which `sizes` add up to no more than `total`; None if they do without one."""
+    """Return the highest cap under which `sizes` add up to no more than `total`, or None if they do without one."""
     for served, size in enumerate(sorted(sizes)):
         if size > (share := total // (len(sizes) - served)):
             return share

@@ -1,4 +1,4 @@
-"""What a person should know is missing from, or odd about, a session."""
+"""Say what is missing from, or odd about, a session."""
 
 from backstory._graph.model import Packing, Problems, Run
 from backstory._terms import LEFT_OUT

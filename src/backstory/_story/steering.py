@@ -1,4 +1,4 @@
-"""Finds the texts of a session that direct its work without being prompts: dialogs, plans and subagents' briefs."""
+"""Find the texts of a session that direct its work without being prompts: dialogs, plans and subagents' briefs."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""Draws sealed view models, as JSON, for the terminal, as Markdown and as HTML."""
+"""Draw sealed view models, as JSON, for the terminal, as Markdown and as HTML."""

@@ -1,4 +1,4 @@
-"""A review as a record of Agent Trace, the open specification at https://agent-trace.dev."""
+"""Write a review as a record of Agent Trace, the open specification at https://agent-trace.dev."""
 
 import re
 from datetime import UTC, datetime

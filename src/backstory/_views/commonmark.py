@@ -1,4 +1,4 @@
-"""Reading an agent's Markdown, for the views that write it out again as HTML or as Markdown."""
+"""Read an agent's Markdown, for the views that write it out again as HTML or as Markdown."""
 
 import re
 

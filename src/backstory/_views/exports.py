@@ -1,4 +1,4 @@
-"""A session or a review as the text of one file to share."""
+"""Write a session or a review as the text of one file to share."""
 
 from backstory._review.models import ReviewExport
 from backstory._sealed import Sealed

@@ -1,4 +1,4 @@
-"""The addresses of commits and lines on GitHub and GitLab."""
+"""Build the addresses of commits and lines on GitHub and GitLab."""
 
 import re
 from urllib.parse import quote

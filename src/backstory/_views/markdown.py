@@ -1,4 +1,4 @@
-"""One session as Markdown, for a pull request."""
+"""Write one session as Markdown, for a pull request."""
 
 from collections.abc import Iterator
 

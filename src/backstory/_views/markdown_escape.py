@@ -1,4 +1,4 @@
-"""Writing text from a log into Markdown, where it must stay text: no HTML, no image, nobody notified."""
+"""Write text from a log into Markdown, where it must stay text: no HTML, no image, nobody notified."""
 
 import re
 from collections.abc import Iterable

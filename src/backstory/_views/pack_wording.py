@@ -1,4 +1,4 @@
-"""How a pack that was just made, or a push, is described."""
+"""Describe a pack that was just made, or a push."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A review as a comment on a pull request: a headline for each prompt, which unfolds to its chain and its lines.
+"""Write a review as a pull request's comment: a headline for each prompt, which unfolds to its chain and its lines.
 
 By default it quotes only the prompts that contributed and their chains, and so no session's title.
 """

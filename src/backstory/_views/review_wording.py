@@ -1,4 +1,4 @@
-"""How a review is put into words, the same in every view."""
+"""Put a review into words, the same in every view."""
 
 import re
 from collections.abc import Callable

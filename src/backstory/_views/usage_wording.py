@@ -1,4 +1,4 @@
-"""How usage is put into words and into CSV."""
+"""Put usage into words and into CSV."""
 
 import csv
 import io

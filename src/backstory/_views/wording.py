@@ -1,4 +1,4 @@
-"""How numbers, times and effects are put into words, the same in every view."""
+"""Put numbers, times and effects into words, the same in every view."""
 
 import re
 from collections.abc import Iterator

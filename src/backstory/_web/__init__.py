@@ -1,1 +1,1 @@
-"""The viewer's server. Each route parses its request, calls one query, and hands the answer to a view."""
+"""Serve the viewer. Each route parses its request, calls one query, and hands the answer to a view."""

@@ -1,4 +1,4 @@
-"""The public routes. Each answers with the bytes that a command prints with `--json`."""
+"""Serve the public routes. Each answers with the bytes that a command prints with `--json`."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The viewer as one ASGI application."""
+"""Assemble the viewer as one ASGI application."""
 
 from starlette.applications import Starlette
 from starlette.responses import Response

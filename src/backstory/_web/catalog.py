@@ -1,4 +1,4 @@
-"""Which sessions there are. However many pages are open, the sources are asked once for all of them."""
+"""Track which sessions there are. However many pages are open, the sources are asked once for all of them."""
 
 import math
 import threading
@@ -25,7 +25,7 @@ class State(NamedTuple):
     is_archived: bool  # nothing else has it
 
     @property
-    def standing(self) -> tuple[bool, bool]:
+    def flags(self) -> tuple[bool, bool]:
         return self.is_fresh, self.is_archived
 
 
@@ -82,7 +82,9 @@ class Catalog:
         A log holds nothing later than its file's time, so only the files written since have to be read.
         """
         rivals = [copy for copy in self._all_copies() if copy.key != key and copy.ref.modified >= active]
-        for row in self._library.pinned(rivals).listing(limit=1).value.rows if rivals else ():
+        if not rivals:
+            return None
+        for row in self._library.pinned(rivals).listing(limit=1).value.rows:
             if not key or (row.active_at.timestamp(), row.session.run_id) > (active, key.run_id):
                 return row.session.run_id
         return None
@@ -90,7 +92,10 @@ class Catalog:
     def ask(self, question: Callable[[FullLibrary], T]) -> T:
         """Answer from the sessions as of the current revision, so that a growing log is not read for each request."""
         with self._listing:
-            self._look() if self._listed_revision < 0 else self.poll()
+            if self._listed_revision < 0:
+                self._look()
+            else:
+                self.poll()
             revision, library, started = self.revision, self._pinned, time.monotonic()
             if revision != self._listed_revision:
                 library.listing(limit=0)  # which reads what has changed
@@ -118,7 +123,7 @@ class Catalog:
     def _announce(self, states: dict[SessionKey, State]) -> None:
         """A session that comes, goes, starts or stops is news at once. Growth waits: listing it sums it up anew."""
         old = self._announced
-        is_news = states.keys() != old.keys() or any(old[key].standing != states[key].standing for key in states)
+        is_news = states.keys() != old.keys() or any(old[key].flags != states[key].flags for key in states)
         has_rested = time.monotonic() >= self._next_listing and not self._listing.locked()
         if is_news or (states != old and has_rested):
             self._announced, self._pinned = states, self._library.pinned(self._all_copies())

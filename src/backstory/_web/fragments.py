@@ -1,4 +1,4 @@
-"""The pieces of a session that the page asks for. These routes are private: only our own script knows them."""
+"""Serve the pieces of a session that the page asks for. These routes are private: only our own script knows them."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -19,7 +19,7 @@ from backstory._web.viewer import Viewer
 
 
 class _Card(Struct):
-    """The prompts from `first` through `last`, and with `more` a page after them. No id means the latest."""
+    """This asks for prompts `first` through `last`, and with `more` a page after them. No id means the latest."""
 
     id: str
     first: Ordinal = 1
@@ -31,7 +31,7 @@ class _Card(Struct):
 
 
 class _Steps(Struct):
-    """A prompt's first `count` steps, and with `more` a page after them."""
+    """This asks for a prompt's first `count` steps, and with `more` a page after them."""
 
     id: str
     prompt: Count

@@ -1,4 +1,4 @@
-"""Server-sent events. They only say that something has changed; the page then asks for what it lacks."""
+"""Stream server-sent events. They only say that something has changed; the page then asks for what it lacks."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""The viewer of this machine's logs, which it follows as they grow."""
+"""Show this machine's logs in the viewer, and follow them as they grow."""
 
 import os
 import traceback

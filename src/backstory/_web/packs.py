@@ -1,4 +1,4 @@
-"""Packs for the export buttons. Few visitors ask for one, so what makes them is imported late."""
+"""Serve packs for the export buttons. Few visitors ask for one, so what makes them is imported late."""
 
 from typing import TYPE_CHECKING
 from urllib.parse import quote

@@ -1,4 +1,4 @@
-"""The rail's route, which is private like the other fragments'."""
+"""Serve the rail's route, which is private like the other fragments'."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The reviews of a repository on this machine. Each visit makes one afresh, so that the page follows the work."""
+"""Hold the reviews of a repository on this machine. Each visit makes one afresh, so that the page follows the work."""
 
 import threading
 from collections.abc import Iterator

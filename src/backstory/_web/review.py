@@ -1,4 +1,4 @@
-"""The pieces of the review page. These routes are private: only our own script knows them."""
+"""Serve the pieces of the review page. These routes are private: only our own script knows them."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""What the review page needs of a server's reviews, whether they are made from a repository or stored."""
+"""Define what the review page needs of a server's reviews, whether they are made from a repository or stored."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -36,7 +36,7 @@ class Reviews(Protocol):
 
     @property
     def has_repository(self) -> bool:
-        """Whether a visitor may name any range."""
+        """Say whether a visitor may name any range."""
 
     def visit(self, name: str) -> tuple[Sealed[Review], str]:
         """Return a review as it is now and its revision, by the `range` in the page's address, which may be empty."""

@@ -1,4 +1,4 @@
-"""What every route shares: checked parameters, a thread to work on, and errors that give nothing away."""
+"""Provide what every route shares: checked parameters, a thread to work on, and errors that give nothing away."""
 
 from collections.abc import Callable
 from typing import Annotated, TypeVar

@@ -1,4 +1,4 @@
-"""Listening, on loopback unless told otherwise, until a signal ends it."""
+"""Listen, on loopback unless told otherwise, until a signal ends it."""
 
 import asyncio
 import errno
@@ -19,7 +19,7 @@ _PORTS_TRIED = 20
 
 
 def listen(port: int, *, host: str = HOST, or_next: bool = False) -> socket.socket:
-    """With `or_next`, a busy port gives way to one of those after it, or else to any."""
+    """Open the listening socket. With `or_next`, a busy port gives way to one of those after it, or else to any."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):
@@ -64,7 +64,7 @@ class _Server(uvicorn.Server):
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Without waiting for requests: a stream never ends, and no request has anything to lose."""
+        """End without waiting for requests: a stream never ends, and no request has anything to lose."""
         for server in self.servers:
             server.close()
         for connection in list(self.server_state.connections):

@@ -1,4 +1,4 @@
-"""The sessions that are open: each is read once and then followed, and the least recently used are let go."""
+"""Keep sessions open: each is read once and then followed, and the least recently used are let go."""
 
 import math
 import os
@@ -116,7 +116,7 @@ class Sessions:
             self._let_go()
 
     def _let_go(self) -> None:
-        """The latest stays, however heavy it is."""
+        """The latest session stays open, however heavy it is."""
         with self._lock:
             weight = sum(session.weight + _SESSION_WEIGHT for session in self._open.values())
             while weight > self._most_weight and len(self._open) > 1:

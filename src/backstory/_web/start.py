@@ -1,4 +1,4 @@
-"""Starting the viewer, which is all that the command line knows of this package."""
+"""Start the viewer, which is all that the command line knows of this package."""
 
 import threading
 from collections.abc import Callable

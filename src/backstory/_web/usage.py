@@ -1,4 +1,4 @@
-"""The usage page's route, which is private like the other fragments'."""
+"""Serve the usage page's route, which is private like the other fragments'."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""What the viewer's routes need of a server, whether it shows this machine's logs or a team's pushes."""
+"""Define what the viewer's routes need of a server, whether it shows this machine's logs or a team's pushes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable

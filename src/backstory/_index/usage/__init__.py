@@ -1,1 +1,1 @@
-"""Tokens, prices, prompts and changed lines, summed over many sessions."""
+"""Sum tokens, prices, prompts and changed lines over many sessions."""

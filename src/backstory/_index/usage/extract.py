@@ -1,4 +1,4 @@
-"""Draws from one session each model call, prompt and edit that counts towards usage, with its time."""
+"""Draw from one session each model call, prompt and edit that counts towards usage, with its time."""
 
 import math
 import zlib

@@ -1,4 +1,4 @@
-"""The view models of usage."""
+"""Define the view models of usage."""
 
 from datetime import date, timedelta
 from typing import Literal, get_args

@@ -1,4 +1,4 @@
-"""Works out the usage page: a bar for each period, and what lies behind one of them or behind all."""
+"""Work out the usage page: a bar for each period, and what lies behind one of them or behind all."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 

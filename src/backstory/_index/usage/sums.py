@@ -1,4 +1,4 @@
-"""Sums sessions' items, each of them once and on its own day."""
+"""Sum sessions' items, each of them once and on its own day."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Declares the agent Claude Code."""
+"""Declare the agent Claude Code."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reads what a person answered, corrected or approved in Claude Code's dialogs."""
+"""Read what a person answered, corrected or approved in Claude Code's dialogs."""
 
 import re
 from pathlib import PureWindowsPath

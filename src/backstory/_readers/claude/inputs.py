@@ -1,4 +1,4 @@
-"""Tells which user records a person typed, and what they typed."""
+"""Tell which user records a person typed, and what they typed."""
 
 import re
 
@@ -71,8 +71,8 @@ def brief(task: str) -> str:
 
 def after_interruption(text: str) -> str | None:
     """Return what follows the mark of an interruption, if the text opens with one."""
-    mark = _INTERRUPTION.match(text)
-    return text[mark.end() :].strip() if mark else None
+    marker = _INTERRUPTION.match(text)
+    return text[marker.end() :].strip() if marker else None
 
 
 def by_harness(record: Record) -> bool:

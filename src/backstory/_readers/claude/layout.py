@@ -1,4 +1,4 @@
-"""Tells which files in Claude Code's folders are sessions, and which belong to one."""
+"""Tell which files in Claude Code's folders are sessions, and which belong to one."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Finds when a message that was typed in mid-turn was delivered."""
+"""Find when a message that was typed in mid-turn was delivered."""
 
 from collections import deque
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Reads Claude Code's records into the graph."""
+"""Read Claude Code's records into the graph."""
 
 from collections.abc import Sequence
 from datetime import datetime

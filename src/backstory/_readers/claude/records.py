@@ -1,4 +1,4 @@
-"""Declares the parts of Claude Code's records that are used. Whatever is not named here is never decoded."""
+"""Declare the parts of Claude Code's records that are used. Whatever is not named here is never decoded."""
 
 from typing import Any
 

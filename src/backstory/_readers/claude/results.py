@@ -1,4 +1,4 @@
-"""Reads a tool's result: its text, its status, and the patch that an edit really made."""
+"""Read a tool's result: its text, its status, and the patch that an edit really made."""
 
 import re
 from pathlib import Path, PureWindowsPath

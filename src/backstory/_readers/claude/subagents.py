@@ -1,4 +1,4 @@
-"""Ties each subagent to the call that spawned it. Every release has left a different clue."""
+"""Tie each subagent to the call that spawned it. Every release has left a different clue."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Declares the agent Cline, with its sessions and the tasks that its editor extension wrote before those."""
+"""Declare the agent Cline, with its sessions and the tasks that its editor extension wrote before those."""
 
 import os
 from collections.abc import Iterable, Mapping

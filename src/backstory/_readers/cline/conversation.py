@@ -1,4 +1,4 @@
-"""Turns Cline's messages into steps. A task's messages write calls and results as text, and a session's as blocks.
+"""Turn Cline's messages into steps. A task's messages write calls and results as text, and a session's as blocks.
 
 One class reads both, since a task that is taken up again becomes a session with its old messages in it.
 """
@@ -69,14 +69,14 @@ class Conversation:
         waiting = [call for _, call in self._waiting]
         others = self._take_results(_blocks(message))
         ended = [call for call in waiting if call.status != "no_result"]
-        marks, typed = message.metadata, []
+        metadata, typed = message.metadata, []
         for text in others:
             if text.startswith(_FEEDBACK) and ended:
                 refused = [call for call in ended if call.status == "interrupted"]
                 (refused or ended)[0].correction = inside("feedback", text) or ""
             else:
                 typed.append(self._typed(text))
-        is_generated = marks.kind or marks.display_role or not marks.user_run_span
+        is_generated = metadata.kind or metadata.display_role or not metadata.user_run_span
         if not is_generated and (text := "\n".join(filter(None, typed))):
             self.steps.append(Prompt(text, at))
         elif others and not ended:

@@ -1,4 +1,4 @@
-"""Tells which of Cline's files make up a session or a task. Each has a folder of its own, named by its id."""
+"""Tell which of Cline's files make up a session or a task. Each has a folder of its own, named by its id."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads a session or a task of Cline from its documents."""
+"""Read a session or a task of Cline from its documents."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Declares the parts of Cline's documents that are used."""
+"""Declare the parts of Cline's documents that are used."""
 
 from typing import Any
 

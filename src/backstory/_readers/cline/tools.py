@@ -1,4 +1,4 @@
-"""Says what a call to one of Cline's tools acted on, how it ended and what it did to files."""
+"""Say what a call to one of Cline's tools acted on, how it ended and what it did to files."""
 
 import re
 import shlex
@@ -121,12 +121,12 @@ def _touches(call: Call, output: str) -> list[Touch]:
 def _search_and_replace(diff: str) -> list[tuple[str, str]]:
     """Return the old and the new text of each block. A row of `=` in the new text is no divider."""
     pairs, start, old = [], None, None
-    for mark in _BLOCK_MARK.finditer(diff):
-        if mark[1]:
-            start, old = mark.end(), None
-        elif mark[2] and start is not None and old is None:
-            old, start = diff[start : mark.start()], mark.end()
-        elif mark[3] and old is not None:
-            pairs.append((old, diff[start : mark.start()]))
+    for marker in _BLOCK_MARK.finditer(diff):
+        if marker[1]:
+            start, old = marker.end(), None
+        elif marker[2] and start is not None and old is None:
+            old, start = diff[start : marker.start()], marker.end()
+        elif marker[3] and old is not None:
+            pairs.append((old, diff[start : marker.start()]))
             start = old = None
     return pairs

@@ -1,4 +1,4 @@
-"""Declares the agent Codex."""
+"""Declare the agent Codex."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reads what a person answered in Codex's questions, and the plans that they told it to carry out."""
+"""Read what a person answered in Codex's questions, and the plans that they told it to carry out."""
 
 from backstory._graph.body import text_of
 from backstory._graph.model import Message, Steering, Thread, ToolCall

@@ -1,4 +1,4 @@
-"""Finds which rollouts a folder holds, and whose they are.
+"""Find which rollouts a folder holds, and whose they are.
 
 Only a subagent's own header is sure to name its parent, so finding a session's subagents means looking into other
 files. Every session asks, and a followed one keeps asking, so each folder's answer is kept until the folder changes.

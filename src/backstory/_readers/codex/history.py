@@ -1,4 +1,4 @@
-"""Finds where the copy of a parent's history, which may open a fork or a subagent, gives way to its own work."""
+"""Find where the copy of a parent's history, which may open a fork or a subagent, gives way to its own work."""
 
 import re
 from collections.abc import Callable, Container

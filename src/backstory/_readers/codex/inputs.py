@@ -1,4 +1,4 @@
-"""Finds what a person typed, in records that give each prompt twice and pass off the harness's words as theirs."""
+"""Find what a person typed, in records that give each prompt twice and pass off the harness's words as theirs."""
 
 import re
 from datetime import datetime
@@ -29,7 +29,7 @@ _CIPHERTEXT = re.compile(r"[\w+/=-]{64,}")
 
 
 class Inputs:
-    """Opens a thread's turns.
+    """This opens a thread's turns.
 
     A prompt is taken from its event. The message that the model saw comes first, and stands in for an event only
     once it is clear that none will follow, so that a prompt is never shown and then withdrawn.

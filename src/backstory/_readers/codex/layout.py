@@ -1,4 +1,4 @@
-"""Finds Codex's rollouts and their titles, and which files belong to one session."""
+"""Find Codex's rollouts and their titles, and which files belong to one session."""
 
 import os
 import zlib
@@ -68,7 +68,7 @@ def plain_twin(path: Path) -> Path:
 
 
 class Surroundings:
-    """Finds the rollouts and titles in the home that a file lies in or, outside a home, the rollouts beside it."""
+    """This finds the rollouts and titles in the home that a file lies in or, outside a home, the rollouts beside it."""
 
     def __init__(self, path: Path) -> None:
         self._folder = str(path.parent)
@@ -107,7 +107,9 @@ class Surroundings:
 
 def _folders(path: str, span: Span, warn: Warn | None = None, day: Day = ()) -> Iterator[Folder]:
     yield (folder := look_into(path, warn))
-    for name in folder.subfolders if len(day) < 3 else ():
+    if len(day) >= 3:
+        return
+    for name in folder.subfolders:
         below = (*day, int(name))
         if span[0][: len(below)] <= below <= span[1]:
             yield from _folders(f"{path}{os.sep}{name}", span, warn, below)

@@ -1,4 +1,4 @@
-"""Reads what a call's output and its completion say: the text, how it ended, and what it did to files."""
+"""Read what a call's output and its completion say: the text, how it ended, and what it did to files."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads a Codex session: its own rollout, and those of its subagents at any depth."""
+"""Read a Codex session: its own rollout, and those of its subagents at any depth."""
 
 from collections.abc import Container, Iterator, Sequence
 from functools import partial

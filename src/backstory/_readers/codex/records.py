@@ -1,4 +1,4 @@
-"""Declares the parts of Codex's records that are used. Whatever is not named here is never decoded."""
+"""Declare the parts of Codex's records that are used. Whatever is not named here is never decoded."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Reads what a call asks for: its verb, its commands and its patches, in whichever form they come."""
+"""Read what a call asks for: its verb, its commands and its patches, in whichever form they come."""
 
 import posixpath
 import re
@@ -36,7 +36,7 @@ class Request(Struct, gc=False):
 
 
 class RequestedDiff(Struct, gc=False):
-    """Loads one file's part of a patch, which stays on disk in its call's input."""
+    """This loads one file's part of a patch, which stays on disk in its call's input."""
 
     name: str
     input: Body

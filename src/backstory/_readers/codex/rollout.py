@@ -1,4 +1,4 @@
-"""Reads the records of a thread's rollouts into the graph."""
+"""Read the records of a thread's rollouts into the graph."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -99,8 +99,9 @@ class RolloutReader:
             if opening.is_over:
                 self._opening = None
                 self._note_fork(opening.origin)
-                for prompt in opening.loose_prompt if payload.type in TURN_OPENINGS else ():
-                    self.feed(prompt, keep)
+                if payload.type in TURN_OPENINGS:
+                    for prompt in opening.loose_prompt:
+                        self.feed(prompt, keep)
             return False
         if payload.turn_id:
             self.turn_ids.add(payload.turn_id)

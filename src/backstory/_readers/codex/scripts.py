@@ -1,4 +1,4 @@
-"""Reads what a code mode script asks for, as far as its string literals tell. It is never run."""
+"""Read what a code mode script asks for, as far as its string literals tell. It is never run."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Makes one model call for each request, from records that repeat themselves and each other."""
+"""Make one model call for each request, from records that repeat themselves and each other."""
 
 from datetime import datetime
 

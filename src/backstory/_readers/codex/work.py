@@ -1,4 +1,4 @@
-"""Follows a thread's tool calls through their outputs, their completions, and later calls that wait for them."""
+"""Follow a thread's tool calls through their outputs, their completions, and later calls that wait for them."""
 
 from datetime import datetime
 from functools import lru_cache

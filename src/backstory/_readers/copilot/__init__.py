@@ -1,4 +1,4 @@
-"""Declares the agent GitHub Copilot CLI."""
+"""Declare the agent GitHub Copilot CLI."""
 
 from collections.abc import Iterable
 from pathlib import Path

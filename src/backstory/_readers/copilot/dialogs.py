@@ -1,4 +1,4 @@
-"""Reads what a person answered, corrected or approved in Copilot CLI. Only the calls' results keep it."""
+"""Read what a person answered, corrected or approved in Copilot CLI. Only the calls' results keep it."""
 
 from pathlib import PureWindowsPath
 

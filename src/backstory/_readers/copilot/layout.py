@@ -1,4 +1,4 @@
-"""Finds Copilot CLI's logs, and what it keeps beside them."""
+"""Find Copilot CLI's logs, and what it keeps beside them."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads Copilot CLI's events into the graph. Subagents' events are in the same log."""
+"""Read Copilot CLI's events into the graph. Subagents' events are in the same log."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Declares the parts of Copilot CLI's events that are used."""
+"""Declare the parts of Copilot CLI's events that are used."""
 
 from typing import Any
 

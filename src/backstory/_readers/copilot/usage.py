@@ -12,7 +12,10 @@ Totals = Counter[tuple[str, str]]  # by model and kind
 
 
 class UsageTracker:
-    """Counts a session's tokens, sitting by sitting. One runs from a start or a resumption to a shutdown's totals."""
+    """This counts a session's tokens, sitting by sitting.
+
+    One runs from a start or a resumption to a shutdown's totals.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -1,4 +1,4 @@
-"""Declares the agent Cursor: its editor, its command-line agent, and the transcripts that both write."""
+"""Declare the agent Cursor: its editor, its command-line agent, and the transcripts that both write."""
 
 from collections.abc import Iterable
 from pathlib import Path

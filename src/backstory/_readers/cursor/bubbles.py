@@ -1,4 +1,4 @@
-"""Declares the parts of the editor's records that are used. A conversation is a composer, and a message a bubble."""
+"""Declare the parts of the editor's records that are used. A conversation is a composer, and a message a bubble."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Finds conversations in the editor's `state.vscdb`. It can be huge and holds logins, so it is queried by key."""
+"""Find conversations in the editor's `state.vscdb`. It can be huge and holds logins, so it is queried by key."""
 
 import re
 import zlib
@@ -61,22 +61,25 @@ class Composers:
         return sorted(top, key=lambda each: -each.modified)
 
     def stamp(self, id: str, composer: Composer | None) -> str:
-        marks, family = [], [(id, composer)]
+        stamps, family = [], [(id, composer)]
         known = {id}
         for member, record in family:
-            marks.append(self._own_stamp(member, record))
-            for child in record.subagent_composer_ids if record else ():
+            stamps.append(self._own_stamp(member, record))
+            if not record:
+                continue
+            for child in record.subagent_composer_ids:
                 if child not in known:
                     known.add(child)
                     family.append((child, self.get(child)))
-        return " ".join(marks)
+        return " ".join(stamps)
 
     def _own_stamp(self, id: str, composer: Composer | None) -> str:
         """Return a conversation's stamp. A replaced bubble gets a new row, and an updated one is among the last."""
         rows = self._connection.execute(f"SELECT count(*), total(rowid) {_UNDER}", (f"bubbleId:{id}",)).fetchone()
         checksum = zlib.crc32(self.value(f"{_COMPOSER}:{id}"))
-        for header in composer.full_conversation_headers_only[-_STILL_GROWING:] if composer else ():
-            checksum = zlib.crc32(self.value(f"bubbleId:{id}:{header.bubble_id}"), checksum)
+        if composer:
+            for header in composer.full_conversation_headers_only[-_STILL_GROWING:]:
+                checksum = zlib.crc32(self.value(f"bubbleId:{id}:{header.bubble_id}"), checksum)
         return f"{rows[0]}:{rows[1]}:{checksum}"
 
     def _was_spawned(self, id: str, composer: Composer) -> bool:

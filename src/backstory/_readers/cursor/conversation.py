@@ -1,4 +1,4 @@
-"""Reads what Cursor's three stores have in common: prompts, tools, and tokens that must mostly be estimated."""
+"""Read what Cursor's three stores have in common: prompts, tools, and tokens that must mostly be estimated."""
 
 import re
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Reads what a person answered in Cursor's questions, and the plans that they told it to build."""
+"""Read what a person answered in Cursor's questions, and the plans that they told it to build."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Reads one of the editor's conversations, with its subagents, into the graph."""
+"""Read one of the editor's conversations, with its subagents, into the graph."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -45,7 +45,9 @@ class EditorReader:
         prefix = f"messageRequestContext:{self._run.id}"
         for key in self._composers.keys(prefix)[:3]:
             layouts = dig(parse(self._composers.value(f"{prefix}:{key}")), "projectLayouts")
-            for layout in layouts if isinstance(layouts, list) else ():
+            if not isinstance(layouts, list):
+                continue
+            for layout in layouts:
                 if isinstance(path := dig(unpacked(layout), "listDirV2Result", "directoryTreeRoot", "absPath"), str):
                     return path
         return ""
@@ -140,8 +142,12 @@ class EditorReader:
 
 def _code_blocks(id: str, composer: Composer) -> dict[str, list[tuple[str, str]]]:
     by_bubble: dict[str, list[tuple[str, str]]] = {}
-    for uri, blocks in composer.code_block_data.items() if isinstance(composer.code_block_data, dict) else ():
-        for block in blocks.values() if isinstance(blocks, dict) else blocks if isinstance(blocks, list) else ():
+    if not isinstance(composer.code_block_data, dict):
+        return by_bubble
+    for uri, blocks in composer.code_block_data.items():
+        if not isinstance(blocks, dict | list):
+            continue
+        for block in blocks.values() if isinstance(blocks, dict) else blocks:
             if (diff := dig(block, "diffId")) and block.get("status") != "rejected":
                 path = _path_of(block.get("uri")) or _path_of(uri)
                 by_bubble.setdefault(str(block.get("bubbleId")), []).append((path, f"codeBlockDiff:{id}:{diff}"))

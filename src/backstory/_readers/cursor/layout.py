@@ -1,4 +1,4 @@
-"""Finds which files of Cursor's three stores belong to one conversation."""
+"""Find which files of Cursor's three stores belong to one conversation."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Makes one conversation from two of Cursor's stores, each of which may know things that the other does not."""
+"""Make one conversation from two of Cursor's stores, each of which may know things that the other does not."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads the oldest transcripts: plain text, in which a marker on a line of its own opens each message and block."""
+"""Read the oldest transcripts: plain text, in which a marker on a line of its own opens each message and block."""
 
 import re
 from collections import defaultdict, deque

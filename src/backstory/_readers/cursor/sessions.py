@@ -1,4 +1,4 @@
-"""Recognises, finds and opens Cursor's sessions."""
+"""Recognise, find and open Cursor's sessions."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial

@@ -1,4 +1,4 @@
-"""Reads the command-line agent's `store.db`: messages as blobs, which a root blob lists in order."""
+"""Read the command-line agent's `store.db`: messages as blobs, which a root blob lists in order."""
 
 from collections.abc import Iterator
 from contextlib import suppress

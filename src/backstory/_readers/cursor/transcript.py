@@ -1,4 +1,4 @@
-"""Reads Cursor's agent transcripts: prompts, replies and calls, with no ids, results or usage."""
+"""Read Cursor's agent transcripts: prompts, replies and calls, with no ids, results or usage."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""Declares the agent Gemini CLI."""
+"""Declare the agent Gemini CLI."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Reads what a person answered in Gemini CLI's questions, and said of its plans."""
+"""Read what a person answered in Gemini CLI's questions, and said of its plans."""
 
 import re
 from pathlib import PureWindowsPath

@@ -1,4 +1,4 @@
-"""Tells which files in Gemini CLI's folders are sessions, and which belong to one."""
+"""Tell which files in Gemini CLI's folders are sessions, and which belong to one."""
 
 import os
 import re
@@ -81,10 +81,13 @@ def subagent_logs(path: Path, id: str) -> list[Path]:
     """Return the logs of a session's subagents, and of theirs."""
     chats, logs, parents = _chats(path), {}, [id]
     for parent in parents:
-        for entry in entries(chats / parent) if is_plain_name(parent) else ():
+        if not is_plain_name(parent):
+            continue
+        for entry in entries(chats / parent):
             log = Path(entry.path)
             if log.suffix in _SUFFIXES and log.stem != id:
-                parents += [log.stem] * (log.stem not in logs)
+                if log.stem not in logs:
+                    parents.append(log.stem)
                 logs[log.stem] = log
     return list(logs.values())
 

@@ -1,4 +1,4 @@
-"""Reads Gemini CLI's records into the graph. A message is written again, under the same id, each time it grows."""
+"""Read Gemini CLI's records into the graph. A message is written again, under the same id, each time it grows."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""Declares the parts of Gemini CLI's records that are used."""
+"""Declare the parts of Gemini CLI's records that are used."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Reads a tool's result, without the wrapping that Gemini CLI adds for the model."""
+"""Read a tool's result, without the wrapping that Gemini CLI adds for the model."""
 
 import re
 from pathlib import Path, PureWindowsPath

@@ -1,4 +1,4 @@
-"""Reads from Gemini CLI's settings for how long it keeps a session."""
+"""Read from Gemini CLI's settings for how long it keeps a session."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Recognises and opens Gemini CLI's sessions."""
+"""Recognise and open Gemini CLI's sessions."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Declares the agent OpenCode."""
+"""Declare the agent OpenCode."""
 
 from collections.abc import Iterable
 from pathlib import Path

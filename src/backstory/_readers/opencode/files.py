@@ -1,4 +1,4 @@
-"""Reads OpenCode's sessions outside its database: an export, and the folders of JSON files of older releases."""
+"""Read OpenCode's sessions outside its database: an export, and the folders of JSON files of older releases."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -42,8 +42,10 @@ class _Exported:
         return []
 
     def messages(self, id: str) -> Iterator[StoredMessage]:
+        if id != self._id:
+            return
         identify, decode = Decoder(_Identified, Problems()), Decoder(_ExportedMessage, self._problems)
-        for raw in self._messages if id == self._id else ():
+        for raw in self._messages:
             if (message := decode(raw)) is None:
                 self._problems.repaired += 1
             elif message.type:
@@ -67,7 +69,7 @@ def open_export(path: Path) -> Snapshot:
 
 
 class _Folders:
-    """Reads `session/<project>/<id>.json`, `message/<session id>/<id>.json` and `part/<message id>/<id>.json`."""
+    """This reads `session/<project>/<id>.json`, `message/<session id>/<id>.json` and `part/<message id>/<id>.json`."""
 
     def __init__(self, project: Path) -> None:
         self.storage = project.parent.parent

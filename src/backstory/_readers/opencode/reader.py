@@ -1,4 +1,4 @@
-"""Reads one OpenCode session and its descendants into the graph, from any store."""
+"""Read one OpenCode session and its descendants into the graph, from any store."""
 
 from collections.abc import Iterator
 from datetime import datetime

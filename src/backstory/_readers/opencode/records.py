@@ -1,4 +1,4 @@
-"""Declares the parts of OpenCode's sessions, messages and parts that are used, as version 1 has them."""
+"""Declare the parts of OpenCode's sessions, messages and parts that are used, as version 1 has them."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol

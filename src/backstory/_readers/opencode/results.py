@@ -1,4 +1,4 @@
-"""Reads how a tool call ended, and what it did to files."""
+"""Read how a tool call ended, and what it did to files."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Recognises, finds and opens OpenCode's sessions."""
+"""Recognise, find and open OpenCode's sessions."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads OpenCode's database. It also holds credentials, so only the tables named here are ever queried.
+"""Read OpenCode's database. It also holds credentials, so only the tables named here are ever queried.
 
 An upgrade to version 2 copies each session into new tables and leaves the old ones as they were. The copy drops some
 of the work, so a message that is in both is taken from the old tables.
@@ -88,7 +88,7 @@ def _load(path: Path, id: str) -> Run:
 
 
 class _Tables:
-    """Queries whichever of the two versions' tables a database has."""
+    """This queries whichever of the two versions' tables a database has."""
 
     def __init__(self, connection: Connection, path: Path) -> None:
         self._query, self._names = connection.execute, tables_of(connection)

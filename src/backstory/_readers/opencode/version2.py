@@ -72,7 +72,7 @@ class _Message(Struct, gc=False):
 
 
 class Restater:
-    """Restates the messages of one session, in order."""
+    """This restates the messages of one session, in order."""
 
     def __init__(self, messages: Iterable[StoredMessage], problems: Problems) -> None:
         self._problems = problems

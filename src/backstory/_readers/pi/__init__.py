@@ -1,4 +1,4 @@
-"""Declares the agent pi."""
+"""Declare the agent pi."""
 
 from collections.abc import Iterable
 from pathlib import Path

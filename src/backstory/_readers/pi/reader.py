@@ -1,4 +1,4 @@
-"""Reads pi's records into the graph. They form a tree, which is read in file order: every branch was paid for."""
+"""Read pi's records into the graph. They form a tree, which is read in file order: every branch was paid for."""
 
 import re
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Recognises and finds pi's sessions."""
+"""Recognise and find pi's sessions."""
 
 from collections.abc import Iterator
 from itertools import chain

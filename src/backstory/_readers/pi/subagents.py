@@ -22,7 +22,7 @@ def _is_child(parts: tuple[str, ...]) -> bool:
 
 
 class ChildLogs:
-    """Ties each child's log to its call: by the path in the result, or else by the run that its folder is named for."""
+    """This ties each child's log to its call: by the path in the result, or else by the run that names its folder."""
 
     def __init__(self, session: Path, run: Run) -> None:
         self._session, self._run = session, run

@@ -1,4 +1,4 @@
-"""Declares the agent Qwen Code."""
+"""Declare the agent Qwen Code."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Tells which of Qwen Code's files are sessions, and which belong to one."""
+"""Tell which of Qwen Code's files are sessions, and which belong to one."""
 
 import re
 from collections.abc import Iterator

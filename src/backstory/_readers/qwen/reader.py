@@ -1,4 +1,4 @@
-"""Reads a session of Qwen Code, whose records wrap Gemini's messages in Claude Code's fields."""
+"""Read a session of Qwen Code, whose records wrap Gemini's messages in Claude Code's fields."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Declares the parts of Qwen Code's records that are used."""
+"""Declare the parts of Qwen Code's records that are used."""
 
 from typing import Any
 

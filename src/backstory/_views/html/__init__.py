@@ -1,1 +1,1 @@
-"""Pages, drawn by templates that the viewer and the exports share."""
+"""Draw pages from templates that the viewer and the exports share."""

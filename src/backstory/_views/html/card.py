@@ -1,4 +1,4 @@
-"""The session card and its parts, as the viewer asks for them."""
+"""Draw the session card and its parts, as the viewer asks for them."""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""Where the chart's shapes go. Widths are percentages and heights pixels, so it fits any window."""
+"""Work out where the chart's shapes go. Widths are percentages and heights pixels, so it fits any window."""
 
 from msgspec import Struct
 
@@ -25,7 +25,7 @@ class Column(Struct, kw_only=True):
 
 
 def chart(bars: list[Bar], with_tokens: bool) -> list[Column]:
-    """Tokens rise from the axis, and changed lines hang from it. Empty if there is nothing to compare."""
+    """Tokens rise from the axis, and changed lines hang from it. The result is empty if there is nothing to compare."""
     most_tokens = max((bar.tokens for bar in bars), default=0) if with_tokens else 0
     most_lines = max((bar.added + bar.removed for bar in bars), default=0)
     if len(bars) < 2 or not (most_tokens or most_lines):

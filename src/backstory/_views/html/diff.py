@@ -1,4 +1,4 @@
-"""A review's diff, its sessions and its bar of shares, laid out for the templates."""
+"""Lay out a review's diff, its sessions and its bar of shares for the templates."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -16,13 +16,13 @@ _ROW_KINDS = {"+": "added", "-": "removed", " ": "context"}
 
 
 class Cause(Struct, frozen=True):
-    """A prompt, by its place, or a reason why lines have none."""
+    """A cause is a prompt, by its place, or a reason why lines have none."""
 
     of: int | Reason
 
     @property
     def key(self) -> str:
-        """How the page's address and its elements name it."""
+        """The page's address and its elements name a cause by this key."""
         return self.of if isinstance(self.of, str) else f"p{self.of + 1}"
 
     @property
@@ -34,8 +34,8 @@ class Cause(Struct, frozen=True):
         return "unknown" if isinstance(self.of, str) else f"hue-{self.of % _COLOURS}"
 
 
-class Run(Struct):
-    """Neighbouring lines that are alike: all kept, or all removed or all added by one edit."""
+class LikeLines(Struct):
+    """These neighbouring lines are alike: all kept, or all removed or all added by one edit."""
 
     kind: str
     cause: Cause | None
@@ -65,7 +65,7 @@ def numbered_sessions(review: Review) -> dict[str, NumberedSession]:
     return sessions
 
 
-def runs(hunk: list[DiffLine], path: str) -> list[Run]:
+def runs(hunk: list[DiffLine], path: str) -> list[LikeLines]:
     # A lexer must see each side whole, or it would lose its place at every change.
     old = iter(highlighted_lines([line.text for line in hunk if line.old], path) if _has_removals(hunk) else ())
     new = iter(highlighted_lines([line.text for line in hunk if line.new], path))
@@ -73,7 +73,7 @@ def runs(hunk: list[DiffLine], path: str) -> list[Run]:
     for line in hunk:
         before = next(old, Markup()) if line.old else Markup()
         drawn.append((line, next(new) if line.new else before))
-    return [Run(*likeness, list(lines)) for likeness, lines in groupby(drawn, lambda pair: _likeness(pair[0]))]
+    return [LikeLines(*likeness, list(lines)) for likeness, lines in groupby(drawn, lambda pair: _likeness(pair[0]))]
 
 
 def edit_runs(hunk: Hunk) -> Iterator[tuple[str, str, str]]:

@@ -1,4 +1,4 @@
-"""The templates, and the files that pages are made of."""
+"""Load the templates, and the files that pages are made of."""
 
 import base64
 import hashlib
@@ -46,19 +46,19 @@ def template(name: str) -> Template:
 
 @cache
 def static_files() -> dict[str, tuple[str, str]]:
-    """Each file's text and media type, by name."""
+    """Return each static file's text and media type, by name."""
     files = (file for file in (_FOLDER / "static").iterdir() if file.suffix in _MEDIA_TYPES)
     return {file.name: (file.read_text("utf-8"), _MEDIA_TYPES[file.suffix]) for file in files}
 
 
 @cache
 def static_folder() -> str:
-    """Its name changes with the files, so that a browser may keep them."""
+    """Return the static files' address. It changes with the files, so that a browser may keep them."""
     return f"/static/{_etag(sorted(static_files().items()))}"
 
 
 def inlined(*names: str) -> tuple[Markup, str]:
-    """Static files as the content of one element, and the hash by which a page's policy allows that."""
+    """Return static files as the content of one element, and the hash by which a page's policy allows that."""
     # Modules that are joined share one scope, so each must be named after those that it imports.
     text = _IMPORT.sub("", "\n".join(static_files()[name][0] for name in names))
     return Markup(text), f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
@@ -89,7 +89,7 @@ def _environment() -> Environment:
 
 
 class _Unindented(Extension):
-    """Drops a template's own line breaks between tags, each of which would be one more node on the page."""
+    """This drops a template's own line breaks between tags, each of which would be one more node on the page."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"(?<=[>}])\n\s*(?=[<{]|\Z)", "", source)
@@ -106,7 +106,7 @@ def _diff_runs(hunks: str) -> list[tuple[str, str]]:
 
 
 def _arguments(input: str) -> list[tuple[str, str]]:
-    """A call's arguments with their strings unescaped. Empty if they are free text, or were cut."""
+    """Return a call's arguments with their strings unescaped, or nothing if they are free text, or were cut."""
     try:
         given = msgspec.json.decode(input, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError):

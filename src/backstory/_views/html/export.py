@@ -1,4 +1,4 @@
-"""One session as one file, which needs no server, no network and no script."""
+"""Draw one session as one file, which needs no server, no network and no script."""
 
 from backstory._sealed import Sealed
 from backstory._story.models import Export

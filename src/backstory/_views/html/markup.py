@@ -1,4 +1,4 @@
-"""The one place that makes trusted markup out of a log's text. Everywhere else, templates escape it."""
+"""Make trusted markup out of a log's text, which only this module does. Everywhere else, templates escape it."""
 
 import time
 from collections.abc import Sequence
@@ -85,7 +85,7 @@ def _code_block(_: object, tokens: Sequence[Token], index: int, *__: object) -> 
 
 
 def highlighted_lines(lines: list[str], path: str) -> list[Markup]:
-    """Of a stretch of a file."""
+    """Highlight consecutive lines of a file together, and return the markup of each."""
     drawn: list[list[Markup]] = [[]]
     code = "\n".join(printable(line.replace("\r", " ")) for line in lines)
     for name, text in _runs(code, path.rpartition("/")[2].rpartition(".")[2].lower()):
@@ -104,7 +104,7 @@ def _span(name: str, text: str) -> Markup:
 
 
 def _runs(code: str, language: str) -> list[tuple[str, str]]:
-    """Each stretch of the code, with its class."""
+    """Return each piece of the code, with its class."""
     language, plain = _ALIASES.get(language, language), [("", code)]
     is_long = len(code) > _LONGEST_HIGHLIGHTED or max(map(len, code.split("\n"))) > _LONGEST_LINE
     if is_long or language not in _LANGUAGES or not (lexer := _lexer(language)):

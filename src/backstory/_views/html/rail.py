@@ -1,4 +1,4 @@
-"""The rail: sessions by day, or what a search has found."""
+"""Draw the rail: sessions by day, or what a search has found."""
 
 import re
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""The review page: its parts as the server's script asks for them, and all of it as one file."""
+"""Draw the review page: its parts as the server's script asks for them, and all of it as one file."""
 
 from typing import Literal
 

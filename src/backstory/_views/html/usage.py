@@ -1,4 +1,4 @@
-"""The usage page: its chart, its words for periods, and the addresses that its links lead to."""
+"""Lay out the usage page: its chart, its words for periods, and the addresses that its links lead to."""
 
 import math
 from datetime import date

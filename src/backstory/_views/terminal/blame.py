@@ -1,4 +1,4 @@
-"""A file in a terminal, with the prompt beside each line, and then those prompts in full."""
+"""Draw a file in a terminal, with the prompt beside each line, and then those prompts in full."""
 
 from collections.abc import Iterator
 

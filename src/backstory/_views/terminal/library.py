@@ -1,4 +1,4 @@
-"""Many sessions in a terminal: lists, hits, exposed secrets and the doctor's report."""
+"""Draw many sessions in a terminal: lists, hits, exposed secrets and the doctor's report."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,17 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from backstory._index.models import MATCH_END, MATCH_START, ArchiveState, Checkup, Exposed, Hit, Listing, Place, Row
+from backstory._index.models import (
+    MATCH_END,
+    MATCH_START,
+    ArchiveState,
+    DoctorReport,
+    Exposed,
+    Hit,
+    Listing,
+    Place,
+    Row,
+)
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import wording
@@ -185,21 +195,21 @@ def _heading(row: Row, detail: str) -> Text:
     )
 
 
-def draw_checkup(console: Console, sealed: Sealed[Checkup]) -> None:
-    checkup = sealed.value
-    console.print(f"Found {plural(checkup.sessions, 'session')}, looking in:", style="bold")
-    for place in checkup.places:
+def draw_doctor_report(console: Console, sealed: Sealed[DoctorReport]) -> None:
+    report = sealed.value
+    console.print(f"Found {plural(report.sessions, 'session')}, looking in:", style="bold")
+    for place in report.places:
         console.print(_place(place), soft_wrap=True)
-    sections = {"Could not be read:": checkup.unreadable, "Read, but not whole:": checkup.incomplete}
+    sections = {"Could not be read:": report.unreadable, "Read, but not whole:": report.incomplete}
     for heading, problems in sections.items():
         if problems:
             console.print(f"\n{heading}", style="bold")
             console.print(text("\n".join(f"  {wording.one_line(problem)}" for problem in problems)), soft_wrap=True)
-    absent = "" if checkup.config_exists else " (not there, and not needed)"
-    console.print(text(f"\nCache   {checkup.cache} (safe to delete)\nConfig  {checkup.config}{absent}"), soft_wrap=True)
-    if archive := checkup.archive:
+    absent = "" if report.config_exists else " (not there, and not needed)"
+    console.print(text(f"\nCache   {report.cache} (safe to delete)\nConfig  {report.config}{absent}"), soft_wrap=True)
+    if archive := report.archive:
         console.print(text(f"Archive {archive.path} ({_archive_state(archive)})"), soft_wrap=True)
-    for advice in [*(_archive_advice(archive) if archive else ()), *checkup.advice]:
+    for advice in [*(_archive_advice(archive) if archive else ()), *report.advice]:
         console.print(f"\n{advice}", style="cut")
 
 

@@ -1,4 +1,4 @@
-"""The pieces that terminal views are made of."""
+"""Provide the pieces that terminal views are made of."""
 
 import os
 from collections.abc import Iterable

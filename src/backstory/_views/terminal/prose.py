@@ -1,4 +1,4 @@
-"""An agent's Markdown, for a terminal."""
+"""Draw an agent's Markdown in a terminal."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""A branch in a terminal: the prompts that made it, what is unexplained, and each commit's evidence."""
+"""Draw a branch in a terminal: the prompts that made it, what is unexplained, and each commit's evidence."""
 
 import shlex
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""One session in a terminal: the conversation, or one prompt's steps."""
+"""Draw one session in a terminal: the conversation, or one prompt's steps."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""Usage in a terminal: a table with a bar for each row."""
+"""Draw usage in a terminal: a table with a bar for each row."""
 
 from rich.console import Console
 from rich.text import Text

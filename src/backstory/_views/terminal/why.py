@@ -1,4 +1,4 @@
-"""Why some lines are there, in a terminal: the chain of reasons, the edit, the commit and the session."""
+"""Draw in a terminal why some lines are there: the chain of reasons, the edit, the commit and the session."""
 
 from collections.abc import Iterator
 
