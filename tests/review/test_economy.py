@@ -1,12 +1,17 @@
 """An answer loads only the sessions that bear on it, and reads nothing twice."""
 
+from contextlib import closing
+
 import pytest
 
 from backstory._index import cache
 from backstory._readers.tail import Tail
+from backstory._review.git.commits import add_changes, work_in_progress
 from backstory._review.git.ranges import Request
+from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching import shortlist
-from backstory._review.matching.shortlist import FINGERPRINTS
+from backstory._review.matching.commit_fingerprints import CommitFingerprints
+from backstory._review.matching.shortlist import FINGERPRINTS, Shortlist
 from backstory._sources.folders import AgentFolder
 from support.claude import ClaudeLog
 from support.library import library_in
@@ -50,15 +55,20 @@ def test_only_the_sessions_that_share_something_rare_are_loaded(repo, monkeypatc
     assert sorted(loaded) == ["fingerprints", "summary"]
 
 
-def test_a_session_that_shares_nothing_still_takes_back_the_lines_of_a_draft(repo):
-    drafter = repo.session("Draft tax")
-    repo.write(drafter, "draft.py", code("tax", 2))
-    repo.edit(repo.session("Drop the draft"), "draft.py", code("tax", 2), "nothing_here = True\n")
-    repo.commit("Start a draft")
-    repo.put("tax.py", code("tax", 2))
-    repo.commit("Add tax")
+def test_a_session_that_only_edited_the_draft_of_a_file_is_loaded_too(repo):
+    drafter, dropper, stranger = map(repo.session, ("Draft tax", "Drop the draft", "Add a fee"))
+    repo.write(drafter, "draft.py", code("tax"))
+    repo.edit(dropper, "draft.py", code("tax"), "nothing_here = True\n")
+    repo.write(stranger, "fee.py", "fee = lookup_fee(basket)\n")
+    repo.put("tax.py", code("tax"))
+    repository = Repository(repo.path)
+    with closing(ScratchRepo(repository)) as scratch:
+        commit, _ = work_in_progress(repository, scratch, only="tax.py")
+        add_changes(scratch, [commit])
 
-    assert repo.blame("tax.py")["prompts"] == []
+    drawn = Shortlist(repo.library()._index).for_commits([CommitFingerprints(commit)], [])
+
+    assert {candidate.row.session.run_id for candidate in drawn} == {drafter.id, dropper.id}
 
 
 def test_the_sources_are_asked_once_and_a_checkpoint_is_indexed_once(repo, tmp_path, monkeypatch, bytes_read):

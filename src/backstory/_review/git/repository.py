@@ -20,7 +20,6 @@ from backstory._review.git.program import LOWEST_VERSION, GitError, MissingObjec
 LARGEST_TEXT = 32 * 2**20  # bytes; a larger file is treated as binary
 
 _REMOTE_URL = r"^remote\..*\.url$"  # the pattern of such a setting's name
-_CLONE_FILTER = r"^remote\..*\.partialclonefilter$"
 # A URL, or ssh's `user@host:path`. A host has two letters or more, unlike a Windows drive.
 _HOST_AND_PATH = re.compile(
     r"(?!file:)(?:[\w+.-]+://)?(?:[^/]*@)?(?P<host>\w[\w.-]+)(?::\d+/|:(?!//)|(?<=\w)/)(?P<path>[^?#@]+)(?:[?#].*)?$"
@@ -41,16 +40,18 @@ class Repository:
             raise NotFound(f"{folder} is not a folder")
         questions = ("--show-object-format", "--is-bare-repository", "--is-inside-work-tree", "--show-cdup")
         try:
-            answers = self.ask("rev-parse", *questions)
+            answers = self.ask("rev-parse", *questions, "--git-common-dir")
         except GitError as error:
             if "not a git repository" in str(error):
                 raise NotFound(f"{folder} is not in a git repository; run this inside one") from None
             raise
-        self.hash_name, bare, inside, up, *_ = [*answers.split("\n"), ""]
+        self.hash_name, bare, inside, *places = answers.split("\n", 4)
         if self.hash_name == questions[0]:  # git repeats an option that it does not know
             raise BackstoryError(f"{self.ask('version')} is too old; install {LOWEST_VERSION} or later")
         self.is_bare, self.has_files = bare == "true", inside == "true"
-        self.shared = (folder / self.ask("rev-parse", "--git-common-dir")).resolve()
+        # Outside a work tree, the way up may or may not take a line.
+        up, shared = places if self.has_files else ("", self.ask("rev-parse", "--git-common-dir"))
+        self.shared = (folder / shared).resolve()
         self.folder = (folder / up).resolve() if self.has_files else folder
 
     def ask(self, *arguments: str, settings: Iterable[str] = (), may_fail: bool = False) -> str:
@@ -99,8 +100,16 @@ class Repository:
     @cached_property
     def remotes(self) -> dict[str, str]:
         """Return each remote's address, by its name."""
-        settings = self.settings(_REMOTE_URL).items()
-        return {name.removeprefix("remote.").removesuffix(".url"): address for name, address in settings}
+        return self._of_remotes("url")
+
+    def _of_remotes(self, key: str) -> dict[str, str]:
+        """Return one setting of each remote that has it, by the remote's name."""
+        pattern = re.compile(rf"remote\.(.*)\.{key}")
+        return {found[1]: value for name, value in self._remote_settings.items() if (found := pattern.fullmatch(name))}
+
+    @cached_property
+    def _remote_settings(self) -> dict[str, str]:
+        return self.settings(r"^remote\.")
 
     @cached_property
     def project_remotes(self) -> list[str]:
@@ -136,12 +145,12 @@ class Repository:
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.settings(_CLONE_FILTER))
+        return bool(self._of_remotes("partialclonefilter"))
 
     def missing_objects(self, cause: str) -> MissingObject:
         """Return the error for an object that is not here. In a partial clone it says what to fetch."""
-        for name, kind in self.settings(_CLONE_FILTER).items():
-            fetch = f"`git fetch --refetch --no-filter {name.removeprefix('remote.').rpartition('.')[0]}`"
+        for remote, kind in self._of_remotes("partialclonefilter").items():
+            fetch = f"`git fetch --refetch --no-filter {remote}`"
             if kind.startswith("blob:"):
                 remedy = f"`git log -p -m` on them fetches those, and {fetch} all"
                 return MissingObject(f"this partial clone lacks files of these commits; {remedy}")

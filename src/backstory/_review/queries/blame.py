@@ -1,8 +1,10 @@
 """Name the commit that last changed each line of a file, and the prompt that wrote it."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from threading import Thread
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -31,6 +33,8 @@ from backstory._review.queries.reasons import Sessions, notes_on
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 from backstory._text import plural
+
+T = TypeVar("T")
 
 
 class Traced(Struct):
@@ -85,15 +89,33 @@ def tracing(
         around = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
         inquiry = Inquiry(index, repository, scratch)
         history = inquiry.history
-        histories = history.of_lines(work, path, asked, around)
-        evidence = inquiry.evidence(history.examined(), [path], [histories])
+        with _meanwhile(lambda: shown_lines(path, blob, sealer)) as masked:
+            histories = history.of_lines(work, path, asked, around)
+            evidence = inquiry.evidence(history.examined(), [path], [histories])
         lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in sorted(histories)]
         fill_trivial(lines)
         lines = [line for line in lines if line.number in asked]
-        shown = shown_lines(path, blob, sealer)
+        shown = masked[0] if masked else shown_lines(path, blob, sealer)  # which then raises the error here
         answer, copies = _answer(path, lines, shown, history, evidence)
         sessions = Sessions(inquiry.index, copies, lambda copy: borrowed.enter_context(index.borrow(copy)))
         yield Traced(answer, lines, texts, shown, sessions)
+
+
+@contextmanager
+def _meanwhile(work: Callable[[], T]) -> Iterator[list[T]]:
+    """Do some work while the block waits for git. Afterwards the list holds its result, unless it failed."""
+    results: list[T] = []
+
+    def attempt() -> None:
+        with suppress(Exception):
+            results.append(work())
+
+    thread = Thread(target=attempt)
+    thread.start()
+    try:
+        yield results
+    finally:
+        thread.join()
 
 
 def _answer(
