@@ -45,6 +45,8 @@ def test_a_number_behind_a_key_stays_a_number():
 def test_a_command_or_a_manifest_that_ends_with_its_string_leaves_the_json_around_it():
     text = json.dumps({"kind: Secret\nstringData:\n  co": True, "": ["mc alias set a http://b", None, 12345678]})
     assert redactor.mask(text) == text
+    compact = json.dumps({"gh auth login --with-token <<EOF\n": True}, separators=(",", ":"))
+    assert redactor.mask(compact) == compact
 
 
 def test_context_does_not_reach_into_the_next_text():

@@ -51,4 +51,9 @@ def distant_secret(kind: str, hidden: Span) -> Secret:
 
 def lazy(expression: str) -> Callable[[], re.Pattern[bytes]]:
     """Return a function that compiles the expression on first use: compiling them all would outlast most scans."""
-    return functools.cache(lambda: re.compile(expression.encode()))
+    return functools.partial(_compile, expression)
+
+
+@functools.cache
+def _compile(expression: str) -> re.Pattern[bytes]:
+    return re.compile(expression.encode())

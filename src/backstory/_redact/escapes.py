@@ -29,7 +29,7 @@ _NEWLINE = lazy(rf"{_BACKSLASHES}n")
 _ESCAPE = lazy(rf"{_BACKSLASHES}(?:{_SPELLED_ESC}{_CONTROL_SEQUENCE}|([rt/])|u([0-9a-fA-F]{{4}})|(?=[-_.+=@*~!#$%&:]))")
 # Only a NUL with another one two bytes away is UTF-16's. A lone one parts two values, as in `env -0`.
 _WIDE_NUL = lazy(r"\x00(?:(?=[^\x00]\x00)|(?<=\x00[^\x00]\x00))")
-_JSON_SCALAR = lazy(r"\[{0,8}(?:-?\d[\d.eE+-]{0,400}|true|false|null)\s{0,80}[,\]}]")
+_JSON_SCALAR = lazy(r"[,:\[ ]{0,8}(-?\d[\d.eE+-]{0,400}|true|false|null)\s{0,80}[,\]}]")
 _AFTER_JSON_STRING = lazy(r""""\s*[,:\]}](?:[\s,\[\]}\d.-]|true|false|null)*\Z""")
 _WORD_AFTER = lazy(r"[\w*`~-]*")
 
@@ -136,7 +136,8 @@ def end_within_string(text: str, start: int, end: int) -> int:
 
 def is_json_scalar(view: bytes, start: int) -> bool:
     """Tell whether a number or a constant stands here between JSON's strings, where x's would break the JSON."""
-    return bool(_JSON_SCALAR().match(view, start) and _AFTER_JSON_STRING().search(view, max(0, start - 200), start))
+    scalar = _JSON_SCALAR().match(view, start)
+    return bool(scalar and _AFTER_JSON_STRING().search(view, max(0, start - 200), scalar.start(1)))
 
 
 def paint(text: str, start: int, end: int) -> str:
