@@ -15,7 +15,7 @@ from backstory._errors import BackstoryError, NotFound, UnreadableLog
 from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Index
 from backstory._index.models import ArchiveState, Expiring
-from backstory._library.library import Setup
+from backstory._library.library import Setup, ids_meant
 from backstory._readers.agent import ignore
 from backstory._readers.registry import agent_for
 from backstory._sealed import Sealed
@@ -176,13 +176,9 @@ class Archivist:
 
     def _named(self, id: str, keys: set[SessionKey], where: str) -> set[SessionKey]:
         """Return the keys with this id, as logged or as masked, or with the one id that starts so."""
-        matches = (
-            {key for key in keys if key.run_id == id}
-            or {key for key in keys if id and key.run_id.lower().startswith(id.lower())}
-            or {key for key in keys if "x" in id and self._index.sealer.mask(key.run_id) == id}
-        )
-        if not matches:
+        meant = ids_meant(id, {key.run_id for key in keys}, self._index.sealer)
+        if not meant:
             raise NotFound(f"no session {where} has an id that starts with {id}; try `backstory list`")
-        if (count := len({key.run_id for key in matches})) > 1:
-            raise NotFound(f"{count:,} sessions {where} have an id that starts with {id}; give more of it")
-        return matches
+        if len(meant) > 1:
+            raise NotFound(f"{len(meant):,} sessions {where} have an id that starts with {id}; give more of it")
+        return {key for key in keys if key.run_id in meant}

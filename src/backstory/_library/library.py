@@ -280,11 +280,8 @@ class Library:
 
     def _find(self, id: str, copies: Sequence[Copy]) -> Copy:
         """Choose the copy to read of the one session with this id, as logged or as masked, or that starts so."""
-        matches = (
-            [copy for copy in copies if copy.ref.run_id == id]
-            or [copy for copy in copies if id and copy.ref.run_id.lower().startswith(id.lower())]
-            or [copy for copy in copies if "x" in id and self._sealer.mask(copy.ref.run_id) == id]
-        )
+        meant = ids_meant(id, {copy.ref.run_id for copy in copies}, self._sealer)
+        matches = [copy for copy in copies if copy.ref.run_id in meant]
         if not matches:
             raise NotFound(f"no file is named {id}, and no session's id starts with it; try `backstory list`")
         if len({(copy.key, copy.ref.version) for copy in matches}) == 1:  # such as a log and its copy in the archive
@@ -296,6 +293,15 @@ class Library:
             rest = f"\n  and {len(entries) - len(sessions)} more" if len(entries) > len(sessions) else ""
             raise NotFound(f"{len(entries)} sessions' ids start with {id}; give more of one:{named}{rest}")
         return entries[0].copy if entries else matches[0]
+
+
+def ids_meant(typed: str, ids: set[str], sealer: Sealer) -> set[str]:
+    """Return the id that was typed, or else those that start so, or else those that look so once they are masked."""
+    if typed in ids:
+        return {typed}
+    if begun := {id for id in ids if typed and id.lower().startswith(typed.lower())}:
+        return begun
+    return {id for id in ids if "x" in typed and sealer.mask(id) == typed}
 
 
 def _check_lines(start: int, end: int | None) -> None:

@@ -41,6 +41,8 @@ def to_push(report: Sealed[PushReport]) -> Iterator[str]:
 
 
 def pushed(sent: int, total: int, server: str, *, has_review: bool) -> str:
-    parts = [plural(sent, "session") if sent else "no session", *["the review"] * has_review]
+    what = plural(sent, "session") if sent else "no session"
+    if has_review:
+        what += " and the review" if sent else " but the review"
     had = f"; it already had {plural(total - sent, 'session')}" if total > sent else ""
-    return f"sent {' and '.join(parts) if sent else ' but '.join(parts)} to {server}{had}"
+    return f"sent {what} to {server}{had}"

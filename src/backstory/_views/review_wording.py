@@ -36,7 +36,8 @@ def reason(why: Reason) -> str:
 
 
 def extent(review: Review) -> list[str]:
-    return [plural(len(review.commits), "commit")] * bool(review.commits) + [plural(len(review.files), "file")]
+    files = plural(len(review.files), "file")
+    return [plural(len(review.commits), "commit"), files] if review.commits else [files]
 
 
 def cost(review: Review) -> str:
@@ -124,11 +125,13 @@ def file_note(file: ReviewedFile) -> str:
 def _mode_note(old: str, new: str) -> str:
     was, now = (_TYPES.get(mode, "file") for mode in (old, new))
     if not old or not new or old == new:
-        return _LINK if _LINK in (was, now) else "executable" * (not old and new == _EXECUTABLE)
+        if _LINK in (was, now):
+            return _LINK
+        return "executable" if not old and new == _EXECUTABLE else ""
     return f"mode changed from {old} to {new}" if was == now else f"changed from a {was} to a {now}"
 
 
-def without_rows(file: ReviewedFile) -> str:
+def why_no_rows(file: ReviewedFile) -> str:
     """Say why a file's diff has no lines."""
     if file.kind == "binary":
         return {"added": "A binary file was added", "deleted": "A binary file was deleted"}.get(
@@ -148,7 +151,7 @@ def line_notes(line: DiffLine) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def deed(edit: EditExcerpt) -> str:
+def edit_verb(edit: EditExcerpt) -> str:
     """Say what an edit did to the lines that were asked about."""
     signs = {row.sign for hunk in edit.hunks for row in hunk.rows if row.line}
     return "removed" if signs == {"-"} else "changed" if "-" in signs else "wrote"
@@ -177,6 +180,8 @@ def certainty(link: Link) -> str:
 def part_played(linked: LinkedSession) -> str:
     """Say what part a session played, in words that go on from its name."""
     count = linked.row.session.commit_count
-    words = f"{linked.best.evidence}{f'; linked to {count:,} commits in all' * (count > 1)}"
+    words = linked.best.evidence
+    if count > 1:
+        words += f"; linked to {count:,} commits in all"
     source = "read from the repository" if linked.is_checkpoint else linked.row.provenance
     return f"{words}; {source}" if source else words

@@ -83,15 +83,11 @@ def duration(session: Session) -> str:
     minutes, seconds = divmod(int((session.ended_at - session.started_at).total_seconds()), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
-    return (
-        f"{days}d {hours}h"
-        if days
-        else f"{hours}h {minutes}m"
-        if hours
-        else f"{minutes}m"
-        if minutes
-        else f"{seconds}s"
-    )
+    if days:
+        return f"{days}d {hours}h"
+    if hours:
+        return f"{hours}h {minutes}m"
+    return f"{minutes}m" if minutes else f"{seconds}s"
 
 
 def age(at: datetime, now: datetime) -> str:
@@ -154,9 +150,13 @@ def cuts_note(export: Export, remedy: str = "") -> str:
     """Say what an export has cut, and how to have it whole. Return nothing if it has cut nothing."""
     timelines = export.timelines.values()
     steps, kept = sum(each.steps_total for each in timelines), sum(len(each.steps) for each in timelines)
-    cuts = [f"its last {plural(export.prompts_left_out, 'prompt')}"] if export.prompts_left_out else []
-    cuts += [f"{steps - kept:,} of {plural(steps, 'step')}"] if kept < steps else []
-    cuts += ["the ends of long texts"] if any(text.truncated for each in timelines for text in _texts(each)) else []
+    cuts = []
+    if export.prompts_left_out:
+        cuts.append(f"its last {plural(export.prompts_left_out, 'prompt')}")
+    if kept < steps:
+        cuts.append(f"{steps - kept:,} of {plural(steps, 'step')}")
+    if any(text.truncated for each in timelines for text in _texts(each)):
+        cuts.append("the ends of long texts")
     advice = f"; to have it whole, {remedy}" if remedy else ""
     return f"The export leaves out {' and '.join(cuts)}{advice}." if cuts else ""
 
@@ -167,7 +167,8 @@ def _texts(timeline: Timeline) -> Iterator[Excerpt]:
     yield from map(excerpt_of, timeline.prompt.replies[-1:])
     for step in timeline.steps:
         if isinstance(step, MessageStep):
-            yield from [step.text] if step.index != timeline.last_reply else []
+            if step.index != timeline.last_reply:
+                yield step.text
         else:
             texts = (step.subject, step.brief or step.input, step.output)
             yield from [diff.hunks for diff in step.diffs] or [text for text in texts if text]
@@ -196,4 +197,6 @@ def effect_phrases(effects: Effects | None) -> list[tuple[str, str]]:
         (effects.failed_calls, f"{effects.failed_calls:,} failed", "failed"),
     ]
     said = [(phrase, kind) for count, phrase, kind in phrases if count]
-    return said or [(plural(effects.tool_calls, "tool call"), "plain")] * bool(effects.tool_calls)
+    if not said and effects.tool_calls:
+        return [(plural(effects.tool_calls, "tool call"), "plain")]
+    return said

@@ -1,4 +1,4 @@
-"""Logs are private, and both other users and other web pages can reach loopback."""
+"""Guard the viewer. Logs are private, and both other users and other web pages can reach loopback."""
 
 import re
 from collections.abc import Collection

@@ -39,8 +39,11 @@ class RepositoryReviews:
         fresh = self._library.reviewer(self._folder, request, chains=BATCH)
         revision = revision_of(fresh.overview.value)
         with self._lock:
-            if revision in self._kept or len(self._kept) == _MOST_KEPT:
-                self._kept.pop(revision if revision in self._kept else next(iter(self._kept))).close()
+            if revision in self._kept:
+                self._kept.pop(revision).close()
+            elif len(self._kept) == _MOST_KEPT:
+                oldest = next(iter(self._kept))
+                self._kept.pop(oldest).close()
             self._kept[revision] = fresh
         return fresh.overview, revision
 

@@ -181,7 +181,7 @@ def _heading(row: Row, detail: str) -> Text:
     title = line(wording.title(row.session), "bold")
     title.truncate(60, overflow="ellipsis")
     when = wording.local_time(row.active_at, "%Y-%m-%d")
-    mark = line("archived" if row.is_archived else row.provenance, "dim")
+    origin = line("archived" if row.is_archived else row.provenance, "dim")
     return dotted(
         [
             title,
@@ -190,7 +190,7 @@ def _heading(row: Row, detail: str) -> Text:
             row.agent,
             line(row.project),
             text(when, "dim"),
-            mark,
+            origin,
         ]
     )
 
@@ -214,10 +214,13 @@ def draw_doctor_report(console: Console, sealed: Sealed[DoctorReport]) -> None:
 
 
 def _archive_state(archive: ArchiveState) -> str:
-    held = f"{plural(archive.sessions, 'session')} in {wording.size(archive.bytes)}, verified"
-    states = [held] if archive.sessions else []
-    states += [f"{plural(archive.unreadable, 'file')} could not be read"] if archive.unreadable else []
-    return "; ".join([*(states or ["no sessions"]), *["automatic"] * archive.auto])
+    states = []
+    if archive.sessions:
+        states.append(f"{plural(archive.sessions, 'session')} in {wording.size(archive.bytes)}, verified")
+    if archive.unreadable:
+        states.append(f"{plural(archive.unreadable, 'file')} could not be read")
+    state = "; ".join(states) or "no sessions"
+    return f"{state}; automatic" if archive.auto else state
 
 
 def _archive_advice(archive: ArchiveState) -> Iterator[str]:
