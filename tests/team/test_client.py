@@ -402,10 +402,8 @@ def test_an_agent_reads_the_teams_sessions_of_its_own_repository(team, repo, as_
         (reason,) = agent.ask("why", path="zones.py", line=2)["reasons"]
         assert (reason["chain"][0]["text"], reason["user_email"]) == (NEED, AUTHOR)
         assert agent.ask("read_prompt", session=repo.log.id, ordinal=2)["entries"][0]["text"] == NEED
-        assert {hit["session"] for hit in agent.ask("search", query="who ships a parcel?")["hits"]} <= {
-            repo.log.id,
-            repo.later.id,
-        }
+        found = {hit["session"] for hit in agent.ask("search", query="who ships a parcel?")["hits"]}
+        assert {repo.log.id} <= found <= {repo.log.id, repo.later.id}
         assert agent.ask("list_sessions")["total"] == 2
         assert "no single session" in agent.error("read_prompt", session="okapi")
     with started("mcp", "--team", "--all", cwd=repo.path, env=team.environment(ROBOT)) as agent:

@@ -38,11 +38,15 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     """The server answers `listing` and `search`. Other questions see only those of its sessions that were brought in.
 
     Each question asks the server afresh, so a session that was removed there is not shown from the cache. A pinned
-    index lists and searches only its own copies.
+    index lists and searches only its own copies, unless it is then set `within` a repository.
     """
 
     team: TeamSource
     folder: Path | None = None  # if set, the server is asked only about the repository around it
+
+    @property
+    def _is_local_only(self) -> bool:
+        return self.only is not None and self.folder is None
 
     def within(self, folder: Path) -> Index:
         return replace(self, folder=folder)
@@ -99,7 +103,7 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing:
         """List both. There are no sums once the team has a part, since what its forks repeat cannot be told here."""
-        if self.only is not None:
+        if self._is_local_only:
             return super().listing(filter, limit=limit, offset=offset, priced=priced, summed=summed)
         query, twins = self._query(filter), self._twins(filter)
         end = None if limit is None else offset + limit
@@ -115,7 +119,7 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     ) -> list[Hit]:
         """Take the two lists of hits in turn, since their scores cannot be compared."""
         local = super().search(query, filter, limit=limit, deep=deep, any_word=any_word)
-        if self.only is not None:
+        if self._is_local_only:
             return local
         own = self._own_keys(filter)
         asked = replace(self._query(filter), limit=min(max(limit * (2 if own else 1), 1), MOST_LISTED))
