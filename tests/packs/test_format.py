@@ -9,8 +9,9 @@ from backstory import Renderer, Rules, read
 from backstory._graph import model
 from backstory._graph.builder import unwrap, wrap
 from backstory._packs.convert import to_records, to_run
+from backstory._packs.format import PackedSession
 from backstory._packs.masking import seal_again, seal_run
-from backstory._packs.prompts import by_prompt, joined, run_of_prompt
+from backstory._packs.prompts import by_prompt, joined
 from backstory._packs.writer import Label, write_pack
 from backstory._render import Sealer
 from backstory._sealed import Sealed
@@ -64,7 +65,7 @@ def test_a_session_can_be_stored_and_read_prompt_by_prompt(run):
     assert parts.keys() | {0} == {work.ordinal for work in Outline(run).works}
     assert transcript(to_run(joined(session.facts, reversed(parts.values())))) == transcript(run)
     for ordinal, turns in parts.items():
-        assert activity(run_of_prompt(session.facts, ordinal, turns), ordinal) == activity(run, ordinal)
+        assert activity(to_run(PackedSession(session.facts, turns)), min(ordinal, 1)) == activity(run, ordinal)
 
 
 @pytest.mark.parametrize("log_format", LOG_WRITERS)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from backstory._graph.model import Run, Thread
+from backstory._graph.model import Thread
 from backstory._packs.convert import to_run
-from backstory._packs.format import PackedSession, PackedTurn, Session, Turn
+from backstory._packs.format import PackedSession, PackedTurn, Session
 from backstory._transcript.ownership import Outline
 
 
@@ -24,14 +24,6 @@ def joined(facts: Session, parts: Iterable[list[PackedTurn]]) -> PackedSession:
     turns = [each for part in parts for each in part]
     top = sorted((each for each in turns if each.turn.subagent is None), key=lambda each: each.turn.number)
     return PackedSession(facts, top + [each for each in turns if each.turn.subagent is not None])
-
-
-def run_of_prompt(facts: Session, ordinal: int, turns: list[PackedTurn]) -> Run:
-    """Return a run in which one prompt has its own ordinal and work. The prompts before it are left out."""
-    before = [PackedTurn(Turn(kind="prompt", number=number, text=None)) for number in range(ordinal - 1)]
-    run = to_run(PackedSession(facts, before + turns))
-    run.is_reduced = not PackedSession(facts, turns).is_whole
-    return run
 
 
 def _by_thread(turns: list[PackedTurn]) -> list[PackedTurn]:
