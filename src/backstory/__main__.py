@@ -1,6 +1,9 @@
+import atexit
 import gc
+import os
 import signal
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
@@ -9,11 +12,23 @@ def main() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Importing and reading a log allocate much and free little, so the collector's default pace only wastes time.
     gc.set_threshold(100_000, 20, 100)
+    statuses = [1]
+    atexit.register(lambda: _end(statuses[-1]))  # the first to be registered runs last
     from backstory._cli import run
 
-    status = run()
-    gc.freeze()  # or Python would search all of memory for cycles on its way out
-    sys.exit(status)
+    try:
+        sys.exit(run())
+    except SystemExit as ending:
+        statuses.append(ending.code if isinstance(ending.code, int) else int(ending.code is not None))
+        raise
+
+
+def _end(status: int) -> None:
+    """End without taking the interpreter apart, which is slow, and aborts if a server's thread is still inside RE2."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":
