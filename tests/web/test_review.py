@@ -174,6 +174,7 @@ def test_the_viewer_offers_the_branch_and_a_reload_follows_it(serve, page, repo)
 
 
 def test_the_demo_has_a_branch_to_review(serve, page):
+    page.route(re.compile("/fragments/(?!review)"), lambda _: None)  # the link works before the token is accepted
     page.goto(serve("demo", "--port", "0").address)
     page.click(".to-review")
     expect(page.locator(".verdict")).to_contain_text("come from 5 prompts in 2 sessions")

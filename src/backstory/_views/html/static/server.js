@@ -27,6 +27,12 @@ function settleToken(isAccepted) {
   }
 }
 
+// Someone may follow a link to another page before the first answer has come.
+addEventListener("click", ({ target }) => {
+  const link = isUntried && target.closest('a[href^="/"]');
+  if (link) link.search = new URLSearchParams([...new URLSearchParams(link.search), ["token", given]]);
+});
+
 /** Calls `callback` when another tab has been let in with a new token. */
 export function onNewToken(callback) {
   addEventListener("storage", ({ key, newValue }) => key === "token" && newValue && callback());
