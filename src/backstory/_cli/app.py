@@ -56,7 +56,7 @@ class App:
 
     def print_json(self, result: object) -> None:
         """Print one of the library's results."""
-        sys.stdout.buffer.write(to_json(result) + b"\n")
+        sys.stdout.buffer.writelines([to_json(result), b"\n"])
 
     def say(self, message: str) -> None:
         """Write a masked message to standard error."""

@@ -1,3 +1,4 @@
+import gc
 import re
 from pathlib import Path
 
@@ -71,6 +72,8 @@ def command(
         raise click.UsageError("Give either --prompt or --prompts.")
     if user and not (target or session):
         raise click.UsageError("--user says whose copy of a session to show, so it needs the session's id.")
+    if as_data and target:
+        gc.disable()  # one session is read and needed to the end, so a collection would only take time
     handle = _open(app, target, session, user)
     if output:
         if ordinal:
