@@ -14,12 +14,14 @@ import backstory
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from support.claude import ClaudeLog
+from support.cline import ClineLog
 from support.codex import CodexLog
 from support.copilot import CopilotLog
 from support.cursor import CursorEditor, CursorStore, CursorTranscript
 from support.gemini import GeminiLog
 from support.opencode import OpenCodeLog
 from support.pi import PiLog
+from support.qwen import QwenLog
 
 PROMPTS = 300
 WRITERS = (
@@ -32,6 +34,8 @@ WRITERS = (
     OpenCodeLog,
     CopilotLog,
     PiLog,
+    QwenLog,
+    ClineLog,
 )
 
 
