@@ -13,6 +13,6 @@ PACK_FORMAT = "backstory-pack"  # what a pack's first line calls it
 SHORTEST_TO_REMOVE = 6  # characters of an id, so that a slip of the hand removes nothing
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
 ANY_FILE = "*"  # the name in the path of an edit to files that a shell command does not spell out
-NO_STEP = -1  # the place among a prompt's steps of the edits that no call accounts for
+NO_STEP = -1  # the position among a prompt's steps of the edits that no call accounts for
 # The audit's secrets, the most urgent first, are known by its own form, by its context, or look made up.
 Category = Literal["token", "other", "fixture"]

@@ -41,20 +41,20 @@ def review_to_push(reviewer: Reviewer, sealer: LearningSealer) -> Sealed[pushed.
 def _diffs(reviewer: Reviewer, review: Review, sealer: LearningSealer) -> Iterator[FileDiff]:
     """Yield every file's diff. Files with explained lines have the first claim, so a lock file crowds none out."""
     room, by_rows = _MOST_ROWS, dict[int, list[int]]()
-    for place, file in sorted(enumerate(review.files), key=lambda item: not item[1].explained):
+    for position, file in sorted(enumerate(review.files), key=lambda item: not item[1].explained):
         most = _MOST_ROWS_OF_A_FILE if min(file.rows, _MOST_ROWS_OF_A_FILE) <= room else _FIRST_ROWS
         room -= min(file.rows, most)
-        by_rows.setdefault(most, []).append(place)
-    for most, places in by_rows.items():
-        yield from reviewer.diffs(places, count=most, sealer=sealer).value
+        by_rows.setdefault(most, []).append(position)
+    for most, positions in by_rows.items():
+        yield from reviewer.diffs(positions, count=most, sealer=sealer).value
 
 
 def _overview(review: Review, sessions: Container[str]) -> pushed.Overview:
     removals: dict[int, list[pushed.Removal]] = {}
-    for place, prompt in enumerate(review.prompts):
+    for position, prompt in enumerate(review.prompts):
         for share in prompt.shares:
             if share.removed or not (share.ranges or share.moved):  # it may have deleted an empty or a binary file
-                removals.setdefault(share.file, []).append(pushed.Removal(place, share.removed))
+                removals.setdefault(share.file, []).append(pushed.Removal(position, share.removed))
     return pushed.Overview(
         range=review.range,
         commits=[
@@ -67,7 +67,7 @@ def _overview(review: Review, sessions: Container[str]) -> pushed.Overview:
             if linked.best.session in sessions
         ],
         prompts=list(map(_prompt, review.prompts)),
-        files=[_file(file, removals.get(place, [])) for place, file in enumerate(review.files)],
+        files=[_file(file, removals.get(position, [])) for position, file in enumerate(review.files)],
         # What follows a note's semicolon is advice to its author.
         notes=[note.partition("; ")[0].replace("this machine", "its author's machine") for note in review.notes],
     )

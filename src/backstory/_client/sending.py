@@ -50,8 +50,8 @@ def _needed(connection: Connection, label: Label, frames: list[Frame]) -> Iterat
     for start in range(0, len(frames), MOST_LISTED):
         offered = frames[start : start + MOST_LISTED]
         offer = Offer([Offered(*_name(frame), frame.digest) for frame in offered], label.repository)
-        places = set(connection.ask("/api/v1/changes", offer, Needed).needed)
-        yield from (frame for place, frame in enumerate(offered) if place in places)
+        positions = set(connection.ask("/api/v1/changes", offer, Needed).needed)
+        yield from (frame for position, frame in enumerate(offered) if position in positions)
 
 
 def _batches(frames: Iterable[Frame], limits: Version) -> Iterator[list[Frame]]:
@@ -86,10 +86,10 @@ def _halves(session: PackedSession, items: range, limits: Version) -> Iterator[F
 
 
 def _with_texts_of(session: PackedSession, items: range) -> PackedSession:
-    """Return all of a session's records, with the texts of only those messages and calls that have these places."""
-    places = count()
+    """Return all of a session's records, with the texts of only those messages and calls that have these positions."""
+    positions = count()
     turns = [
-        PackedTurn(each.turn, [item if next(places) in items else _without_texts(item) for item in each.items])
+        PackedTurn(each.turn, [item if next(positions) in items else _without_texts(item) for item in each.items])
         for each in session.turns
     ]
     return PackedSession(session.facts, turns)

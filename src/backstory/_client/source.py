@@ -71,9 +71,9 @@ class TeamSource:
         return Snapshot(lambda: run, lambda: ref.version)
 
     def _fetch(self, ref: Ref) -> bytes:
-        chosen = {"id": ref.run_id, "agent": ref.source, "user": ref.user}
+        query = {"id": ref.run_id, "agent": ref.source, "user": ref.user}
         try:
-            return self.connection.request("GET", "/api/v1/pack", query=chosen, most=MOST_UNPACKED)
+            return self.connection.request("GET", "/api/v1/pack", query=query, most=MOST_UNPACKED)
         except NotFound:
             raise NotFound(f"session {ref.run_id} has been removed from {self.name}") from None
 

@@ -114,8 +114,8 @@ class ClaudeWriter(LogWriter):
     def _record(self, kind: str, **fields: object) -> None:
         name = f"{self.id}/subagents/agent-{self._agent}" if self._agent else self.id
         path = self.home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(self.folder)) / f"{name}.jsonl"
-        place = {"sessionId": self.id, "cwd": str(self.folder), "gitBranch": self.branch}
-        self._append(path, {"type": kind, "uuid": self._new_id(), **place, **fields})
+        common = {"sessionId": self.id, "cwd": str(self.folder), "gitBranch": self.branch}
+        self._append(path, {"type": kind, "uuid": self._new_id(), **common, **fields})
 
 
 class CodexWriter(LogWriter):

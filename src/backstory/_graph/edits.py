@@ -14,8 +14,8 @@ _HUNK_HEADER = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? 
 def from_hunks(path: str, lines: Iterable[str]) -> FileEdit:
     """Make an edit from lines that each open with `@@`, `+`, `-` or a space."""
     diff = "\n".join(lines)
-    marked = "\n" + diff
-    return FileEdit(path, diff, marked.count("\n@@"), marked.count("\n+"), marked.count("\n-"))
+    rows = "\n" + diff
+    return FileEdit(path, diff, rows.count("\n@@"), rows.count("\n+"), rows.count("\n-"))
 
 
 def from_unified(path: str, diff: str) -> FileEdit:
@@ -35,7 +35,7 @@ def creation(path: str, content: str) -> FileEdit:
 
 def deletion(path: str, content: str = "") -> FileEdit:
     lines = split_lines(content)
-    return from_hunks(path, [f"@@ -1,{len(lines)} +0,0 @@", *_marked("-", lines)] if lines else [])
+    return from_hunks(path, [f"@@ -1,{len(lines)} +0,0 @@", *_signed("-", lines)] if lines else [])
 
 
 def replacement(path: str, *pairs: tuple[str, str]) -> FileEdit:
@@ -49,8 +49,8 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def _marked(mark: str, lines: list[str]) -> list[str]:
-    return [mark + line for line in lines]
+def _signed(sign: str, lines: list[str]) -> list[str]:
+    return [sign + line for line in lines]
 
 
 def _hunk_lines(lines: list[str]) -> Iterator[str]:
@@ -76,21 +76,21 @@ def _compare(old: list[str], new: list[str]) -> Iterator[str]:
     gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
     if gone or come:
         yield "@@"
-        yield from _marked(" ", old[max(head - _CONTEXT, 0) : head])
+        yield from _signed(" ", old[max(head - _CONTEXT, 0) : head])
         yield from _split_hunks(_align(gone, come))
-        yield from _marked(" ", old[len(old) - tail :][:_CONTEXT])
+        yield from _signed(" ", old[len(old) - tail :][:_CONTEXT])
 
 
 def _align(old: list[str], new: list[str]) -> list[str]:
     if set(old).isdisjoint(new):
-        return _marked("-", old) + _marked("+", new)
+        return _signed("-", old) + _signed("+", new)
     from difflib import SequenceMatcher
 
     if len(old) * len(new) > _MOST_PAIRS:
         return _unaligned(old, new)
     lines = []
     for change, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        lines += _marked(" ", old[a:b]) if change == "equal" else _marked("-", old[a:b]) + _marked("+", new[c:d])
+        lines += _signed(" ", old[a:b]) if change == "equal" else _signed("-", old[a:b]) + _signed("+", new[c:d])
     return lines
 
 
@@ -100,11 +100,11 @@ def _unaligned(old: list[str], new: list[str]) -> list[str]:
 
     gone, come = Counter(old) - Counter(new), Counter(new) - Counter(old)
     lines = []
-    for mark, side, surplus in (("-", old, gone), ("+", new, come)):
+    for sign, side, surplus in (("-", old, gone), ("+", new, come)):
         for line in side:
             if surplus[line]:
                 surplus[line] -= 1
-                lines.append(mark + line)
+                lines.append(sign + line)
     return lines
 
 

@@ -360,8 +360,12 @@ class _Selection:
             return fulltext.best_matches(self._connection, expression(sought), self.condition, most)
 
         return [
-            Hit(self.entry(match.copy).row, match.ordinal, *fulltext.time_and_snippet(self._connection, match, marking))
-            for match, marking in best_passages(terms, find, limit, any_word=any_word).items()
+            Hit(
+                self.entry(match.copy).row,
+                match.ordinal,
+                *fulltext.time_and_snippet(self._connection, match, match_expression),
+            )
+            for match, match_expression in best_passages(terms, find, limit, any_word=any_word).items()
         ]
 
     @cached_property

@@ -34,15 +34,15 @@ class OpenLogs:
     @contextmanager
     def borrow(self, copy: Copy, *, may_skim: bool = False) -> Iterator[Log]:
         """Lend a log that is up to date, and that does not change within the block."""
-        place = (copy.log_path, copy.ref.run_id)
+        key = (copy.log_path, copy.ref.run_id)
         with self._lock:
-            kept = self._kept.pop(place, None)
+            kept = self._kept.pop(key, None)
         if not kept or (kept.is_skimmed and not may_skim) or not _catch_up(kept, copy.ref.version):
             kept = _Kept(copy.open(may_skim=may_skim), copy.ref.version, may_skim)
         yield kept.log  # after an error it is not put back
         if may_grow(copy) and isinstance(kept.log, LineLog):
             with self._lock:
-                self._kept[place] = kept
+                self._kept[key] = kept
                 if len(self._kept) > _MOST_OPEN:
                     del self._kept[next(iter(self._kept))]
 

@@ -59,16 +59,16 @@ def _with_any(terms: Sequence[Term], find: Find[K], limit: int) -> dict[K, str]:
     total = len({key for found in by_term for key in found})
     scores: dict[K, float] = defaultdict(float)
     for found in by_term:
-        for place, key in enumerate(found):
-            scores[key] += math.log(1 + total / len(found)) * (2 - place / len(found))
+        for position, key in enumerate(found):
+            scores[key] += math.log(1 + total / len(found)) * (2 - position / len(found))
     best = sorted(scores, key=lambda key: -scores[key])[:limit]
     return {key: " OR ".join(found[key] for found in by_term if key in found) for key in best}
 
 
 def _extend(found: dict[K, str], more: dict[K, str], limit: int) -> None:
-    for key, marking in more.items():
+    for key, match_expression in more.items():
         if len(found) < limit:
-            found.setdefault(key, marking)
+            found.setdefault(key, match_expression)
 
 
 def _is_filler(term: Term) -> bool:

@@ -40,10 +40,10 @@ def export_session(
     total = len(presenter.outline.prompts)
     first = presenter.outline.work(after if after < 0 else after + 1).ordinal if after or count else 1
     asked = range(first, total + 1)[:count]
-    chosen = asked[: None if full else _MOST_PROMPTS]
-    ordinals = range(total + 1) if len(chosen) == total else chosen  # a whole session has its work under no prompt too
+    kept = asked[: None if full else _MOST_PROMPTS]
+    ordinals = range(total + 1) if len(kept) == total else kept  # a whole session has its work under no prompt too
     export = presenter.export(ordinals, steps, only_essentials=format == "md" and not full)
-    export.value.prompts_left_out = len(asked) - len(chosen)
+    export.value.prompts_left_out = len(asked) - len(kept)
     return export
 
 
@@ -76,8 +76,8 @@ def export_review(
     shared = _shared_prompts(review, export.has_all_prompts)
     for id, ordinals in shared.items():
         presenter = SessionPresenter(runs[id], None, sealer, limits=limits)
-        chosen = range(len(presenter.outline.prompts) + 1) if export.has_all_prompts else ordinals
-        export.sessions[id] = presenter.export(chosen, steps and steps // len(shared)).value
+        drawn = range(len(presenter.outline.prompts) + 1) if export.has_all_prompts else ordinals
+        export.sessions[id] = presenter.export(drawn, steps and steps // len(shared)).value
     return sealer.seal(export)
 
 
@@ -108,12 +108,12 @@ def _diffs(reviewer: "Reviewer", full: bool, sealer: LearningSealer) -> Sealed[l
 
 
 def _affordable(review: Review) -> Iterator[int]:
-    """Yield the places of the files that fit.
+    """Yield the positions of the files that fit.
 
     Those with explained lines come first, so that a lock file does not crowd them out.
     """
     room = _MOST_ROWS
-    for place, file in sorted(enumerate(review.files), key=lambda item: not item[1].explained):
+    for position, file in sorted(enumerate(review.files), key=lambda item: not item[1].explained):
         if (rows := min(file.rows, _MOST_ROWS_OF_A_FILE)) <= room:
             room -= rows
-            yield place
+            yield position

@@ -266,8 +266,8 @@ def _prompts(causes: list[Cause]) -> list[ContributingPrompt]:
     ]
 
 
-def _author(prompts: list[Cause], place: int | None) -> _Author:
-    return _author_of(None if place is None else prompts[place])
+def _author(prompts: list[Cause], position: int | None) -> _Author:
+    return _author_of(None if position is None else prompts[position])
 
 
 def _author_of(cause: Cause | None) -> _Author:

@@ -112,7 +112,7 @@ class File(_Fields):
 
 class Turn(_Fields, tag="turn"):
     kind: Literal["prompt", "command", "aside", "system", "other"]
-    number: Count  # its place among the turns of the top-level agent, or of its subagent
+    number: Count  # its position among the turns of the top-level agent, or of its subagent
     subagent: str | None = None
     spawned_by: str = ""  # the id of the call that started the subagent
     text: str | None = ""

@@ -49,7 +49,7 @@ class Offer(Struct):
 
 
 class Needed(Struct):
-    needed: list[int]  # places in the offer, from 0
+    needed: list[int]  # positions in the offer, from 0
 
 
 class Pushed(Struct):

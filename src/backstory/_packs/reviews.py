@@ -2,7 +2,7 @@
 
 Servers keep it for years and clients of any age send it, so no name or meaning here may change, and nothing here
 refers to the pages' models. A new field needs a default. Anything that an older server would misread needs a new
-`VERSION`. Prompts and files are named by their places, from 0.
+`VERSION`. Prompts and files are named by their positions, from 0.
 """
 
 import io
@@ -20,7 +20,7 @@ VERSION: Final = 1
 MOST_UNPACKED = 128 * MIB
 
 Number = Annotated[int, Meta(ge=1, le=2**31 - 1)]  # of a line
-Place = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Position = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Reason = Literal["no_edit", "checkpoint_missing", "moved", "shallow"]  # why an added line has no prompt
 
 
@@ -84,13 +84,13 @@ class Span(_Fields):
 
     start: Number
     end: Number
-    prompt: Place | None = None
+    prompt: Position | None = None
     reason: Reason = "no_edit"  # if it has no prompt
-    moved_by: Place | None = None
+    moved_by: Position | None = None
 
 
 class Removal(_Fields):
-    prompt: Place
+    prompt: Position
     lines: Count
 
 
@@ -114,10 +114,10 @@ class Row(_Fields, gc=False):
     text: str
     old: Number | None = None
     new: Number | None = None
-    prompt: Place | None = None
-    step: Place | None = None
+    prompt: Position | None = None
+    step: Position | None = None
     reason: Reason = "no_edit"
-    moved_by: Place | None = None
+    moved_by: Position | None = None
     truncated: bool = False
     crlf: bool = False
     no_newline: bool = False
@@ -139,7 +139,7 @@ class EditHunk(_Fields):
 class Edit(_Fields):
     """This is the part of a step's edit that changed one file."""
 
-    file: Place
+    file: Position
     tool: str
     path: str
     hunks: list[EditHunk]
@@ -150,8 +150,8 @@ class Edit(_Fields):
 class Step(_Fields):
     """This is a step that changed lines, with what its own session said just before it."""
 
-    prompt: Place
-    step: Place
+    prompt: Position
+    step: Position
     said: list[Quotation] = []
     edits: list[Edit] = []
 
@@ -211,11 +211,11 @@ def _fault(review: PushedReview) -> str:
     overview = review.overview
     spans = [span for file in overview.files for span in file.spans]
     rows = [row for diff in review.diffs for hunk in diff for row in hunk]
-    prompts = {place for each in spans for place in (each.prompt, each.moved_by)}
-    prompts |= {place for row in rows for place in (row.prompt, row.moved_by)}
+    prompts = {position for each in spans for position in (each.prompt, each.moved_by)}
+    prompts |= {position for row in rows for position in (row.prompt, row.moved_by)}
     prompts |= {removal.prompt for file in overview.files for removal in file.removals}
     prompts |= {step.prompt for step in review.steps}
-    if any(place is not None and place >= len(overview.prompts) for place in prompts):
+    if any(position is not None and position >= len(overview.prompts) for position in prompts):
         return "names a prompt that it does not list"
     if len(review.diffs) != len(overview.files):
         return "does not have one diff for each file"

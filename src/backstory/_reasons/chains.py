@@ -97,8 +97,8 @@ class Chains:
             sources.append(_asked("prompt", self.outline, work))
         within = [*self._steering(work, step), *(self._plan(work, approved) if approved else ())]
         within += self._around_edit(work, step) if step is not None else ()
-        places = {id(event): place for place, (_, event) in enumerate(work.steps)}
-        return sources + sorted(within, key=lambda source: places[id(source.item)])
+        positions = {id(event): position for position, (_, event) in enumerate(work.steps)}
+        return sources + sorted(within, key=lambda source: positions[id(source.item)])
 
     def _plan(self, work: Work, approved: list[tuple[ToolCall, str]]) -> Iterator[Source]:
         """Yield the last of the approved plans, or else the one that the prompt hands over, after its request."""
@@ -127,11 +127,11 @@ class Chains:
     def _around_edit(self, work: Work, step: int) -> Iterator[Source]:
         """Yield the task of the subagent that made an edit, and what the agent said just before it."""
         depth, call = work.steps[step]
-        turn, place = self._turns[id(call)]
+        turn, position = self._turns[id(call)]
         spawn = next((event for level, event in reversed(work.steps[:step]) if level < depth), None)
         if isinstance(spawn, ToolCall) and (brief := turn.text or spawn.subject):
             yield self._source("brief", brief, spawn, work)
-        near = turn.events[max(place - _REMARK_REACH - 1, 0) : place]
+        near = turn.events[max(position - _REMARK_REACH - 1, 0) : position]
         remarks = [event for event in near if isinstance(event, Message) and event.text.strip()]
         # "Now the tests:" only announces an edit. A longer remark just before it tends to say why.
         if len(remarks) > 1 and len(remarks[-1].text) < _SHORT_REMARK < len(remarks[-2].text):
@@ -152,10 +152,10 @@ class Chains:
 
     @cached_property
     def _turns(self) -> dict[int, tuple[Turn, int]]:
-        """Map each event, by its `id()`, to its turn and its place there."""
+        """Map each event, by its `id()`, to its turn and its position there."""
         run = self.outline.run
         turns = (turn for thread in filter(None, (run.root, *run.subagents.values())) for turn in thread.turns)
-        return {id(event): (turn, place) for turn in turns for place, event in enumerate(turn.events)}
+        return {id(event): (turn, position) for turn in turns for position, event in enumerate(turn.events)}
 
 
 def _asked(kind: QuotationKind, outline: Outline, work: Work) -> Source:
@@ -175,7 +175,7 @@ def _rooms(sources: list[Source], texts: list[str], size: int) -> list[int]:
     most = {"proposal": _PROPOSAL_SIZE if leans else _DOUBTFUL_PROPOSAL_SIZE}
     sizes = [min(room_for(text), most.get(source.kind, size)) for source, text in zip(sources, texts, strict=True)]
     rooms, left, unserved = [0] * len(texts), size, sum(weights)
-    for place in sorted(range(len(texts)), key=lambda place: sizes[place] / weights[place]):
-        rooms[place] = min(sizes[place], left * weights[place] // unserved)
-        left, unserved = left - rooms[place], unserved - weights[place]
+    for position in sorted(range(len(texts)), key=lambda position: sizes[position] / weights[position]):
+        rooms[position] = min(sizes[position], left * weights[position] // unserved)
+        left, unserved = left - rooms[position], unserved - weights[position]
     return rooms

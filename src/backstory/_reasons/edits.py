@@ -4,18 +4,18 @@ from backstory._graph.model import FileEdit
 from backstory._terms import LEFT_OUT
 from backstory._transcript.ownership import Outline
 
-Place = tuple[int, int]  # a prompt's ordinal, and a place in its steps
+StepKey = tuple[int, int]  # a prompt's ordinal, and a position in its steps
 
 
-def edits_by_step(outline: Outline) -> dict[Place, list[FileEdit]]:
+def edits_by_step(outline: Outline) -> dict[StepKey, list[FileEdit]]:
     """Return every edit of a session, those that a shell command made included."""
     from backstory._shell.calls import steps_of  # most lines come from an edit tool, and need no shell parsed
 
     made = {
-        (step.work.ordinal, step.place): [edit for edit in step.edits if edit.diff != LEFT_OUT]
+        (step.work.ordinal, step.position): [edit for edit in step.edits if edit.diff != LEFT_OUT]
         for step in steps_of(outline)
     }
-    return {place: edits for place, edits in made.items() if edits}
+    return {key: edits for key, edits in made.items() if edits}
 
 
 def comparable(path: str) -> str:

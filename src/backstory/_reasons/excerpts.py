@@ -46,14 +46,14 @@ def excerpt(text: str, kind: QuotationKind, room: int, reply: str = "", subject:
         wanted = _from_the_top(text, pieces, room * (2 if kind == "plan" else 1) // 3, subject, kind != "plan")
     kept: dict[int, Span] = {}
     room -= len(f"{_GAP} ")
-    for place in dict.fromkeys(wanted):
-        start, end = pieces[place]
-        following = pieces[place + 1][0] if place + 1 < len(pieces) else end
+    for position in dict.fromkeys(wanted):
+        start, end = pieces[position]
+        following = pieces[position + 1][0] if position + 1 < len(pieces) else end
         if (cost := room_for(text[start:end]) + max(following - end, len(f" {_GAP}\n"))) > room:
             if room >= _ROW or not kept:
-                kept[place] = (start, _end_of_start(text, start, end, room - len(f" {_GAP}\n")))
+                kept[position] = (start, _end_of_start(text, start, end, room - len(f" {_GAP}\n")))
             break
-        kept[place] = pieces[place]
+        kept[position] = pieces[position]
         room -= cost
     return _joined(text, pieces, kept)
 
@@ -71,15 +71,15 @@ def _pieces(text: str, start: int, end: int, level: int = 0) -> Iterator[Span]:
 def _of_proposal(text: str, pieces: list[Span], reply: str, subject: frozenset[str]) -> Iterator[int]:
     """Yield the pieces of an agent's message by how much they tell: what was chosen, what was asked, and why."""
     prose = _prose(text, pieces)
-    picks = [_piece_at(pieces, start) for start in phrasing.chosen(reply, text)]
+    picks = [_piece_at(pieces, start) for start in phrasing.picked_options(reply, text)]
     yield from picks
-    asked = [place for place in prose[-4:] if phrasing.is_question(text[slice(*pieces[place])])]
+    asked = [position for position in prose[-4:] if phrasing.is_question(text[slice(*pieces[position])])]
     closing = asked[-1] if asked else prose[-1]
     items = sorted(_piece_at(pieces, start) for start in phrasing.options(text).values())
     for pick in picks:
         following = next((item for item in items if item > pick), len(pieces))
-        yield from [place for place in prose if pick < place < following][: 3 if len(picks) == 1 else 1]
-    leading_up = [place for place in reversed(prose) if place <= closing]
+        yield from [position for position in prose if pick < position < following][: 3 if len(picks) == 1 else 1]
+    leading_up = [position for position in reversed(prose) if position <= closing]
     yield from leading_up[:1]
     relevant = _by_relevance(text, pieces, prose, subject | phrasing.topics(reply))
     yield from relevant[:1]
@@ -92,34 +92,34 @@ def _of_proposal(text: str, pieces: list[Span], reply: str, subject: frozenset[s
 def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[str], has_end: bool) -> Iterator[int]:
     """Yield the pieces of a text by how much they tell: its start, what bears on the edit, its end, and the rest."""
     prose = _prose(text, pieces)
-    yield from (place for place in prose if place == prose[0] or room_for(text[: pieces[place][1]]) <= head)
+    yield from (position for position in prose if position == prose[0] or room_for(text[: pieces[position][1]]) <= head)
     relevant = _by_relevance(text, pieces, prose, subject)
     yield from relevant[:1]
     yield from prose[-1:] if has_end else ()  # after pasted output come the error and the person's own words
     yield from relevant[1:3]
-    yield from (place for place in prose if phrasing.is_prose(text[slice(*pieces[place])]))
+    yield from (position for position in prose if phrasing.is_prose(text[slice(*pieces[position])]))
     yield from range(len(pieces))
 
 
 def _prose(text: str, pieces: list[Span]) -> list[int]:
     """Return the pieces outside code blocks, or all if there are none."""
     blocks = [found.span() for found in phrasing.CODE_BLOCK.finditer(text)]
-    outside = [place for place, (start, _) in enumerate(pieces) if not any(a <= start < b for a, b in blocks)]
+    outside = [position for position, (start, _) in enumerate(pieces) if not any(a <= start < b for a, b in blocks)]
     return outside or list(range(len(pieces)))
 
 
-def _by_relevance(text: str, pieces: list[Span], places: list[int], subject: frozenset[str]) -> list[int]:
+def _by_relevance(text: str, pieces: list[Span], positions: list[int], subject: frozenset[str]) -> list[int]:
     """Return the pieces that share topics with `subject`, the closest first. A topic that few have counts for more."""
     if not subject:
         return []
-    shared = {place: phrasing.topics(text[slice(*pieces[place])]) & subject for place in places}
+    shared = {position: phrasing.topics(text[slice(*pieces[position])]) & subject for position in positions}
     spread = Counter(topic for topics in shared.values() for topic in topics)
-    scores = {place: math.fsum(spread[topic] ** -0.5 for topic in topics) for place, topics in shared.items()}
-    return sorted((place for place in places if scores[place] >= 1), key=lambda place: -scores[place])
+    scores = {position: math.fsum(spread[topic] ** -0.5 for topic in topics) for position, topics in shared.items()}
+    return sorted((position for position in positions if scores[position] >= 1), key=lambda position: -scores[position])
 
 
 def _piece_at(pieces: list[Span], offset: int) -> int:
-    return next(place for place, (_, end) in enumerate(pieces) if end > offset)
+    return next(position for position, (_, end) in enumerate(pieces) if end > offset)
 
 
 def _end_of_start(text: str, start: int, end: int, room: int) -> int:
@@ -132,12 +132,12 @@ def _end_of_start(text: str, start: int, end: int, room: int) -> int:
 
 
 def _joined(text: str, pieces: list[Span], kept: dict[int, Span]) -> str:
-    places = sorted(kept)
-    parts = [f"{_GAP} "] if places[0] else []
-    for place, following in pairwise([*places, len(pieces)]):
-        start, end = kept[place]
+    positions = sorted(kept)
+    parts = [f"{_GAP} "] if positions[0] else []
+    for position, following in pairwise([*positions, len(pieces)]):
+        start, end = kept[position]
         is_last = following == len(pieces)
-        if following > place + 1 or end < pieces[place][1]:
+        if following > position + 1 or end < pieces[position][1]:
             parts += [text[start:end].rstrip(), f" {_GAP}" if is_last else f" {_GAP}\n"]
         else:
             parts.append(text[start : end if is_last else pieces[following][0]])

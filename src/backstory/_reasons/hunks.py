@@ -17,7 +17,7 @@ _SHORTEST_PART = 4  # characters of a row that is only a part of a line, or the 
 
 
 class _Row(Struct, gc=False):
-    place: int  # among the lines of the diff
+    position: int  # among the lines of the diff
     hunk: int
     sign: Sign
     bare: str  # its text without blanks, which a formatter may have changed
@@ -37,7 +37,7 @@ class ParsedEdit:
             self._by_text.setdefault(row.bare, []).append(index)
 
     def locate(self, file: Sequence[str], numbers: Sequence[int]) -> dict[int, int]:
-        """Return the number of the file's line that each row became, by the row's place, for the lines `numbers`."""
+        """Return the number of the file's line that each row became, by the row's position, for the lines `numbers`."""
         found: dict[int, int] = {}
         index: int | None = None
         for count, number in enumerate(numbers):
@@ -50,15 +50,17 @@ class ParsedEdit:
             if index is None and len(numbers) <= _MOST_CANDIDATES:
                 index = self._similar(file[number - 1])
             if index is not None:
-                found.setdefault(self._result[index].place, number)
+                found.setdefault(self._result[index].position, number)
         return found
 
     def locate_removed(self, texts: Mapping[int, str]) -> dict[int, int]:
-        """Return the number of the line that each removed row was, by the row's place. Equal lines go in order."""
+        """Return the number of the line that each removed row was, by the row's position. Equal lines go in order."""
         waiting: dict[str, list[int]] = {}
         for number, text in reversed(list(texts.items())):
             waiting.setdefault(_bare(text), []).append(number)
-        return {row.place: waiting[row.bare].pop() for row in self._rows if row.sign == "-" and waiting.get(row.bare)}
+        return {
+            row.position: waiting[row.bare].pop() for row in self._rows if row.sign == "-" and waiting.get(row.bare)
+        }
 
     def hunks(self, located: dict[int, int], context: int | None, shown: Sequence[tuple[str, bool]]) -> list[Hunk]:
         """Return the located rows with `context` rows around each, or else the first rows; with None, all.
@@ -70,7 +72,8 @@ class ParsedEdit:
         for _, together in groupby(kept, lambda item: (item[1] - item[0], self._rows[item[1]].hunk)):
             rows = [self._rows[index] for _, index in together]
             drawn = [
-                EditRow(row.sign, shown[row.place][0][1:], shown[row.place][1], located.get(row.place)) for row in rows
+                EditRow(row.sign, shown[row.position][0][1:], shown[row.position][1], located.get(row.position))
+                for row in rows
             ]
             hunks.append(Hunk(_header(rows), drawn))
         return hunks
@@ -79,7 +82,7 @@ class ParsedEdit:
         return len(self._rows)
 
     def _near(self, located: dict[int, int], context: int) -> list[int]:
-        centres = [index for index, row in enumerate(self._rows) if row.place in located] or [context]
+        centres = [index for index, row in enumerate(self._rows) if row.position in located] or [context]
         near = {index for centre in centres for index in range(centre - context, centre + context + 1)}
         return sorted(index for index in near if 0 <= index < len(self._rows))
 
@@ -119,7 +122,7 @@ class ParsedEdit:
         if overlaps:
             return max(overlaps, key=lambda overlap: overlap[0])[1]
         reworded = (
-            index for index, row in added[:_MOST_CANDIDATES] if topics == phrasing.topics(self._lines[row.place])
+            index for index, row in added[:_MOST_CANDIDATES] if topics == phrasing.topics(self._lines[row.position])
         )
         return next(reworded, None) if topics else None
 
@@ -128,12 +131,12 @@ def _rows(lines: list[str]) -> Iterator[_Row]:
     hunk = 0
     old: int | None = None
     new: int | None = None
-    for place, line in enumerate(lines):
+    for position, line in enumerate(lines):
         if line.startswith("@@"):
             stated = _HEADER.match(line)
             hunk, old, new = hunk + 1, stated and int(stated[1]), stated and int(stated[2])
         elif sign := _SIGNS.get(line[:1]):
-            yield _Row(place, hunk, sign, _bare(line[1:]), old, new)
+            yield _Row(position, hunk, sign, _bare(line[1:]), old, new)
             if old is not None and new is not None:
                 old, new = old + (line[0] != "+"), new + (line[0] != "-")
 

@@ -1,6 +1,6 @@
 """Decides what a reviewer is given of a session: the reasons for a range of commits, and no more.
 
-A reduced run has the same shape as the whole, so ordinals, step places and counts stay, and it gives the same chains.
+A reduced run has the same shape as the whole, so ordinals, steps and counts stay, and it gives the same chains.
 `LEFT_OUT` stands in for each prompt, message and path that it lacks.
 """
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from backstory._graph.model import FileEdit, FileRead, Input, Message, Run, Thread, ToolCall, Touch, Turn
 from backstory._reasons.chains import Chains, FindSession, Source
-from backstory._reasons.edits import Place, comparable, edits_by_step
+from backstory._reasons.edits import StepKey, comparable, edits_by_step
 from backstory._shell.calls import steps_of
 from backstory._shell.commits import shell_commits
 from backstory._terms import ANY_FILE, LEFT_OUT, NO_STEP
@@ -22,7 +22,7 @@ class Contribution(Struct):
     """A session's part in a range: the steps whose edits wrote or removed its lines."""
 
     outline: Outline
-    steps: Collection[Place]
+    steps: Collection[StepKey]
 
 
 class Scope(Struct):
@@ -91,12 +91,12 @@ class _Reducer:
         else:
             self._kept.add(id(source.item))
 
-    def keep_edits(self, steps: Collection[Place]) -> list[Place]:
-        """Keep the edits to the range's files that these steps' prompts made, and return the places of those edits."""
+    def keep_edits(self, steps: Collection[StepKey]) -> list[StepKey]:
+        """Keep the edits to the range's files that these steps' prompts made, and return the steps of those edits."""
         edits, paths = edits_by_step(self.outline), set(map(comparable, self._scope.paths))
-        roots = {root for place in steps for edit in edits.get(place, ()) for root in _root(edit.path, paths)}
+        roots = {root for key in steps for edit in edits.get(key, ()) for root in _root(edit.path, paths)}
         in_range = {root + path for root in roots for path in paths}
-        ordinals, places = {ordinal for ordinal, _ in steps}, []
+        ordinals, step_keys = {ordinal for ordinal, _ in steps}, []
         for (ordinal, step), made in edits.items():
             kept = [
                 edit
@@ -104,12 +104,12 @@ class _Reducer:
                 if comparable(edit.path) in in_range or (edit.path.endswith(ANY_FILE) and (ordinal, step) in steps)
             ]
             if kept and ordinal in ordinals:
-                places.append((ordinal, step))
+                step_keys.append((ordinal, step))
                 self._kept.update(map(id, kept))
                 self._paths.update((edit.path, edit.path) for edit in kept)
                 if step != NO_STEP:
                     self._edits[id(self.outline.work(ordinal).steps[step][1])] = kept
-        return places
+        return step_keys
 
     def run(self) -> Run:
         whole = self.outline.run
@@ -165,5 +165,5 @@ class _Reducer:
 def _root(path: str, paths: set[str]) -> Iterator[str]:
     """Yield where the repository lay, if `path` ends with one of its `paths`. The longest of those counts."""
     path = comparable(path)
-    starts = [0, *(place + 1 for place, character in enumerate(path) if character == "/")]
+    starts = [0, *(position + 1 for position, character in enumerate(path) if character == "/")]
     yield from [path[:start] for start in starts if path[start:] in paths][:1]

@@ -1,4 +1,4 @@
-"""These are the view models of review and blame. They name a session by `run_id`, and a prompt by its place."""
+"""These are the view models of review and blame. They name a session by `run_id`, and a prompt by its position."""
 
 from datetime import datetime
 from typing import Literal
@@ -63,7 +63,7 @@ class LinkedSession(Struct):
 class Share(Struct):
     """Holds what one prompt, or one reason, accounts for in one file."""
 
-    file: int  # its place in `Review.files`
+    file: int  # its position in `Review.files`
     ranges: list[tuple[int, int]] = []  # of added lines, inclusive
     removed: int = 0
     moved: list[tuple[int, int]] = []  # added lines that it only moved or re-indented, which others wrote
@@ -153,7 +153,7 @@ class DiffLine(Struct, gc=False):
     text: str
     truncated: bool = False
     prompt: int | None = None
-    step: int | None = None  # the call that wrote or removed it, by its place in the prompt's steps
+    step: int | None = None  # the call that wrote or removed it, by its position in the prompt's steps
     reason: Reason | None = None
     mover: int | None = None  # the prompt that moved it here
     is_crlf: bool = False  # said only of a changed line, and only where others end otherwise
@@ -198,7 +198,7 @@ class BlamedLine(Struct, gc=False):
     number: int
     text: str
     truncated: bool
-    commit: int | None  # the last to change it, by its place in `commits`; None if it is not committed
+    commit: int | None  # the last to change it, by its position in `commits`; None if it is not committed
     prompt: int | None
     reason: Reason | None
     mover: int | None = None  # the prompt that moved it here

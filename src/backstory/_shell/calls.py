@@ -39,7 +39,7 @@ class Step(Struct):
     """Holds what one of a prompt's steps changed."""
 
     work: Work
-    place: int  # in `work.steps`, or `NO_STEP`
+    position: int  # in `work.steps`, or `NO_STEP`
     call: ToolCall | None
     edits: list[FileEdit]  # those that the log records, and then those of `ran`
     ran: Ran
@@ -49,13 +49,13 @@ def steps_of(outline: Outline) -> Iterator[Step]:
     """Yield a step for each tool call, and after each prompt's calls one for the edits that no call accounts for."""
     shell_calls = _ShellCalls(outline.run)
     for work in outline.works:
-        for place, (_, call) in enumerate(work.steps):
+        for position, (_, call) in enumerate(work.steps):
             if isinstance(call, ToolCall):
                 recorded = [touch for touch in call.touches if isinstance(touch, FileEdit)]
                 for edit in recorded:
                     shell_calls.shell.remember(edit)
                 ran = shell_calls.follow(call)
-                yield Step(work, place, call, recorded + ran.edits, ran)
+                yield Step(work, position, call, recorded + ran.edits, ran)
         of_calls = {id(touch) for call in work.calls for touch in call.touches}
         others = [touch for touch in work.touches if isinstance(touch, FileEdit) and id(touch) not in of_calls]
         yield Step(work, NO_STEP, None, others, Ran())
@@ -107,7 +107,7 @@ def _was_stopped(call: ToolCall) -> bool:
 
 def _before_failure(commands: list[Command]) -> list[Command]:
     """Return all of a failed command line but its last pipeline, which is most often a test."""
-    return commands[: max((place for place, command in enumerate(commands) if not command.is_piped), default=0)]
+    return commands[: max((position for position, command in enumerate(commands) if not command.is_piped), default=0)]
 
 
 def _unrefused(edits: list[FileEdit], call: ToolCall) -> list[FileEdit]:

@@ -21,7 +21,7 @@ class Excerpt(Struct):
 class SteeringNote(Struct, kw_only=True):
     """A note holds what the person answered, corrected or approved in a dialog."""
 
-    item: int  # its place among those of its prompt, from 1
+    item: int  # its position among those of its prompt, from 1
     kind: SteeringKind
     question: Excerpt
     text: Excerpt

@@ -42,10 +42,10 @@ def _version(call: Call, _: NoParameters) -> Response:
 
 
 def _listing(call: Call, asked: _Listing) -> Response:
-    found, _, next_place = call.team.viewer.index.page(Query(**asdict(asked)))
+    found, _, bookmark = call.team.viewer.index.page(Query(**asdict(asked)))
     response = printed([stored.overview().session for stored in found])
-    if next_place:
-        following = urlencode({**call.request.query_params, "after": next_place})
+    if bookmark:
+        following = urlencode({**call.request.query_params, "after": bookmark})
         response.headers["Link"] = f'<{call.team.url}/api/sessions?{following}>; rel="next"'
     return response
 
@@ -64,8 +64,8 @@ def _changes(call: Call, offer: Offer) -> Response:
 
 
 def _sessions(call: Call, query: Query) -> Response:
-    found, total, next_place = call.team.viewer.index.page(query)
-    return printed(Page(list(map(_held, found)), total, next_place))
+    found, total, bookmark = call.team.viewer.index.page(query)
+    return printed(Page(list(map(_held, found)), total, bookmark))
 
 
 def _search(call: Call, asked: Search) -> Response:

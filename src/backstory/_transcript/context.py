@@ -51,7 +51,7 @@ def context_of(outline: Outline, work: Work) -> Context:
         is_stale = context.request and context.request.ordinal > before[0].ordinal
         if not is_stale:
             context.proposal = before
-        elif phrasing.chosen(text, before[1].text):
+        elif phrasing.picked_options(text, before[1].text):
             context = replace(origin(outline, before[0].ordinal), proposal=before)
     return context
 
@@ -87,7 +87,7 @@ def _message_before(outline: Outline, work: Work) -> tuple[Work, Message] | None
     earlier = outline.prompts[max(work.ordinal - 1 - _FURTHEST, 0) : work.ordinal - 1]
     last = list(islice(((each, each.messages[-1]) for each in reversed(earlier) if each.messages), _OPTIONS_LAST))
     if len(phrasing.words(work.prompt.text)) <= _TERSE:
-        last = [pair for pair in last if phrasing.chosen(work.prompt.text, pair[1].text)] or last
+        last = [pair for pair in last if phrasing.picked_options(work.prompt.text, pair[1].text)] or last
     return last[0] if last else None
 
 
@@ -107,7 +107,7 @@ def _needs_context(outline: Outline, work: Work, message: str) -> bool:
     length, substance = len(phrasing.words(text)), phrasing.substance(text)
     if phrasing.is_bare_command(text) or not substance or (length <= _BRIEF and phrasing.goes_along(text, message)):
         return True
-    if phrasing.chosen(text, message):
+    if phrasing.picked_options(text, message):
         return substance < 10
     if phrasing.is_order(text):
         return False
@@ -152,7 +152,7 @@ def _may_answer(work: Work, message: str) -> bool:
     length = len(phrasing.words(text))
     if length > _LONG:
         return False
-    if phrasing.agrees(text) or phrasing.chosen(text, message):
+    if phrasing.agrees(text) or phrasing.picked_options(text, message):
         return True
     invites = phrasing.asks(message) or bool(phrasing.options(message))
     shared = len(phrasing.topics(text) & phrasing.topics(message))

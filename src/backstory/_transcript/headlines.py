@@ -54,7 +54,7 @@ def headline(work: Work, context: Context, mask: Mask, step: int | None = None, 
         return said
     quoted = f'"{said if len(said) <= _LONGEST_REPLY else shortened(mask(said), _START_OF_REPLY)}"'
     need = _need(context, mask, line_of)
-    picks = phrasing.chosen(text, message)
+    picks = phrasing.picked_options(text, message)
     if context.is_interjection and need and not picks:
         return f"{quoted} during: {need}"
     is_report = context.plan and not phrasing.asks(message)  # of progress
@@ -81,7 +81,7 @@ def plan_of(work: Work, step: int | None = None) -> str:
 def _stands_alone(prompt: str, message: str) -> bool:
     if len(phrasing.words(prompt)) <= _TELLING and phrasing.asks(message):  # it is an answer, whatever its words
         return False
-    return phrasing.substance(prompt) >= (2 * _TELLING if phrasing.chosen(prompt, message) else _TELLING - 1)
+    return phrasing.substance(prompt) >= (2 * _TELLING if phrasing.picked_options(prompt, message) else _TELLING - 1)
 
 
 def _heading(plan: str) -> str:
@@ -121,10 +121,10 @@ def _gist(message: str, prompt: str) -> str:
 
     It is empty if the prompt names a subject of its own, which the message neither has nor asks about.
     """
-    if starts := phrasing.chosen(prompt, message):
+    if starts := phrasing.picked_options(prompt, message):
         return "; ".join(_option(message[start:]) for start in starts[:3])
     said = list(_statements(message))
-    asked = [place for place, sentence in enumerate(said) if phrasing.is_question(sentence)]
+    asked = [position for position, sentence in enumerate(said) if phrasing.is_question(sentence)]
     said = said[: asked[-1] + 1] if asked and phrasing.asks(message) else said
     enough = min(_TELLING, max(map(phrasing.substance, said), default=0))
     telling = [sentence for sentence in said if phrasing.substance(sentence) >= enough]

@@ -121,7 +121,7 @@ def follows_up(text: str) -> bool:
 def refers_back(text: str) -> bool:
     """Tell whether a prompt points outside itself. In "add a rule that rounds it", the words point within."""
     said = words(text)
-    first = next((place for place, word in enumerate(said) if word in _REFERRING), None)
+    first = next((position for position, word in enumerate(said) if word in _REFERRING), None)
     return first is not None and (substance(" ".join(said[:first])) < 2 or not _POINTING.isdisjoint(said[-2:]))
 
 
@@ -145,7 +145,7 @@ def options(message: str) -> dict[str, int]:
     return {found[1].lower(): found.start() for found in _OPTION.finditer(message)}
 
 
-def chosen(prompt: str, message: str) -> list[int]:
+def picked_options(prompt: str, message: str) -> list[int]:
     """Return where the items of `message` start that `prompt` picks by their number or letter."""
     offered, named = options(message), words(prompt)
     if "a" in named[:-1] and not re.search(r"(?<!^)\bA\b|\ba (?:\+|and\b)", prompt):

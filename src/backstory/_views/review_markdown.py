@@ -50,18 +50,18 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
     export, review = sealed.value, sealed.value.review
     room = _Room(math.inf if export.is_full or export.has_all_prompts else _ROOM)
     notes = [room.admit(_note(note), "note") for note in review.notes]
-    by_size = sorted(range(len(review.prompts)), key=lambda place: -_added(review.prompts[place].shares))
-    shown = [place for place in by_size if room.admit(_prompt(review, place), "prompt")]
+    by_size = sorted(range(len(review.prompts)), key=lambda position: -_added(review.prompts[position].shares))
+    shown = [position for position in by_size if room.admit(_prompt(review, position), "prompt")]
     unexplained = room.admit(_unexplained(review), "list of unexplained lines")
     commits = room.admit(_commits(review), "list of commits")
     prompts = {}
-    for place in shown:
-        prompt = review.prompts[place]
+    for position in shown:
+        prompt = review.prompts[position]
         chain = room.admit(_chain(prompt), "chain")
         files = room.admit(_files(review, prompt.shares), "file list")
-        prompts[place] = _prompt(review, place, chain, files)
+        prompts[position] = _prompt(review, position, chain, files)
     blocks = ["## The prompts behind this change", review_wording.verdict(review), review_wording.cost(review)]
-    blocks += [*(prompts[place] for place in sorted(prompts)), room.cuts(), unexplained, commits]
+    blocks += [*(prompts[position] for position in sorted(prompts)), room.cuts(), unexplained, commits]
     if export.is_whole:
         blocks += (block for session in export.sessions.values() for block in session_blocks(session))
     elif export.has_all_prompts:
@@ -70,8 +70,8 @@ def review_markdown(sealed: Sealed[ReviewExport]) -> str:
     return _joined(blocks) + "\n"
 
 
-def _prompt(review: Review, place: int, *details: str) -> str:
-    prompt = review.prompts[place]
+def _prompt(review: Review, position: int, *details: str) -> str:
+    prompt = review.prompts[position]
     row = next(linked.row for linked in review.sessions if linked.row.session.run_id == prompt.session)
     source = (
         markdown_escape.text(", ".join(filter(None, (row.agent, row.provenance)))),
@@ -79,7 +79,7 @@ def _prompt(review: Review, place: int, *details: str) -> str:
         review_wording.place_in_session(prompt),
     )
     headline = markdown_escape.html(review_wording.headline(prompt))
-    summary = f"<strong>{place + 1}.</strong> {headline} <sub>{_extent(review, prompt.shares)}</sub>"
+    summary = f"<strong>{position + 1}.</strong> {headline} <sub>{_extent(review, prompt.shares)}</sub>"
     return _FOLD.format(summary, _joined([*details, f"<sub>{' · '.join(source)}</sub>"]))
 
 

@@ -46,7 +46,7 @@ class _Diff(Struct):
 
 
 class _Edit(Struct):
-    """This asks for a step of a prompt, by the prompt's place in the review, perhaps around one line."""
+    """This asks for a step of a prompt, by the prompt's position in the review, perhaps around one line."""
 
     revision: str
     prompt: Count
@@ -66,8 +66,8 @@ def _overview(viewer: Viewer, asked: _Overview) -> Response:
 
 def _batch(viewer: Viewer, asked: _Batch) -> Response:
     with viewer.reviews.use(asked.revision) as shown:
-        places = slice(asked.start, asked.start + BATCH)
-        overview = shown.with_chains(places) if asked.part == "prompts" else shown.overview
+        positions = slice(asked.start, asked.start + BATCH)
+        overview = shown.with_chains(positions) if asked.part == "prompts" else shown.overview
     return HTMLResponse(review.batch(overview, asked.part, asked.start))
 
 

@@ -14,18 +14,18 @@ from backstory._terms import Format
 
 
 class ShownReview(Protocol):
-    """This gives the parts of one review. Files and prompts are named by their places in its overview."""
+    """This gives the parts of one review. Files and prompts are named by their positions in its overview."""
 
     overview: Sealed[Review]  # of its prompts, only the first batch need have chains
 
-    def with_chains(self, places: slice) -> Sealed[Review]:
-        """Return the overview, with the chains of at least the prompts at these places."""
+    def with_chains(self, positions: slice) -> Sealed[Review]:
+        """Return the overview, with the chains of at least the prompts at these positions."""
 
     def diffs(self, files: Iterable[int], start: int, count: int) -> Sealed[list[FileDiff]]:
         """Return `count` rows of each file's diff, from row `start`."""
 
     def first_row(self, file: int, is_wanted: Callable[[DiffLine], bool]) -> int:
-        """Return the place of the first wanted row in a file's diff, or 0."""
+        """Return the position of the first wanted row in a file's diff, or 0."""
 
     def writing(self, prompt: int, step: int, file: int | None, line: int) -> Sealed[Writing]:
         """Show how a prompt's step changed a file around a line, which is numbered as by `DiffLine.number`."""
@@ -52,8 +52,8 @@ class Reviews(Protocol):
 
 
 def revision_of(review: Review) -> str:
-    """Return a name that stays the same for as long as every file, line, prompt and session keeps its place."""
+    """Return a name that stays the same for as long as every file, line, prompt and session keeps its position."""
     prompts = [(prompt.session, prompt.ordinal) for prompt in review.prompts]
     sessions = [linked.row.session.run_id for linked in review.sessions]
-    places = review.range, review.files, prompts, sessions, [commit.oid for commit in review.commits]
-    return hashlib.blake2b(msgspec.json.encode(places), digest_size=4).hexdigest()
+    positions = review.range, review.files, prompts, sessions, [commit.oid for commit in review.commits]
+    return hashlib.blake2b(msgspec.json.encode(positions), digest_size=4).hexdigest()

@@ -126,7 +126,7 @@ CREATE TABLE public.sessions (
     agent text NOT NULL COLLATE pg_catalog."C",
     run_id text NOT NULL COLLATE pg_catalog."C",
     version text NOT NULL,
-    edition text NOT NULL,
+    derived_by text NOT NULL,
     project text NOT NULL COLLATE pg_catalog."C",
     branch text NOT NULL COLLATE pg_catalog."C",
     started bigint NOT NULL,

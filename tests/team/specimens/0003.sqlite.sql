@@ -73,7 +73,7 @@ CREATE TABLE sessions (
 	agent TEXT NOT NULL, 
 	run_id TEXT NOT NULL, 
 	version TEXT NOT NULL, 
-	edition TEXT NOT NULL, 
+	derived_by TEXT NOT NULL, 
 	project TEXT NOT NULL, 
 	branch TEXT NOT NULL, 
 	started BIGINT NOT NULL, 

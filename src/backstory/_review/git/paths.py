@@ -18,9 +18,9 @@ _EXCLUSION = re.compile(r":[!^]|:\(exclude\)")
 class PathFilter:
     """Knows which changes and commits of a range concern some paths. With no paths, all of them do."""
 
-    def __init__(self, repository: Repository, scratch: ScratchRepo, chosen: Range) -> None:
+    def __init__(self, repository: Repository, scratch: ScratchRepo, commit_range: Range) -> None:
         """To follow renames, the range's commits must have their changes already."""
-        self._paths = _matching_paths(repository, scratch, chosen) if chosen.paths else None
+        self._paths = _matching_paths(repository, scratch, commit_range) if commit_range.paths else None
 
     def keeps(self, change: Change) -> bool:
         return self._paths is None or change.path in self._paths or change.old_path in self._paths
@@ -37,18 +37,18 @@ def check_request(folder: Path, request: Request) -> None:
         PathFilter(repository, scratch, choose(repository, scratch, request))
 
 
-def _matching_paths(repository: Repository, scratch: ScratchRepo, chosen: Range) -> set[str]:
+def _matching_paths(repository: Repository, scratch: ScratchRepo, commit_range: Range) -> set[str]:
     """Return the paths that match before or after any commit, with the other names that those files had."""
-    pathspecs = {typed: _pathspec(repository, typed) for typed in chosen.paths}
-    if not chosen.commits:
+    pathspecs = {typed: _pathspec(repository, typed) for typed in commit_range.paths}
+    if not commit_range.commits:
         return set()
-    trees = [tree_of(scratch, chosen.base), *(commit.tree for commit in chosen.commits)]
+    trees = [tree_of(scratch, commit_range.base), *(commit.tree for commit in commit_range.commits)]
     paths = _listed(scratch, trees, pathspecs.values())
     for typed, pathspec in pathspecs.items():
         is_doubtful = not _EXCLUSION.match(typed) and not os.path.lexists(repository.start / typed)
         if is_doubtful and not _listed(scratch, trees, [pathspec]):
-            raise NotFound(f"{typed} matches no file of {chosen.name}")
-    for commit in reversed(chosen.commits):
+            raise NotFound(f"{typed} matches no file of {commit_range.name}")
+    for commit in reversed(commit_range.commits):
         paths |= {change.old_path for change in commit.changes if change.path in paths}
     return paths
 

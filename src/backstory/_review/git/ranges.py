@@ -61,9 +61,9 @@ def parse_request(typed: str) -> Request:
 def choose(repository: Repository, scratch: ScratchRepo, request: Request) -> Range:
     if _is_range_after_dashes(repository, request):
         request = Request(request.paths[0])
-    chosen = _commits_of(repository, scratch, request)
-    chosen.paths = request.paths
-    return chosen
+    commit_range = _commits_of(repository, scratch, request)
+    commit_range.paths = request.paths
+    return commit_range
 
 
 def _is_range_after_dashes(repository: Repository, request: Request) -> bool:

@@ -30,7 +30,7 @@ _LIKENESSES: tuple[Callable[[int, int, int], Hashable], ...] = (
 
 
 def assign(file: FileFingerprints, matches: list[EditMatch]) -> dict[int, EditMatch]:
-    """Give each added place to the later of its edits, or by its neighbours if the file gained several alike."""
+    """Give each added position to the later of its edits, or by its neighbours if the file gained several alike."""
     matches = sorted(matches, key=lambda match: match.rank)
     writings = [writing for match in matches if not match.swaps for writing in _writings(match)]
     won = _single_lines(file, [writing for writing in writings if len(file.added[writing.fingerprint]) == 1])
@@ -40,8 +40,8 @@ def assign(file: FileFingerprints, matches: list[EditMatch]) -> dict[int, EditMa
         statements = (
             file.added[fingerprint] for fingerprint in match.fingerprints if (match, fingerprint) not in as_lines
         )
-        for place in match.places if match.swaps else chain.from_iterable(chain.from_iterable(statements)):
-            won.setdefault(place, match)
+        for position in match.positions if match.swaps else chain.from_iterable(chain.from_iterable(statements)):
+            won.setdefault(position, match)
     return won
 
 
@@ -52,9 +52,9 @@ def _is_a_line(file: FileFingerprints, fingerprint: int) -> bool:
 def _writings(match: EditMatch) -> list[_Writing]:
     fingerprints, weights = unpacked(match.placed.edit.lines), match.placed.edit.weights
     return [
-        _Writing(match, fingerprint, *neighbours(fingerprints, place))
-        for place, fingerprint in enumerate(fingerprints)
-        if weights[place] and fingerprint in match.fingerprints
+        _Writing(match, fingerprint, *neighbours(fingerprints, position))
+        for position, fingerprint in enumerate(fingerprints)
+        if weights[position] and fingerprint in match.fingerprints
     ]
 
 
@@ -62,11 +62,11 @@ def _single_lines(file: FileFingerprints, writings: list[_Writing]) -> dict[int,
     won: dict[int, EditMatch] = {}
     doubtful: dict[int, EditMatch] = {}  # in other company, and of an edit that is mostly not here
     for writing in writings:
-        places = file.added[writing.fingerprint][0]
-        before, after = neighbours(file.new.fingerprints, places[0])
+        positions = file.added[writing.fingerprint][0]
+        before, after = neighbours(file.new.fingerprints, positions[0])
         is_at_home = writing.before == before != GAP or writing.after == after != GAP
-        for place in places:
-            (won if is_at_home or writing.match.coverage >= 0.5 else doubtful)[place] = writing.match
+        for position in positions:
+            (won if is_at_home or writing.match.coverage >= 0.5 else doubtful)[position] = writing.match
     return doubtful | won
 
 
@@ -74,15 +74,15 @@ def _repeated_lines(file: FileFingerprints, writings: list[_Writing]) -> dict[in
     won: dict[int, EditMatch] = {}
     used: set[_Writing] = set()
     repeated = {writing.fingerprint for writing in writings}
-    places = [(place, fingerprint) for place, fingerprint in file.new.changed() if fingerprint in repeated]
+    positions = [(position, fingerprint) for position, fingerprint in file.new.changed() if fingerprint in repeated]
     for likeness in _LIKENESSES if writings else ():
         offers: dict[Hashable, list[_Writing]] = {}
         for writing in writings:
             if writing not in used and (key := likeness(writing.before, writing.fingerprint, writing.after)):
                 offers.setdefault(key, []).append(writing)
-        for place, fingerprint in reversed(places):
-            before, after = neighbours(file.new.fingerprints, place)
-            if place not in won and (offered := offers.get(likeness(before, fingerprint, after))):
+        for position, fingerprint in reversed(positions):
+            before, after = neighbours(file.new.fingerprints, position)
+            if position not in won and (offered := offers.get(likeness(before, fingerprint, after))):
                 used.add(writing := offered.pop())
-                won[place] = writing.match
+                won[position] = writing.match
     return won

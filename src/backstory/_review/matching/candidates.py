@@ -26,7 +26,7 @@ class RepoMatch(IntEnum):
     SAME = 2
 
 
-_Places = list[list[tuple[int, int, RepoMatch]]]  # for each of a session's files, the paths and roots it may have
+_Locations = list[list[tuple[int, int, RepoMatch]]]  # for each of a session's files, the paths and roots it may have
 
 
 class Candidate(Struct, eq=False):
@@ -108,20 +108,20 @@ class RepoMatcher:
         """
         edits: list[PlacedEdit] = []
         owners: dict[int, Candidate] = {}
-        located = {candidate: self._place(candidate) for candidate in originals_first(candidates)}
+        located = {candidate: self._locate(candidate) for candidate in originals_first(candidates)}
         in_doubt = [each for each in located if each.repo_match < RepoMatch.SAME and each.fingerprints.folders]
         others = others_in({candidate.fingerprints.folders[0] for candidate in in_doubt})
-        for candidate in _in_good_company(in_doubt, located | {other: self._place(other) for other in others}):
+        for candidate in _in_good_company(in_doubt, located | {other: self._locate(other) for other in others}):
             candidate.is_vouched_for = True
-            located[candidate] = self._place(candidate)
-        for candidate, places in located.items():
-            for edit in candidate.fingerprints.edits if _is_related(candidate, places) else ():
+            located[candidate] = self._locate(candidate)
+        for candidate, locations in located.items():
+            for edit in candidate.fingerprints.edits if _is_related(candidate, locations) else ():
                 if owners.setdefault(edit.identity, candidate) is candidate:
-                    for path, root, repo_match in places[edit.file]:
+                    for path, root, repo_match in locations[edit.file]:
                         edits.append(PlacedEdit(candidate, edit, path, root, repo_match, len(edits)))
         return edits
 
-    def _place(self, candidate: Candidate) -> _Places:
+    def _locate(self, candidate: Candidate) -> _Locations:
         """Find each file's path here. The root under which most of a session's files exist here is taken for ours."""
         fingerprints = candidate.fingerprints
         if packed_for := fingerprints.packed_for:
@@ -137,16 +137,18 @@ class RepoMatcher:
         runs_here = candidate.is_vouched_for or not self._trees.isdisjoint(fingerprints.folders)
         unplaced = RepoMatch.SAME if runs_here or self._is_named(candidate) else RepoMatch.UNSURE
         candidate.repo_match = RepoMatch.SAME if runs_here else max(repo_matches.values(), default=unplaced)
-        places = []
+        locations = []
         for file, each in zip(fingerprints.files, cuts, strict=True):
             likeliest = max(((root in self._trees, known[root]) for root, _ in each), default=None)
-            chosen = [
+            likely = [
                 (path, root, repo_matches[root])
                 for root, path in each
                 if (root in self._trees, known[root]) == likeliest
             ]
-            places.append(chosen or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, 0, candidate.repo_match)])
-        return places
+            locations.append(
+                likely or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, 0, candidate.repo_match)]
+            )
+        return locations
 
     def _cuts(self, file: File) -> list[tuple[int, int]]:
         if self.paths.keys().isdisjoint(file.endings):
@@ -186,24 +188,24 @@ class RepoMatcher:
             return False
 
 
-def _is_related(candidate: Candidate, places: _Places) -> bool:
-    return candidate.repo_match is RepoMatch.SAME or any(each[0][0] != UNPLACED for each in places)
+def _is_related(candidate: Candidate, locations: _Locations) -> bool:
+    return candidate.repo_match is RepoMatch.SAME or any(each[0][0] != UNPLACED for each in locations)
 
 
-def _in_good_company(in_doubt: list[Candidate], located: dict[Candidate, _Places]) -> list[Candidate]:
+def _in_good_company(in_doubt: list[Candidate], located: dict[Candidate, _Locations]) -> list[Candidate]:
     """Return the sessions that touched too little to be known, in folders where most plainly worked on this project."""
     votes: Counter[tuple[int, ...]] = Counter()
-    for candidate, places in located.items():
+    for candidate, locations in located.items():
         if candidate.repo_match is RepoMatch.SAME:
             votes[candidate.fingerprints.folders] += 1
-        elif candidate.repo_match is RepoMatch.OTHER or (places and not _is_related(candidate, places)):
+        elif candidate.repo_match is RepoMatch.OTHER or (locations and not _is_related(candidate, locations)):
             votes[candidate.fingerprints.folders] -= 2
     return [candidate for candidate in in_doubt if votes[candidate.fingerprints.folders] > 0]
 
 
-def _project_names(places: Iterable[str]) -> set[str]:
+def _project_names(addresses: Iterable[str]) -> set[str]:
     """Return the last part of each path or address."""
-    return {re.split(r"[/\\:]", place.rstrip("/.").removesuffix(".git").rstrip("/"))[-1] for place in places} - {""}
+    return {re.split(r"[/\\:]", each.rstrip("/.").removesuffix(".git").rstrip("/"))[-1] for each in addresses} - {""}
 
 
 def originals_first(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -13,7 +13,7 @@ from backstory._review.git.commits import Commit
 from backstory._review.matching.fingerprints import path_fingerprint
 from backstory._review.matching.lines import FAIR, GAP, SLIGHT, Block, Side, blocks, side_of, swap
 
-Places = Sequence[int]  # in the lists of a `Side`
+Positions = Sequence[int]  # in the lists of a `Side`
 
 _MOST_PAIRS = 100  # of old and new lines that are compared, in a block whose sides differ in length
 _MOST_SOURCES = 8  # of two neighbouring lines that are tried as the start of a move
@@ -47,16 +47,16 @@ class FileFingerprints:
         return Side() if self._others else side_of(self.change.diff, "-")
 
     @cached_property
-    def added(self) -> dict[int, list[Places]]:
+    def added(self) -> dict[int, list[Positions]]:
         return _covers(self.new)
 
     @cached_property
-    def removed(self) -> dict[int, list[Places]]:
+    def removed(self) -> dict[int, list[Positions]]:
         return _covers(self.old)
 
     @cached_property
     def new_blocks(self) -> list[int]:
-        """Number the new side's places so that lines which were replaced together, on either side, share a number."""
+        """Each line of the new side has the number of its block. The lines that it replaced have that number too."""
         return list(accumulate(not weight for weight in self.new.weights))
 
     @cached_property
@@ -70,20 +70,20 @@ class FileFingerprints:
 
     @cached_property
     def swapped(self) -> dict[int, list[int]]:
-        """Map each exchange of words to the places of the added lines that it would explain."""
-        places = {self.new.numbers[place]: place for place, _ in self.new.changed()}
+        """Map each exchange of words to the positions of the added lines that it would explain."""
+        positions = {self.new.numbers[position]: position for position, _ in self.new.changed()}
         found: dict[int, list[int]] = {}
         for block in blocks(self.change.diff):
             for old, (number, new) in _counterparts(block):
-                if number in places and (fingerprint := swap(old, new)) is not None:
-                    found.setdefault(fingerprint, []).append(places[number])
+                if number in positions and (fingerprint := swap(old, new)) is not None:
+                    found.setdefault(fingerprint, []).append(positions[number])
         return found
 
     @cached_property
     def weight(self) -> int:
         """Return the weight of the distinct added lines or, if there are none, of the removed ones."""
         side = self.new if self.added else self.old
-        return sum({fingerprint: side.weights[place] for place, fingerprint in side.changed()}.values())
+        return sum({fingerprint: side.weights[position] for position, fingerprint in side.changed()}.values())
 
 
 class CommitFingerprints:
@@ -101,8 +101,8 @@ class CommitFingerprints:
         """Map each added line that says what a removed one said, by path and number, to that one."""
         starts: dict[tuple[int, int], list[tuple[FileFingerprints, int]]] = {}
         for file in self.files:
-            for place, line in file.old.changed():
-                starts.setdefault((line, file.old.fingerprints[place + 1]), []).append((file, place))
+            for position, line in file.old.changed():
+                starts.setdefault((line, file.old.fingerprints[position + 1]), []).append((file, position))
         return {file.change.path: self._carried(file, starts) for file in self.files} if starts else {}
 
     def is_a_passage(self, file: FileFingerprints, run: Sequence[int]) -> bool:
@@ -111,7 +111,7 @@ class CommitFingerprints:
         Lines of which the commit makes more copies, such as imports and set-up, say nothing.
         """
         new = file.new
-        weight = sum(new.weights[place] for place in run if new.fingerprints[place] not in self._multiplied)
+        weight = sum(new.weights[position] for position in run if new.fingerprints[position] not in self._multiplied)
         is_all_there_is = not new.weights[run[0] - 1] and not new.weights[run[-1] + 1]
         return len(run) > 1 and (weight >= 2 * SLIGHT if is_all_there_is else weight >= FAIR and len(run) > 2)
 
@@ -124,24 +124,26 @@ class CommitFingerprints:
     def _carried(
         self, file: FileFingerprints, starts: dict[tuple[int, int], list[tuple[FileFingerprints, int]]]
     ) -> dict[int, Source]:
-        found, place = dict(_reformatted(file)), 0
+        found, position = dict(_reformatted(file)), 0
         new = file.new
-        while place < len(new.weights) - 1:
+        while position < len(new.weights) - 1:
             sources = (
-                starts.get((new.fingerprints[place], new.fingerprints[place + 1]), []) if new.weights[place] else []
+                starts.get((new.fingerprints[position], new.fingerprints[position + 1]), [])
+                if new.weights[position]
+                else []
             )
             runs = [
-                (_run_length(new, place, other.old, start), other, start) for other, start in sources[:_MOST_SOURCES]
+                (_run_length(new, position, other.old, start), other, start) for other, start in sources[:_MOST_SOURCES]
             ]
             length, other, start = max(runs, key=lambda run: (run[0], run[1] is file), default=(0, file, 0))
-            if length and self.is_a_passage(file, range(place, place + length)):
+            if length and self.is_a_passage(file, range(position, position + length)):
                 for step in range(length):
-                    is_moved = other is not file or file.new_blocks[place + step] != file.old_blocks[start + step]
-                    is_same = _is_verbatim(new.texts[place + step], other.old.texts[start + step])
+                    is_moved = other is not file or file.new_blocks[position + step] != file.old_blocks[start + step]
+                    is_same = _is_verbatim(new.texts[position + step], other.old.texts[start + step])
                     source = Source(other.change.old_path, other.old.numbers[start + step], is_same, is_moved)
-                    if not ((known := found.get(new.numbers[place + step])) and known.is_certain):
-                        found[new.numbers[place + step]] = source
-            place += max(length, 1)
+                    if not ((known := found.get(new.numbers[position + step])) and known.is_certain):
+                        found[new.numbers[position + step]] = source
+            position += max(length, 1)
         return found
 
 
@@ -158,7 +160,7 @@ def _is_verbatim(new: str, old: str) -> bool:
 
 
 def _run_length(new: Side, come: int, old: Side, went: int) -> int:
-    """Count the lines from these places on that are alike, and that were added and removed."""
+    """Count the lines from these positions on that are alike, and that were added and removed."""
     length = 0
     while new.weights[come + length] and old.weights[went + length]:
         if new.fingerprints[come + length] != old.fingerprints[went + length]:
@@ -170,10 +172,10 @@ def _run_length(new: Side, come: int, old: Side, went: int) -> int:
 def _reformatted(file: FileFingerprints) -> Iterator[tuple[int, Source]]:
     """Yield the added lines that have a removed twin in the same block, or just one twin in the file."""
     new, old = file.new, file.old
-    removed = Counter(file.old_blocks[place] for place, _ in old.changed())
+    removed = Counter(file.old_blocks[position] for position, _ in old.changed())
     pairs: dict[int, int] = {}
     for line in filter(file.removed.__contains__, file.added):
-        by_block: dict[int, list[Places]] = {}
+        by_block: dict[int, list[Positions]] = {}
         for went in reversed(file.removed[line]):
             by_block.setdefault(file.old_blocks[went[0]], []).append(went)
         is_unique = len(file.added[line]) == len(file.removed[line]) == 1
@@ -181,26 +183,26 @@ def _reformatted(file: FileFingerprints) -> Iterator[tuple[int, Source]]:
             twins = by_block.get(file.new_blocks[come[0]]) or (file.removed[line][:1] if is_unique else [])
             if twins:
                 went = twins.pop()
-                for count, place in enumerate(come):
-                    pairs.setdefault(place, went[min(count, len(went) - 1)])
+                for count, position in enumerate(come):
+                    pairs.setdefault(position, went[min(count, len(went) - 1)])
     kept = Counter(
         file.new_blocks[come] for come, went in pairs.items() if file.new_blocks[come] == file.old_blocks[went]
     )
-    for place, source in pairs.items():
-        block = file.new_blocks[place]
+    for position, source in pairs.items():
+        block = file.new_blocks[position]
         # A block that was mostly rewritten has a few old lines by chance.
         is_laid_out_anew = block == file.old_blocks[source] and 2 * kept[block] >= removed[block]
-        is_same = _is_verbatim(new.texts[place], old.texts[source])
-        yield new.numbers[place], Source(file.change.old_path, old.numbers[source], is_laid_out_anew and is_same)
+        is_same = _is_verbatim(new.texts[position], old.texts[source])
+        yield new.numbers[position], Source(file.change.old_path, old.numbers[source], is_laid_out_anew and is_same)
 
 
-def _covers(side: Side) -> dict[int, list[Places]]:
+def _covers(side: Side) -> dict[int, list[Positions]]:
     """Map each fingerprint to the changed lines of each of its occurrences, single lines before statements."""
-    covers: dict[int, list[Places]] = {}
-    for place, fingerprint in side.changed():
-        covers.setdefault(fingerprint, []).append((place,))
+    covers: dict[int, list[Positions]] = {}
+    for position, fingerprint in side.changed():
+        covers.setdefault(fingerprint, []).append((position,))
     for statement in side.statements:
         within = range(bisect_left(side.numbers, statement.first), bisect_right(side.numbers, statement.last))
-        if places := [place for place in within if side.weights[place]]:
-            covers.setdefault(statement.fingerprint, []).append(places)
+        if positions := [position for position in within if side.weights[position]]:
+            covers.setdefault(statement.fingerprint, []).append(positions)
     return covers

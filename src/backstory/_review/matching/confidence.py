@@ -13,7 +13,7 @@ from backstory._review.models import SURE
 _GUESS = 0.4
 _SPREAD = 0.2  # from the weakest guess to the strongest, and likewise among sure links
 
-_Line = tuple[FileFingerprints, bool, int]  # its file, whether it was removed, and its place
+_Line = tuple[FileFingerprints, bool, int]  # its file, whether it was removed, and its position
 
 
 class Case(Struct):
@@ -70,7 +70,7 @@ def cases_of(matches: list[EditMatch], work: list[EditMatch]) -> list[Case]:
     for (candidate, is_doubted), group in groups.items():
         its_work = (each for batch in dict.fromkeys(match.placed.batch for match in group) for each in batches[batch])
         # Work that was brought here should be here whole; of work at hand, only what was still waiting.
-        expected = [each for each in its_work if is_doubted or each.places or not each.doubt]
+        expected = [each for each in its_work if is_doubted or each.positions or not each.doubt]
         cases.append(Case(candidate, group, expected, is_doubted))
     return cases
 
@@ -124,7 +124,7 @@ def _outweighs_doubt(
     return sum(map(logged, around)) >= 0.8 * sum(file.weight for file in around)
 
 
-def doubt_other_places(matches: list[EditMatch], maker: Candidate | None) -> None:
+def doubt_other_checkouts(matches: list[EditMatch], maker: Candidate | None) -> None:
     """Doubt the edits from another folder or branch than the session that made the commit, or wrote most of it."""
     trusted = [match for match in matches if match.doubt < Doubt.STRONG]
     weights: dict[Candidate, int] = {}
@@ -151,4 +151,4 @@ def without_rivals(cases: list[Case]) -> list[Case]:
 
 
 def _lines(matches: list[EditMatch]) -> set[_Line]:
-    return {(match.file, match.removes, place) for match in matches for place in match.places}
+    return {(match.file, match.removes, position) for match in matches for position in match.positions}

@@ -36,7 +36,7 @@ class EditMatch(Struct, eq=False):
     placed: PlacedEdit
     file: FileFingerprints
     fingerprints: set[int]
-    places: set[int]  # of the added lines, or of the removed ones if it `removes`
+    positions: set[int]  # of the added lines, or of the removed ones if it `removes`
     weight: int = 0  # of those that count as evidence
     due: int = 0  # the weight that it would have if all that is left of the edit were here
     doubt: Doubt = Doubt.NONE
@@ -129,7 +129,7 @@ class EditIndex:
         return (placed for path in paths for placed in self.by_path.get(path, ()))
 
     def writers(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
-        """Yield the edits to this file that wrote some of its added lines, but for the places that are `taken`."""
+        """Yield the edits to this file that wrote some of its added lines, but for the positions that are `taken`."""
         unspent = ((line, placed) for line, placed in self._postings(file, taken) if line not in placed.spent)
         return _matches(unspent, file, window, taken)
 
@@ -151,7 +151,7 @@ class EditIndex:
 
     def word_replacements(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that exchanged the same words. That is loose, so they must be unused and of that day."""
-        is_explained = taken.issuperset(place for place, _ in file.new.changed())
+        is_explained = taken.issuperset(position for position, _ in file.new.changed())
         for placed in () if is_explained else self.edits_to(*file.paths, ANYWHERE):
             edit = placed.edit
             if not edit.swaps or placed.spent:
@@ -160,8 +160,8 @@ class EditIndex:
             is_placed = placed.path != ANYWHERE or placed.repo_match is RepoMatch.SAME
             if is_recent and is_placed and window.holds(placed):
                 swaps = file.swapped.keys() & unpacked(edit.swaps)
-                if places := {place for swap in swaps for place in file.swapped[swap]} - taken:
-                    yield EditMatch(placed, file, swaps, places, swaps=True)
+                if positions := {position for swap in swaps for position in file.swapped[swap]} - taken:
+                    yield EditMatch(placed, file, swaps, positions, swaps=True)
 
     def deleters(self, file: FileFingerprints, window: Window) -> Iterator[EditMatch]:
         """Yield the edits that deleted or renamed the file, or a folder above it."""
@@ -169,9 +169,9 @@ class EditIndex:
         for placed in self.edits_to(left, *_folders(file)) if change.leaves_its_path else ():
             is_unused = placed.edit.deletes and left not in placed.spent
             if is_unused and placed.repo_match > RepoMatch.OTHER and window.holds(placed):
-                places = {place for place, _ in file.old.changed() if change.is_gone}
+                positions = {position for position, _ in file.old.changed() if change.is_gone}
                 weight = max(file.weight if change.is_gone else 0, _WEIGHT_OF_A_FILE)
-                yield EditMatch(placed, file, {left}, places, weight, weight, removes=True)
+                yield EditMatch(placed, file, {left}, positions, weight, weight, removes=True)
 
     def removers(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that mostly took lines away, leaving out the lines that others `replaced`."""
@@ -181,9 +181,9 @@ class EditIndex:
                 continue
             due = placed.removed - placed.spent
             if (lines := due & gone) and window.holds(placed):
-                places = {place for line in lines for place in file.removed[line][0]}
-                weight = sum(file.old.weights[place] for place in places)
-                yield EditMatch(placed, file, lines, places, weight, weight * len(due) // len(lines), removes=True)
+                positions = {position for line in lines for position in file.removed[line][0]}
+                weight = sum(file.old.weights[position] for position in positions)
+                yield EditMatch(placed, file, lines, positions, weight, weight * len(due) // len(lines), removes=True)
 
     def _postings(self, file: FileFingerprints, taken: set[int]) -> Iterator[tuple[int, PlacedEdit]]:
         for line in _lines_left(file, taken):
@@ -222,4 +222,6 @@ def _matches(
         found.setdefault(placed, set()).add(line)
     for placed, lines in found.items():
         if window.holds(placed):
-            yield EditMatch(placed, file, lines, {place for line in lines for place in file.added[line][0]} - taken)
+            yield EditMatch(
+                placed, file, lines, {position for line in lines for position in file.added[line][0]} - taken
+            )

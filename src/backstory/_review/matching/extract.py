@@ -69,10 +69,10 @@ class _Collector:
             return
         identity, at = digest(work.prompt.text) ^ (digest(call.id) if call else 0), _time_of(step)
         for edit in step.edits:
-            entry = Edit(identity=identity, ordinal=work.ordinal, step=step.place, at=at, file=self._file(edit.path))
+            entry = Edit(identity=identity, ordinal=work.ordinal, step=step.position, at=at, file=self._file(edit.path))
             self._add(entry, edit, call)
         if call and (step.ran.commands or call.commits or call.shell_commits):
-            following = work.steps[step.place + 1][1].at if step.place + 1 < len(work.steps) else None
+            following = work.steps[step.position + 1][1].at if step.position + 1 < len(work.steps) else None
             self._fingerprints.commits += _commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
 
     def close(self) -> EditFingerprints:
@@ -108,7 +108,7 @@ class _Collector:
                 _discount_restated(new, written.keys() | had)
         for fingerprint in removed & written.keys():
             del written[fingerprint]
-        written.update((fingerprint, new.texts[place]) for place, fingerprint in new.changed())
+        written.update((fingerprint, new.texts[position]) for position, fingerprint in new.changed())
         entry.lines, entry.weights, entry.removed = packed(new.fingerprints), bytes(new.weights), packed(removed)
         entry.statements = packed(statement.fingerprint for statement in new.statements)
         entry.trivia = packed(map(digest, new.trivia))
@@ -142,7 +142,7 @@ def _discount_restated(new: Side, had: set[int]) -> None:
     new.weights = [
         0 if fingerprint in had else weight for fingerprint, weight in zip(new.fingerprints, new.weights, strict=True)
     ]
-    fresh = {new.numbers[place] for place, _ in new.changed()}
+    fresh = {new.numbers[position] for position, _ in new.changed()}
     new.statements = [each for each in new.statements if not fresh.isdisjoint(range(each.first, each.last + 1))]
 
 
@@ -163,7 +163,7 @@ def _whole_lines(diff: str, written: dict[int, str]) -> Iterator[str]:
 
 def _time_of(step: Step) -> float | None:
     """Return the time of a step or, if the log gives none, that of the nearest one before it or of its prompt."""
-    earlier = (step.work.steps[place][1].at for place in range(step.place, -1, -1))
+    earlier = (step.work.steps[position][1].at for position in range(step.position, -1, -1))
     return _seconds(next(filter(None, earlier), step.work.prompt.at))
 
 

@@ -27,7 +27,7 @@ class File(Struct, array_like=True, gc=False, frozen=True):
 class MaskedLine(Struct, array_like=True, gc=False):
     """Says which characters of a written line look hidden by masking."""
 
-    place: int  # in `Edit.lines`
+    position: int  # in `Edit.lines`
     length: int
     hidden: list[tuple[int, int]]  # the start and end of each run
     is_telling: bool  # enough of it shows to know it by
@@ -36,9 +36,9 @@ class MaskedLine(Struct, array_like=True, gc=False):
 class Edit(Struct, array_like=True, gc=False, kw_only=True):
     identity: int  # the same in a fork's copy
     ordinal: int
-    step: int  # its place in `Work.steps`; -1 if no call accounts for it
+    step: int  # its position in `Work.steps`; -1 if no call accounts for it
     at: float | None
-    file: int  # its place in `EditFingerprints.files`
+    file: int  # its position in `EditFingerprints.files`
     branch: int = 0  # the one that the log names at that time; see `branch_fingerprint`
     lines: bytes = b""  # packed fingerprints of its new side, context included
     weights: bytes = b""  # a byte for each of those: 0 unless the edit wrote the line

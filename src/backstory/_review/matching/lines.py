@@ -62,8 +62,10 @@ class Side(Struct):
         self.weights.append(weight)
 
     def changed(self) -> Iterator[tuple[int, int]]:
-        """Yield each changed line's place in the lists, and its fingerprint."""
-        return ((place, fingerprint) for place, fingerprint in enumerate(self.fingerprints) if self.weights[place])
+        """Yield each changed line's position in the lists, and its fingerprint."""
+        return (
+            (position, fingerprint) for position, fingerprint in enumerate(self.fingerprints) if self.weights[position]
+        )
 
 
 class Block(Struct):
@@ -85,8 +87,10 @@ def fingerprints_of(text: str) -> set[int]:
     return set(map(_fingerprint, text.split("\n"))) - {GAP}
 
 
-def neighbours(fingerprints: Sequence[int], place: int) -> tuple[int, int]:
-    return fingerprints[place - 1] if place else GAP, fingerprints[place + 1] if place + 1 < len(fingerprints) else GAP
+def neighbours(fingerprints: Sequence[int], position: int) -> tuple[int, int]:
+    return fingerprints[position - 1] if position else GAP, fingerprints[position + 1] if position + 1 < len(
+        fingerprints
+    ) else GAP
 
 
 def side_of(diff: str, wanted: str) -> Side:

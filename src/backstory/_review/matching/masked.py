@@ -1,8 +1,8 @@
 """Match the lines of a masked session, such as a pack's, by what still shows of them.
 
-Masking turns each hidden character into `x` and a home directory into `~`. Only the places of those are noted, and a
-commit's line is hidden at the same places before it is compared. So nothing depends on the rules that masked the
-session, and no hash of a hidden text is needed.
+Masking turns each hidden character into `x` and a home directory into `~`. Only the positions of those are noted, and a
+commit's line is hidden at the same positions before it is compared. So nothing depends on the rules that masked
+the session, and no hash of a hidden text is needed.
 """
 
 import re
@@ -25,10 +25,10 @@ _LONGEST = 10_000  # characters
 
 def masked_lines(side: Side) -> Iterator[MaskedLine]:
     """Yield a note on each written line that looks masked."""
-    for place, _ in side.changed():
-        if len(text := side.texts[place]) <= _LONGEST and _SIGNS.search(text):
+    for position, _ in side.changed():
+        if len(text := side.texts[position]) <= _LONGEST and _SIGNS.search(text):
             hidden = [run.span() for run in _HIDDEN.finditer(text)]
-            yield MaskedLine(place, len(text), hidden, len(_SHOWN.findall(text)) >= _LEAST_SHOWN)
+            yield MaskedLine(position, len(text), hidden, len(_SHOWN.findall(text)) >= _LEAST_SHOWN)
 
 
 class AddedLines:
@@ -40,8 +40,8 @@ class AddedLines:
         self._by_line_above: dict[tuple[int, int], list[tuple[str, int]]] = {}  # and by length
         self._all = {fingerprint for side in sides for _, fingerprint in side.changed()}
         for side in sides:
-            for place, fingerprint in side.changed():
-                text, (above, _) = side.texts[place], neighbours(side.fingerprints, place)
+            for position, fingerprint in side.changed():
+                text, (above, _) = side.texts[position], neighbours(side.fingerprints, position)
                 for form in dict.fromkeys((text, text.replace(home, "~"), _USUAL_HOME.sub("~", text))):
                     self._by_length.setdefault(len(form), []).append((form, fingerprint))
                     self._by_line_above.setdefault((above, len(form)), []).append((form, fingerprint))
@@ -49,8 +49,8 @@ class AddedLines:
     def unmasked(self, edit: Edit) -> Edit:
         """Return the edit with the fingerprints of the added lines that its masked lines stand for."""
         lines, used = unpacked(edit.lines), set[int]()
-        for masked in (masked for masked in edit.masked if lines[masked.place] not in self._all):
-            shown, (above, _) = lines[masked.place], neighbours(lines, masked.place)
+        for masked in (masked for masked in edit.masked if lines[masked.position] not in self._all):
+            shown, (above, _) = lines[masked.position], neighbours(lines, masked.position)
             in_place = self._by_line_above.get((above, masked.length), []) if above != GAP else []
             anywhere = self._by_length.get(masked.length, []) if masked.is_telling else []
             for tried in (in_place, anywhere):
@@ -58,8 +58,8 @@ class AddedLines:
                     line for text, line in tried[:_MOST_TRIED] if digest(normalised(_hide(text, masked))) == shown
                 ]
                 if fitting:
-                    lines[masked.place] = min(fitting, key=used.__contains__)
-                    used.add(lines[masked.place])
+                    lines[masked.position] = min(fitting, key=used.__contains__)
+                    used.add(lines[masked.position])
                     break
         return replace(edit, lines=packed(lines))
 

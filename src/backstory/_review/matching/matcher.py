@@ -11,7 +11,7 @@ from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.assignment import assign
 from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, RepoMatch, RepoMatcher
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
-from backstory._review.matching.confidence import Case, cases_of, confidence, doubt_other_places, without_rivals
+from backstory._review.matching.confidence import Case, cases_of, confidence, doubt_other_checkouts, without_rivals
 from backstory._review.matching.edit_index import Doubt, EditIndex, EditMatch, Maker, Window, recent_since
 from backstory._review.matching.fingerprints import kind_of, unpacked
 from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
@@ -111,7 +111,7 @@ class Matcher:
     def _cases(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> list[Case]:
         """Finish weighing the matches, now that all are known, and gather them into cases."""
         self._scales.doubt_other_branches(matches, window)
-        doubt_other_places(matches, window.maker.candidate if window.maker else None)
+        doubt_other_checkouts(matches, window.maker.candidate if window.maker else None)
         work = [*matches, *self._left_out(hashed, matches, window)]
         self._scales.discount_old_lines(work, window)
         return cases_of(matches, work)
@@ -130,14 +130,14 @@ class Matcher:
         """Find a file's matches. The closest kind comes first, and each later one is tried on the lines left."""
         path, index = file.change.path, self._index
         explained = attribution.authors.get(path, {})
-        taken = _places(file, explained)
+        taken = _positions(file, explained)
         matches = self._plausible(index.writers(file, window, taken), window)
-        taken.update(*(match.places for match in matches if match.doubt < Doubt.STRONG))
+        taken.update(*(match.positions for match in matches if match.doubt < Doubt.STRONG))
         matches += self._plausible(index.word_replacements(file, window, taken), window)
         if window.late:
-            taken.update(_places(file, hashed.carried.get(path, {})), *(match.places for match in matches))
+            taken.update(_positions(file, hashed.carried.get(path, {})), *(match.positions for match in matches))
             matches += self._committed_again(file, window, taken)
-            matches += self._from_elsewhere(file, window, taken.union(*(m.places for m in matches)), attribution)
+            matches += self._from_elsewhere(file, window, taken.union(*(m.positions for m in matches)), attribution)
         if path not in attribution.removers:
             writers = {*explained.values(), *(match.placed for match in matches)}
             replaced = {line for placed in writers for line in unpacked(placed.edit.removed)}
@@ -206,16 +206,18 @@ class Matcher:
             path, numbers = file.change.path, file.new.numbers
             authors = attribution.authors.setdefault(path, {})
             won = {
-                place: m.placed for place, m in sorted(assign(file, writers).items()) if numbers[place] not in authors
+                position: m.placed
+                for position, m in sorted(assign(file, writers).items())
+                if numbers[position] not in authors
             }
             first_writers = self._first_writers(hashed, file, won)
-            for place, placed in won.items():
-                authors[numbers[place]] = placed
+            for position, placed in won.items():
+                authors[numbers[position]] = placed
                 # What the commit itself moved is followed through git, which knows better.
-                if place in first_writers and numbers[place] not in hashed.carried.get(path, {}):
-                    authors[numbers[place]] = first_writers[place]
-                    attribution.movers.setdefault(path, {})[numbers[place]] = placed
-                winners[placed.candidate] = winners[authors[numbers[place]].candidate] = None
+                if position in first_writers and numbers[position] not in hashed.carried.get(path, {}):
+                    authors[numbers[position]] = first_writers[position]
+                    attribution.movers.setdefault(path, {})[numbers[position]] = placed
+                winners[placed.candidate] = winners[authors[numbers[position]].candidate] = None
         return winners
 
     def _first_writers(
@@ -223,20 +225,20 @@ class Matcher:
     ) -> dict[int, PlacedEdit]:
         """Find the passages that their edits only moved, and return the edit that first wrote each of their lines."""
         writers = {
-            place: writer
-            for place, placed in won.items()
-            if (writer := self._overwrites.first_writer(placed, file.new.fingerprints[place]))
+            position: writer
+            for position, placed in won.items()
+            if (writer := self._overwrites.first_writer(placed, file.new.fingerprints[position]))
         }
         found: dict[int, PlacedEdit] = {}
         for _, together in groupby(enumerate(writers), lambda item: item[1] - item[0]):
-            run = [place for _, place in together]
+            run = [position for _, position in together]
             if hashed.is_a_passage(file, run):
-                found |= {place: writers[place] for place in run}
+                found |= {position: writers[position] for position in run}
         return found
 
 
-def _places(file: FileFingerprints, numbers: Container[int]) -> set[int]:
-    return {place for place, _ in file.new.changed() if file.new.numbers[place] in numbers}
+def _positions(file: FileFingerprints, numbers: Container[int]) -> set[int]:
+    return {position for position, _ in file.new.changed() if file.new.numbers[position] in numbers}
 
 
 def _logged_weight(
@@ -244,9 +246,11 @@ def _logged_weight(
 ) -> int:
     """Return the part of a file's weight that some edit matches, or that the commit only moved."""
     path, side = file.change.path, file.new if file.added else file.old
-    places = _places(file, {*attribution.authors.get(path, {}), *hashed.carried.get(path, {})})
-    places.update(*(match.places for match in matches if match.file is file and match.removes != bool(file.added)))
-    return sum({side.fingerprints[place]: side.weights[place] for place in places}.values())
+    positions = _positions(file, {*attribution.authors.get(path, {}), *hashed.carried.get(path, {})})
+    positions.update(
+        *(match.positions for match in matches if match.file is file and match.removes != bool(file.added))
+    )
+    return sum({side.fingerprints[position]: side.weights[position] for position in positions}.values())
 
 
 def _is_moved(match: EditMatch) -> bool:
@@ -267,9 +271,9 @@ def _is_alike(match: EditMatch) -> bool:
 def _lineages(commits: list[CommitFingerprints]) -> dict[str, int]:
     """Give each commit a bit for itself, and one for each of its ancestors among these."""
     lineages: dict[str, int] = {}
-    for place, hashed in enumerate(commits):
+    for position, hashed in enumerate(commits):
         inherited = (lineages.get(parent, 0) for parent in hashed.commit.parents)
-        lineages[hashed.commit.oid] = reduce(or_, inherited, 1 << place)
+        lineages[hashed.commit.oid] = reduce(or_, inherited, 1 << position)
     return lineages
 
 
@@ -280,6 +284,6 @@ def _award_removals(matches: list[EditMatch], attribution: CommitAttribution) ->
     for match in sorted(matches, key=lambda match: (match.placed.time, match.placed.order), reverse=True):
         if match.removes:
             removers = attribution.removers.setdefault(match.file.change.path, {})
-            for number in [match.file.old.numbers[place] for place in match.places] or [0]:
+            for number in [match.file.old.numbers[position] for position in match.positions] or [0]:
                 winners[removers.setdefault(number, match.placed).candidate] = None
     return winners

@@ -27,7 +27,7 @@ class Scales:
         if not match.removes:
             unmatched = placed.written.keys() - match.fingerprints
             settled = set() if is_old else _among(unmatched, [file, *changes], placed.spent)
-            match.weight, match.due = _weight(file, match.places, gone), _due(placed, gone | settled)
+            match.weight, match.due = _weight(file, match.positions, gone), _due(placed, gone | settled)
         is_astray = placed.path not in file.paths and not match.swaps
         is_after = (placed.edit.at or 0) > window.committed
         if is_old or is_after or _is_committed(match, changes) or has_committed_since(placed, window):
@@ -52,9 +52,9 @@ class Scales:
         }
         before = self._surroundings.lines_before(window.commit, set().union(*sources.values())) if sources else {}
         for match, paths in sources.items():
-            lines = {*match.placed.written, *(match.file.new.fingerprints[place] for place in match.places)}
+            lines = {*match.placed.written, *(match.file.new.fingerprints[position] for position in match.positions)}
             old = self._gone(match, window)[0].union(*(before[path] & lines for path in paths))
-            match.weight, match.due = _weight(match.file, match.places, old), _due(match.placed, old)
+            match.weight, match.due = _weight(match.file, match.positions, old), _due(match.placed, old)
 
     def still_written(self, match: EditMatch, window: Window) -> int:
         """Return the weight of the edit's lines that no later edit had taken out by the time of the commit."""
@@ -70,8 +70,8 @@ class Scales:
         return gone, False
 
 
-def _weight(file: FileFingerprints, places: set[int], without: set[int]) -> int:
-    return sum(file.new.weights[place] for place in places if file.new.fingerprints[place] not in without)
+def _weight(file: FileFingerprints, positions: set[int], without: set[int]) -> int:
+    return sum(file.new.weights[position] for position in positions if file.new.fingerprints[position] not in without)
 
 
 def _due(placed: PlacedEdit, without: set[int]) -> int:

@@ -96,9 +96,9 @@ def _fill_block(block: list[Line]) -> None:
 
 def _restore_trivia(block: list[Line]) -> None:
     """Return a trivial line to the nearest earlier edit that wrote one, if a later edit wrote only its neighbour."""
-    for place, line in enumerate(block):
+    for position, line in enumerate(block):
         if line.is_trivial and line.author and not _wrote(line.author, line):
-            above, below = block[max(place - REACH, 0) : place], block[place + 1 : place + REACH]
+            above, below = block[max(position - REACH, 0) : position], block[position + 1 : position + REACH]
             earlier = (
                 near.author
                 for near in [*reversed(above), *below]
@@ -129,22 +129,22 @@ class Credits:
             asked = placed.candidate.fingerprints.prompts[placed.edit.ordinal]
             firsts.setdefault((placed.candidate, placed.edit.ordinal), asked.at or placed.time)
         ordered = sorted(firsts, key=lambda key: (firsts[key], key[0].row.session.run_id, key[1]))
-        self._places = {key: place for place, key in enumerate(ordered)}
+        self._positions = {key: position for position, key in enumerate(ordered)}
 
-    def place(self, placed: PlacedEdit | None) -> int | None:
-        return None if placed is None else self._places[placed.candidate, placed.edit.ordinal]
+    def position(self, placed: PlacedEdit | None) -> int | None:
+        return None if placed is None else self._positions[placed.candidate, placed.edit.ordinal]
 
     def causes(self) -> list[Cause]:
         return [
             Cause(candidate.row.session.run_id, ordinal, as_time(asked.at), asked.text)
-            for candidate, ordinal in self._places
+            for candidate, ordinal in self._positions
             for asked in [candidate.fingerprints.prompts[ordinal]]
         ]
 
     def spans(self, lines: list[Line]) -> list[Span]:
         spans: list[Span] = []
         for line in lines:
-            span = Span(line.number, line.number, self.place(line.author), line.reason, self.place(line.mover))
+            span = Span(line.number, line.number, self.position(line.author), line.reason, self.position(line.mover))
             if spans and replace(spans[-1], start=spans[-1].end + 1, end=span.end) == span:
                 spans[-1].end = line.number
             else:
@@ -189,7 +189,7 @@ def shown_lines(path: str, blob: bytes, sealer: LearningSealer) -> list[tuple[st
 def masked_lines(path: str, text: str, sealer: LearningSealer) -> list[tuple[str, bool]]:
     """Return the masked lines, each with whether it was cut. They are masked together, as a key spans several."""
     masked, at, lines = sealer.mask_file(path, text), 0, []
-    for line in text.split("\n"):  # masking keeps each character's place, but perhaps not each line break
+    for line in text.split("\n"):  # masking keeps each character's position, but perhaps not each line break
         shown = masked[at : at + len(line)].removesuffix("\r")
         shown = sealer.abbreviate(shown) if len(shown) > _LONGEST_LINE else shown
         lines.append((shown[:_LONGEST_LINE], len(shown) > _LONGEST_LINE))

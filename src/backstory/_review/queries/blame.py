@@ -124,7 +124,7 @@ def _answer(
     """Return the answer without its chains, and its sessions by their masked ids."""
     latest = {line.commit for line in lines if line.commit and line.commit.oid}
     commits = sorted(latest, key=lambda commit: (commit.committed, commit.oid))
-    places: dict[Commit | None, int] = {commit: place for place, commit in enumerate(commits)}
+    positions: dict[Commit | None, int] = {commit: position for position, commit in enumerate(commits)}
     edits = [placed for line in lines for placed in line.edits]
     credits, authors = Credits(edits), {placed.candidate for placed in edits}
     examined = {hashed.commit: evidence.links(hashed) for hashed in history.examined()}
@@ -139,10 +139,10 @@ def _answer(
             BlamedLine(
                 line.number,
                 *shown[line.number - 1],
-                places.get(line.commit),
-                credits.place(line.author),
+                positions.get(line.commit),
+                credits.position(line.author),
                 line.reason,
-                credits.place(line.mover),
+                credits.position(line.mover),
             )
             for line in lines
         ],

@@ -49,12 +49,12 @@ class TracedFile(Struct):
                 hunk += 1
             elif sign == "+":
                 line = next(added)
-                prompt, mover = credits.place(line.author), credits.place(line.mover)
+                prompt, mover = credits.position(line.author), credits.position(line.mover)
                 yield hunk, DiffLine(None, new, text, False, prompt, _step(line.author), line.reason, mover)
             elif sign == "-":
                 edit = self.removers.get(old)
                 reason: Literal["removed"] | None = None if edit else "removed"
-                yield hunk, DiffLine(old, None, text, False, credits.place(edit), _step(edit), reason)
+                yield hunk, DiffLine(old, None, text, False, credits.position(edit), _step(edit), reason)
             else:
                 yield hunk, DiffLine(old, new, text)
 

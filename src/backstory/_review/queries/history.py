@@ -66,8 +66,8 @@ class History:
         runs = sorted((int(start), int(source), commit.decode(), name) for commit, source, start, name in entries)
         starts, found = [run[0] for run in runs], dict[str, Followed]()
         for line_range in lines if runs else ():
-            for place, start, end in overlaps(line_range, starts):
-                run_start, source, commit, name = runs[place]
+            for position, start, end in overlaps(line_range, starts):
+                run_start, source, commit, name = runs[position]
                 part = line_range.part(start, end, source - run_start)
                 found.setdefault(commit, {}).setdefault(_unquoted(name), []).append(part)
         found = {commit: added for commit, added in found.items() if asked is None or _has_any(added, asked)}

@@ -94,13 +94,13 @@ def record_origin(hashed: CommitFingerprints, lines: Followed) -> Followed:
 
 
 def overlaps(line_range: LineRange, starts: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Yield the place, start and end of each overlap between the range and the runs that begin at `starts`."""
-    place, at = bisect_right(starts, line_range.start) - 1, line_range.start
+    """Yield the position, start and end of each overlap between the range and the runs that begin at `starts`."""
+    position, at = bisect_right(starts, line_range.start) - 1, line_range.start
     while at < line_range.end:
-        end = min(starts[place + 1] if place + 1 < len(starts) else _END, line_range.end)
+        end = min(starts[position + 1] if position + 1 < len(starts) else _END, line_range.end)
         if at < end:
-            yield place, at, end
-        place, at = place + 1, end
+            yield position, at, end
+        position, at = position + 1, end
 
 
 def _hand_on(pending: dict[str, Followed], parent: str, lines: Followed) -> None:
@@ -116,8 +116,8 @@ def _inherit(lines: Followed, changes: list[Change]) -> tuple[Followed, Followed
     for change, each in touched:
         starts, shifts = _runs(change)
         for line_range in each:
-            for place, start, end in overlaps(line_range, starts):
-                shift = shifts[place]
+            for position, start, end in overlaps(line_range, starts):
+                shift = shifts[position]
                 among = added.setdefault(change.path, []) if shift is None else lines.setdefault(change.old_path, [])
                 among.append(line_range.part(start, end, shift or 0))
     return lines, added

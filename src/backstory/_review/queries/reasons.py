@@ -13,7 +13,7 @@ from backstory._index.filters import EVERYTHING
 from backstory._index.index import Index, copies_for
 from backstory._readers.driver import Log
 from backstory._reasons.chains import CHAIN_SIZE, Chains, FindSession
-from backstory._reasons.edits import Place, comparable, edits_by_step
+from backstory._reasons.edits import StepKey, comparable, edits_by_step
 from backstory._reasons.hunks import ParsedEdit
 from backstory._reasons.models import Chain, EditExcerpt
 from backstory._render import LearningSealer
@@ -34,14 +34,14 @@ class SessionReasons:
         self.outline = Outline(run)
         self._chains = Chains(self.outline, find_session)
 
-    def learn(self, places: Iterable[tuple[int, int | None]], sealer: LearningSealer) -> None:
+    def learn(self, step_keys: Iterable[tuple[int, int | None]], sealer: LearningSealer) -> None:
         """Teach a sealer the secrets that the agent may have repeated in these chains.
 
         Scanning a whole session would take too long, so it learns from files such as `.env`, and from the last few
         calls before each quotation.
         """
         run = self.outline.run
-        quoted = {id(source.item) for place in places for source in self._chains.sources(*place)}
+        quoted = {id(source.item) for step_key in step_keys for source in self._chains.sources(*step_key)}
         sealer.for_sessions(run)
         recent: deque[ToolCall] = deque(maxlen=_CALLS_SCANNED)
         scanned: list[ToolCall] = []
@@ -55,15 +55,15 @@ class SessionReasons:
         sealer.skim(scanned)
 
     def chain(
-        self, place: tuple[int, int | None], sealer: LearningSealer, about: str = "", size: int | None = CHAIN_SIZE
+        self, step_key: tuple[int, int | None], sealer: LearningSealer, about: str = "", size: int | None = CHAIN_SIZE
     ) -> Chain:
-        """Return the chain of the edit at `place`, or that of the whole prompt if the step is None."""
-        ordinal, step = place
+        """Return the chain of the edit at `step_key`, or that of the whole prompt if the step is None."""
+        ordinal, step = step_key
         return self._chains.chain(ordinal, sealer.mask, step=None if step == NO_STEP else step, about=about, size=size)
 
     def edit(
         self,
-        place: Place,
+        step_key: StepKey,
         path: str,
         file: Sequence[str],
         numbers: Sequence[int],
@@ -71,14 +71,14 @@ class SessionReasons:
         sealer: LearningSealer,
         removed: dict[int, str] | None = None,
     ) -> EditExcerpt | None:
-        """Return the part of the edit at `place` that wrote the lines `numbers` of a file, with rows of `context`.
+        """Return the part of the edit at `step_key` that wrote the lines `numbers` of a file, with rows of `context`.
 
         `removed` holds the texts of lines that it took out, by the numbers that their rows are to be given.
         """
-        ordinal, step = place
+        ordinal, step = step_key
         depth, event = (0, None) if step == NO_STEP else self.outline.work(ordinal).steps[step]
         call = event if isinstance(event, ToolCall) else None
-        made = self._edits_at(place, call)
+        made = self._edits_at(step_key, call)
         made = [edit for edit in made if f"/{comparable(edit.path)}".endswith(f"/{comparable(path)}")] or made
         if not made:
             return None
@@ -98,14 +98,14 @@ class SessionReasons:
             rows_left_out=len(parsed[best]) - sum(len(hunk.rows) for hunk in hunks),
         )
 
-    def _edits_at(self, place: Place, call: ToolCall | None) -> list[FileEdit]:
+    def _edits_at(self, step_key: StepKey, call: ToolCall | None) -> list[FileEdit]:
         """Return a step's edits. To know what a shell command wrote, every call before it has to be followed."""
         if call and call.verb == "edit" and not self.outline.run.is_reduced:
-            return [touch for touch in call.touches if isinstance(touch, FileEdit)] or self._edits.get(place, [])
-        return self._edits.get(place, [])
+            return [touch for touch in call.touches if isinstance(touch, FileEdit)] or self._edits.get(step_key, [])
+        return self._edits.get(step_key, [])
 
     @cached_property
-    def _edits(self) -> dict[Place, list[FileEdit]]:
+    def _edits(self) -> dict[StepKey, list[FileEdit]]:
         return edits_by_step(self.outline)
 
 
@@ -142,11 +142,11 @@ class Sessions:
         """Return the causes, each with its prompt's chain."""
         chains: dict[tuple[str, int], Chain] = {}
         for id in dict.fromkeys(cause.session for cause in causes):
-            places = [(cause.ordinal, None) for cause in causes if cause.session == id]
+            step_keys = [(cause.ordinal, None) for cause in causes if cause.session == id]
             try:
                 session = self.open(id)
-                session.learn(places, sealer)
-                chains |= {(id, place[0]): session.chain(place, sealer, size=size) for place in places}
+                session.learn(step_keys, sealer)
+                chains |= {(id, step_key[0]): session.chain(step_key, sealer, size=size) for step_key in step_keys}
             except BackstoryError as error:  # its log has gone or changed since it was indexed
                 headlines = ((cause, first_line(cause.text.text)) for cause in causes if cause.session == id)
                 chains |= {(id, cause.ordinal): Chain(line, [], str(error)) for cause, line in headlines}

@@ -31,20 +31,20 @@ def find_removers(
 ) -> list[Removers]:
     """Return the removers of each change. An edit that replaced lines counts if its prompt wrote any that remain."""
     writers = {placed.prompt for lines in added for line in lines for placed in line.edits}
-    places = {path: place for place, change in enumerate(changes) for path in (change.old_path, change.path)}
+    positions = {path: position for position, change in enumerate(changes) for path in (change.old_path, change.path)}
     by_text: list[dict[str, list[_Removal]]] = [{} for _ in changes]
     found: list[Removers] = [{} for _ in changes]
     for hashed in (each for each in commits if len(each.commit.parents) == 1):  # a merge repeats its parents' removals
         for file in hashed.files:
-            if (place := places.get(file.change.path, places.get(file.change.old_path))) is None:
+            if (position := positions.get(file.change.path, positions.get(file.change.old_path))) is None:
                 continue
             removers = _commit_removers(hashed, file, evidence, writers)
-            if WHOLE_FILE in removers and changes[place].leaves_its_path:
-                found[place][WHOLE_FILE] = removers[WHOLE_FILE]
+            if WHOLE_FILE in removers and changes[position].leaves_its_path:
+                found[position][WHOLE_FILE] = removers[WHOLE_FILE]
             deleter = removers.get(WHOLE_FILE) if file.change.is_gone else None
             for _, number, _, text in (row for row in rows(file.change.diff) if row[0] == "-"):
                 removal = _Removal(file.change.old_blob, number, removers.get(number, deleter))
-                by_text[place].setdefault(text.strip(), []).append(removal)
+                by_text[position].setdefault(text.strip(), []).append(removal)
     for change, lines, removals, removers in zip(changes, added, by_text, found, strict=True):
         removers.update(_overall_removers(change, lines, removals) if removals else ())
     return found

@@ -11,7 +11,7 @@ from backstory._errors import NotFound
 from backstory._graph.model import Run
 from backstory._index.index import Index
 from backstory._reasons.chains import CHAIN_SIZE
-from backstory._reasons.edits import Place
+from backstory._reasons.edits import StepKey
 from backstory._reasons.reduction import Contribution, Scope, reduce_to_reasons
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, changes_between, rows
@@ -84,9 +84,9 @@ class Reviewer:
         self._unmasked = with_cost(self._unmasked, self._sessions, self._sealer)
         self.overview = self.with_chains(slice(None))
 
-    def with_chains(self, places: slice) -> Sealed[Review]:
-        """Return the overview, with the chains of the prompts at these places."""
-        return self._with_chains(self._sealer.for_sessions(), CHAIN_SIZE, places)
+    def with_chains(self, positions: slice) -> Sealed[Review]:
+        """Return the overview, with the chains of the prompts at these positions."""
+        return self._with_chains(self._sealer.for_sessions(), CHAIN_SIZE, positions)
 
     def overview_to_share(self, sealer: LearningSealer, size: int | None = CHAIN_SIZE) -> Sealed[Review]:
         """Seal the overview with a sealer that has been taught the review's files."""
@@ -105,20 +105,21 @@ class Reviewer:
     def diffs(
         self, files: Iterable[int], start: int = 0, count: int | None = None, sealer: LearningSealer | None = None
     ) -> Sealed[list[FileDiff]]:
-        """Return the diffs of the files at these places in the overview: `count` rows of each, from row `start`."""
+        """Return the diffs of the files at these positions in the overview: `count` rows of each, from row `start`."""
         sealer = sealer or self._sealer.for_sessions()
-        traced = {place: self._file(place) for place in files}
+        traced = {position: self._file(position) for position in files}
         blobs, window = self._blobs(file.change for file in traced.values()), slice(start, count and start + count)
-        shown = {place: list(file.rows(self._credits))[window] for place, file in traced.items()}
+        shown = {position: list(file.rows(self._credits))[window] for position, file in traced.items()}
         raw = ["\n".join(line.text for _, line in each) for each in shown.values()]
         diffs = [
-            FileDiff(place, start, file.masked_hunks(shown[place], blobs, sealer)) for place, file in traced.items()
+            FileDiff(position, start, file.masked_hunks(shown[position], blobs, sealer))
+            for position, file in traced.items()
         ]
         sealer.seal(raw)  # the files were masked whole, so this counts the secrets of the lines that are shown
         return sealer.seal(diffs)
 
     def first_row(self, file: int, is_wanted: Callable[[DiffLine], bool]) -> int:
-        """Return the place of the first wanted row in a file's diff, or 0."""
+        """Return the position of the first wanted row in a file's diff, or 0."""
         lines = enumerate(line for _, line in self._file(file).rows(self._credits))
         return next((row for row, line in lines if is_wanted(line)), 0)
 
@@ -137,7 +138,7 @@ class Reviewer:
         `all_prompts` keeps the other prompts of each session whose link is more than a guess.
         """
         sure = (each.row.session.run_id for each in self._unmasked.sessions if not each.best.is_guess)
-        steps: dict[str, set[Place]] = {id: set() for id in sure}  # one may only have made a commit
+        steps: dict[str, set[StepKey]] = {id: set() for id in sure}  # one may only have made a commit
         for placed in self._edits:
             steps.setdefault(placed.candidate.row.session.run_id, set()).add((placed.edit.ordinal, placed.edit.step))
         contributions = {id: Contribution(self._sessions.open(id).outline, each) for id, each in steps.items()}
@@ -154,28 +155,28 @@ class Reviewer:
     def writings(self) -> Writings:
         return Writings(self._scratch, self._files, self._credits)
 
-    def _with_chains(self, sealer: LearningSealer, size: int | None, places: slice) -> Sealed[Review]:
+    def _with_chains(self, sealer: LearningSealer, size: int | None, positions: slice) -> Sealed[Review]:
         prompts = list(self._unmasked.prompts)
-        prompts[places] = self._sessions.with_chains(prompts[places], sealer, size)
+        prompts[positions] = self._sessions.with_chains(prompts[positions], sealer, size)
         notes = [*self._unmasked.notes, *notes_on(prompt.chain for prompt in prompts)]
         return sealer.seal(replace(self._unmasked, prompts=prompts, notes=notes))
 
-    def _file(self, place: int) -> TracedFile:
-        if not 0 <= place < len(self._files):
+    def _file(self, position: int) -> TracedFile:
+        if not 0 <= position < len(self._files):
             raise NotFound("this review has no such file")
-        return self._files[place]
+        return self._files[position]
 
-    def _review(self, repository: Repository, index: Index, chosen: Range) -> Review:
-        scratch, self.range_name = self._scratch, chosen.name
-        add_changes(scratch, chosen.commits)
-        wanted = PathFilter(repository, scratch, chosen)
-        commits = [CommitFingerprints(commit) for commit in chosen.commits]
-        self._changes = list(filter(wanted.keeps, _overall_changes(scratch, chosen)))
+    def _review(self, repository: Repository, index: Index, commit_range: Range) -> Review:
+        scratch, self.range_name = self._scratch, commit_range.name
+        add_changes(scratch, commit_range.commits)
+        wanted = PathFilter(repository, scratch, commit_range)
+        commits = [CommitFingerprints(commit) for commit in commit_range.commits]
+        self._changes = list(filter(wanted.keeps, _overall_changes(scratch, commit_range)))
         inquiry = Inquiry(index, repository, scratch, has_lines=bool(commits))
         history = inquiry.history
         added = _added_lines(self._changes, commits, history)
-        examined, in_range = [*history.examined(), *commits], set(chosen.commits)
-        changed = (path for commit in chosen.commits for c in commit.changes for path in (c.path, c.old_path))
+        examined, in_range = [*history.examined(), *commits], set(commit_range.commits)
+        changed = (path for commit in commit_range.commits for c in commit.changes for path in (c.path, c.old_path))
         evidence = inquiry.evidence(examined, changed, (histories for _, histories in added))
         lines = [
             _attributed_lines(change, *each, in_range, evidence)
@@ -201,14 +202,14 @@ class Reviewer:
         files = [file.summary(self._credits) for file in self._files]
         prompts, unexplained = self._shares(files)
         return Review(
-            range=chosen.title,
+            range=commit_range.title,
             commits=[reviewed(commit, each) for commit, each in shown.items() if commit.oid],
             sessions=list(sessions.values()),
             prompts=prompts,
             files=files,
             unexplained=unexplained,
-            notes=[*chosen.notes, *(evidence.notes(list(shown)) if shown else ())],
-            head=chosen.commits[-1].oid if chosen.commits else "",
+            notes=[*commit_range.notes, *(evidence.notes(list(shown)) if shown else ())],
+            head=commit_range.commits[-1].oid if commit_range.commits else "",
             remote=repository.address,
         )
 
@@ -219,19 +220,19 @@ class Reviewer:
         def share(cause: int | Reason | None, file: int) -> Share:
             return shares.setdefault(cause, {}).setdefault(file, Share(file))
 
-        for place, file in enumerate(files):
+        for position, file in enumerate(files):
             for span in file.spans:
-                add_range(share(span.reason or span.prompt, place).ranges, span.start, span.end)
+                add_range(share(span.reason or span.prompt, position).ranges, span.start, span.end)
                 if span.mover is not None:
-                    add_range(share(span.mover, place).moved, span.start, span.end)
-            removers = self._files[place].removers
+                    add_range(share(span.mover, position).moved, span.start, span.end)
+            removers = self._files[position].removers
             for number, placed in removers.items():
-                share(self._credits.place(placed), place).removed += number != WHOLE_FILE
+                share(self._credits.position(placed), position).removed += number != WHOLE_FILE
             if rest := file.removed - len(removers.keys() - {WHOLE_FILE}):
-                share("removed", place).removed = rest
+                share("removed", position).removed = rest
         prompts = self._credits.causes()
-        for place, prompt in enumerate(prompts):
-            prompt.shares = sorted(shares[place].values(), key=lambda each: each.file)
+        for position, prompt in enumerate(prompts):
+            prompt.shares = sorted(shares[position].values(), key=lambda each: each.file)
         return prompts, [Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares]
 
     def _blobs(self, changes: Iterable[Change]) -> dict[str, bytes]:
@@ -239,8 +240,8 @@ class Reviewer:
         return self._scratch.blobs(filter(None, wanted))
 
 
-def _overall_changes(scratch: ScratchRepo, chosen: Range) -> list[Change]:
-    ends = [(tree_of(scratch, chosen.base), commit.tree) for commit in chosen.commits[-1:]]
+def _overall_changes(scratch: ScratchRepo, commit_range: Range) -> list[Change]:
+    ends = [(tree_of(scratch, commit_range.base), commit.tree) for commit in commit_range.commits[-1:]]
     return [change for changes in changes_between(scratch, ends, exact=True).values() for change in changes]
 
 

@@ -56,12 +56,14 @@ def _reasons(
     )
     if reasons.cause and first.author:
         session = traced.sessions.open(reasons.cause.session)
-        place = (first.author.edit.ordinal, first.author.edit.step)
+        step_key = (first.author.edit.ordinal, first.author.edit.step)
         numbers = [line.number for line in lines][: _MOST_LINES if size else None]
         nearby = traced.texts[max(numbers[0] - 1 - _NEARBY, 0) : numbers[-1] + _NEARBY]
-        session.learn([place], sealer)
-        reasons.chain = session.chain(place, sealer, "\n".join([Path(blame.path).stem, reasons.within, *nearby]), size)
-        reasons.edit = session.edit(place, blame.path, traced.texts, numbers, _CONTEXT if size else None, sealer)
+        session.learn([step_key], sealer)
+        reasons.chain = session.chain(
+            step_key, sealer, "\n".join([Path(blame.path).stem, reasons.within, *nearby]), size
+        )
+        reasons.edit = session.edit(step_key, blame.path, traced.texts, numbers, _CONTEXT if size else None, sealer)
     return reasons
 
 

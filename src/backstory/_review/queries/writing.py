@@ -17,8 +17,8 @@ from backstory._review.queries.reasons import SessionReasons, Sessions
 _CONTEXT = 6  # rows of an edit on each side of the lines
 _LINES_AT_ONCE = 200  # of one edit, on a served page
 
-_Step = tuple[int, int]  # a prompt's place in the review, and a place in its steps
-_Numbers = dict[int, list[int]]  # of lines, as in `DiffLine.number`, by their file's place in the review
+_Step = tuple[int, int]  # a prompt's position in the review, and a position in its steps
+_Numbers = dict[int, list[int]]  # of lines, as in `DiffLine.number`, by their file's position in the review
 
 
 class _Versions(NamedTuple):
@@ -32,25 +32,25 @@ class Writings:
     def __init__(self, scratch: ScratchRepo, files: list[TracedFile], credits: Credits) -> None:
         self._scratch, self._changes, self._causes = scratch, [file.change for file in files], credits.causes()
         self._written: dict[_Step, _Numbers] = {}
-        for place, file in enumerate(files):
+        for position, file in enumerate(files):
             removed = sorted((-number, edit) for number, edit in file.removers.items() if number)
             for number, edit in [*removed, *((line.number, line.author) for line in file.added)]:
-                if edit and (prompt := credits.place(edit)) is not None:
-                    self._written.setdefault((prompt, edit.edit.step), {}).setdefault(place, []).append(number)
+                if edit and (prompt := credits.position(edit)) is not None:
+                    self._written.setdefault((prompt, edit.edit.step), {}).setdefault(position, []).append(number)
 
     def around(self, step: _Step, file: int | None, line: int, sessions: Sessions, sealer: LearningSealer) -> Writing:
         """Show how a step wrote the lines around one line of a file, or else its first lines in each file."""
         numbers: _Numbers = {}
-        for place, written in self._written.get(step, {}).items():
-            if file in (None, place):
+        for position, written in self._written.get(step, {}).items():
+            if file in (None, position):
                 start = max(bisect_left(written, line) - _LINES_AT_ONCE // 2, 0)
-                numbers[place] = written[start : start + _LINES_AT_ONCE]
+                numbers[position] = written[start : start + _LINES_AT_ONCE]
         if not numbers:
             raise NotFound("that step wrote none of these lines")
         cause, texts = self._causes[step[0]], self._texts(numbers)
-        for place, text in texts.items():
-            sealer.learn_file(self._changes[place].old_path, "\n".join(text.before))
-            sealer.learn_file(self._changes[place].path, "\n".join(text.after))
+        for position, text in texts.items():
+            sealer.learn_file(self._changes[position].old_path, "\n".join(text.before))
+            sealer.learn_file(self._changes[position].path, "\n".join(text.after))
         session = sessions.open(cause.session)
         session.learn([(cause.ordinal, step[1])], sealer)
         return self._writing(session, cause, step[1], numbers, texts, sealer, CHAIN_SIZE)
@@ -89,11 +89,11 @@ class Writings:
         sealer: LearningSealer,
         size: int | None,
     ) -> Writing:
-        place, edits = (cause.ordinal, step), {}
+        step_key, edits = (cause.ordinal, step), {}
         for file, lines in numbers.items():
             (before, after), added = texts[file], [number for number in lines if number > 0]
             removed = {number: before[-number - 1] for number in reversed(lines) if number < 0}
-            if edit := session.edit(place, self._changes[file].path, after, added, _CONTEXT, sealer, removed):
+            if edit := session.edit(step_key, self._changes[file].path, after, added, _CONTEXT, sealer, removed):
                 edits[file] = edit
-        chain = session.chain(place, sealer, size=size).quotations if edits else []
+        chain = session.chain(step_key, sealer, size=size).quotations if edits else []
         return Writing(step, [said for said in chain if said.kind in ("brief", "remark")], edits)

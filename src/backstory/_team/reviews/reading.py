@@ -23,7 +23,7 @@ from backstory._team.tables import members
 from backstory._terms import Format
 from backstory._web.reviews import revision_of
 
-_LARGEST_PLACE = 2**31 - 1
+_LARGEST_POSITION = 2**31 - 1
 
 
 class StoredReviews:
@@ -69,7 +69,7 @@ class StoredReview:
         review = self._views.review()
         self.overview, self.revision = sealer.seal(review), f"{id}.{revision_of(review)}"
 
-    def with_chains(self, places: slice) -> Sealed[Review]:
+    def with_chains(self, positions: slice) -> Sealed[Review]:
         return self.overview
 
     def diffs(self, files: Iterable[int], start: int, count: int) -> Sealed[list[FileDiff]]:
@@ -80,13 +80,13 @@ class StoredReview:
         return self._sealer.seal([FileDiff(file, start, hunks(file)) for file in files])
 
     def first_row(self, file: int, is_wanted: Callable[[DiffLine], bool]) -> int:
-        return next((place for place, (_, line) in enumerate(self._rows(file)) if is_wanted(line)), 0)
+        return next((position for position, (_, line) in enumerate(self._rows(file)) if is_wanted(line)), 0)
 
     def writing(self, prompt: int, step: int, file: int | None, line: int) -> Sealed[Writing]:
-        places, data = self._views.stored_places, None
-        if prompt < len(places) and step <= _LARGEST_PLACE:
-            chosen = steps.c.review_id == self._id, steps.c.prompt == places[prompt], steps.c.step == step
-            data = self._connection.scalar(select(steps.c.data).where(*chosen))
+        positions, data = self._views.stored_positions, None
+        if prompt < len(positions) and step <= _LARGEST_POSITION:
+            conditions = steps.c.review_id == self._id, steps.c.prompt == positions[prompt], steps.c.step == step
+            data = self._connection.scalar(select(steps.c.data).where(*conditions))
         if data is None:
             raise NotFound("that step wrote none of these lines")
         return self._sealer.seal(writing_of(from_blob(data, pushed.Step), file, line))

@@ -88,9 +88,9 @@ def remove_session(connection: Connection, key: SessionKey) -> None:
         )
         after = _only_of(_named_in(before) - {key.run_id}, before)
         connection.execute(reviews.update().where(reviews.c.id == id).values(digest="", **_columns(after)))
-        for place, prompt in enumerate(before.prompts):
+        for position, prompt in enumerate(before.prompts):
             if prompt.session == key.run_id:
-                connection.execute(steps.delete().where(steps.c.review_id == id, steps.c.prompt == place))
+                connection.execute(steps.delete().where(steps.c.review_id == id, steps.c.prompt == position))
 
 
 def _masked(review: PushedReview, sealer: Sealer) -> PushedReview:
@@ -132,7 +132,7 @@ def _held(connection: Connection, member: Member, ids: set[str]) -> dict[int, st
 
 
 def _only_of(ids: Container[str], overview: Overview) -> Overview:
-    """Return an overview with nothing of any other session. Empty prompts keep the places of theirs."""
+    """Return an overview with nothing of any other session. Empty prompts keep the positions of theirs."""
     linked = [session for session in overview.sessions if session.link.session in ids]
     linked_ids = {session.link.session for session in linked}
     prompts = [

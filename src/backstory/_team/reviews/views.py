@@ -39,20 +39,24 @@ class ReviewViews:
             for session in overview.sessions
             if (row := rows.get((session.agent, session.link.session)))
         }
-        # This gives each prompt of the page its place in the stored review.
-        self.stored_places = [n for n, prompt in enumerate(overview.prompts) if prompt.session in self._linked]
-        self._places: dict[int | None, int] = {stored: place for place, stored in enumerate(self.stored_places)}
+        # This gives each prompt of the page its position in the stored review.
+        self.stored_positions = [n for n, prompt in enumerate(overview.prompts) if prompt.session in self._linked]
+        self._positions: dict[int | None, int] = {
+            stored: position for position, stored in enumerate(self.stored_positions)
+        }
 
     def review(self) -> Review:
         overview = self._overview
         files = list(map(self._file, overview.files, self._diff_rows))
         shares = self._shares(files)
-        prompts = [overview.prompts[stored] for stored in self.stored_places]
+        prompts = [overview.prompts[stored] for stored in self.stored_positions]
         return Review(
             range=overview.range,
             commits=list(map(self._commit, overview.commits)),
             sessions=list(self._linked.values()),
-            prompts=[_cause(prompt, list(shares.get(place, {}).values())) for place, prompt in enumerate(prompts)],
+            prompts=[
+                _cause(prompt, list(shares.get(position, {}).values())) for position, prompt in enumerate(prompts)
+            ],
             files=files,
             unexplained=[Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares],
             notes=overview.notes,
@@ -62,7 +66,7 @@ class ReviewViews:
         """Yield the rows of a diff, each with the number of its hunk."""
         for number, hunk in enumerate(diff):
             for row in hunk:
-                line = DiffLine(row.old, row.new, row.text, row.truncated, mover=self._places.get(row.moved_by))
+                line = DiffLine(row.old, row.new, row.text, row.truncated, mover=self._positions.get(row.moved_by))
                 line.is_crlf, line.lacks_newline = row.crlf, row.no_newline
                 line.is_disguised = row.differs_where_hidden
                 if not (row.old and row.new):
@@ -71,8 +75,8 @@ class ReviewViews:
                 yield number, line
 
     def _cause_of(self, stored: int | None, reason: Reason) -> tuple[int | None, Reason | None]:
-        if stored in self._places:
-            return self._places[stored], None
+        if stored in self._positions:
+            return self._positions[stored], None
         return None, reason if stored is None else "unpushed"
 
     def _commit(self, commit: pushed.Commit) -> ReviewedCommit:
@@ -81,7 +85,7 @@ class ReviewViews:
 
     def _file(self, file: pushed.File, rows: int) -> ReviewedFile:
         spans = [
-            Span(span.start, span.end, *self._cause_of(span.prompt, span.reason), self._places.get(span.moved_by))
+            Span(span.start, span.end, *self._cause_of(span.prompt, span.reason), self._positions.get(span.moved_by))
             for span in file.spans
         ]
         return ReviewedFile(
@@ -106,15 +110,15 @@ class ReviewViews:
         def share(prompt: int | None, reason: Reason | None, file: int) -> Share:
             return shares.setdefault(reason or prompt, {}).setdefault(file, Share(file))
 
-        for place, (file, stored) in enumerate(zip(files, self._overview.files, strict=True)):
+        for position, (file, stored) in enumerate(zip(files, self._overview.files, strict=True)):
             for span in file.spans:
-                add_range(share(span.prompt, span.reason, place).ranges, span.start, span.end)
+                add_range(share(span.prompt, span.reason, position).ranges, span.start, span.end)
                 if span.mover is not None:
-                    add_range(share(span.mover, None, place).moved, span.start, span.end)
+                    add_range(share(span.mover, None, position).moved, span.start, span.end)
             for removal in stored.removals:
-                share(*self._cause_of(removal.prompt, "removed"), place).removed += removal.lines
+                share(*self._cause_of(removal.prompt, "removed"), position).removed += removal.lines
             if (rest := file.removed - sum(removal.lines for removal in stored.removals)) > 0:
-                share(None, "removed", place).removed = rest
+                share(None, "removed", position).removed = rest
         return shares
 
 
@@ -126,7 +130,7 @@ def writing_of(step: pushed.Step, file: int | None, line: int) -> Writing:
 
 def _excerpt(edit: pushed.Edit, line: int) -> EditExcerpt:
     rows = [row for hunk in edit.hunks for row in hunk.rows]
-    middle = next((place for place, row in enumerate(rows) if line and row.line == line), 0)
+    middle = next((position for position, row in enumerate(rows) if line and row.line == line), 0)
     start = max(min(middle - _EDIT_ROWS_AT_ONCE // 2, len(rows) - _EDIT_ROWS_AT_ONCE), 0)
     hunks, before = [], 0
     for hunk in edit.hunks:

@@ -112,22 +112,22 @@ class TeamIndex:
             hits = [hit for _, hit in self._hits(connection, query, conditions, limit, any_word)]
             if not deep:
                 return hits
-            chosen = selection.listed(connection, conditions, _MOST_SEARCHED_DEEPLY + 1)
-        if len(chosen) > _MOST_SEARCHED_DEEPLY:
+            passing = selection.listed(connection, conditions, _MOST_SEARCHED_DEEPLY + 1)
+        if len(passing) > _MOST_SEARCHED_DEEPLY:
             most = f"at most {_MOST_SEARCHED_DEEPLY} sessions at a time"
             raise BackstoryError(f"tool output is searched in {most}; choose a person, a repository or a time")
-        return self._in_memory().with_deep_hits(hits, query, list(map(self._entry, chosen)), limit)
+        return self._in_memory().with_deep_hits(hits, query, list(map(self._entry, passing)), limit)
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         """Give what `extractor` draws from each session. It is run when first asked for, and kept until a push."""
         with self._database.read() as connection:
             conditions = selection.of_filter(connection, filter)
-            chosen = selection.listed(connection, conditions)
+            passing = selection.listed(connection, conditions)
             kept = select(extracts.c.session_id, extracts.c.version, extracts.c.data).join_from(extracts, sessions)
             rows = connection.execute(kept.where(extracts.c.extractor == extractor.name, *conditions))
             known = {(id, version): data for id, version, data in rows}
         decode, found = msgpack.Decoder(extractor.shape).decode, []
-        for stored in chosen:
+        for stored in passing:
             data = known.get((stored.id, self._version(stored))) or self._extract(extractor, stored)
             if data:
                 found.append((self._entry(stored), decode(data)))
@@ -142,7 +142,7 @@ class TeamIndex:
                 selection.listed(connection, on_page, query.limit + 1),
                 selection.count(connection, conditions),
             )
-        return found[: query.limit], total, found[-2].place if len(found) > query.limit else ""
+        return found[: query.limit], total, found[-2].bookmark if len(found) > query.limit else ""
 
     def found(self, text: str, query: Query, *, any_word: bool) -> list[tuple[Stored, Hit]]:
         """Search the sessions that a client asks for."""
@@ -162,20 +162,20 @@ class TeamIndex:
             return ids
 
         limit = min(limit, _MOST_HITS)
-        markings = best_passages(parse(self.sealer.abbreviate_query(text)), find, limit, any_word=any_word)
-        if not (ids := list(markings)):
+        match_expressions = best_passages(parse(self.sealer.abbreviate_query(text)), find, limit, any_word=any_word)
+        if not (ids := list(match_expressions)):
             return
         by_id = {row.id: row for row in connection.execute(select(passages).where(passages.c.id.in_(ids)))}
         rows = [by_id[id] for id in ids]
         contents = [from_blob(row.data, tuple[list[str], str]) for row in rows]
-        snippets = words.snippets(list(markings.values()), [texts for texts, _ in contents])
+        snippets = words.snippets(list(match_expressions.values()), [texts for texts, _ in contents])
         owners = selection.listed(connection, [sessions.c.id.in_({row.session_id for row in rows})])
         listed = {stored.id: (stored, stored.row()) for stored in owners}
-        for place, (row, (_, at)) in enumerate(zip(rows, contents, strict=True)):
-            if place in snippets:  # a very long word may differ from the one sought after the part that is indexed
+        for position, (row, (_, at)) in enumerate(zip(rows, contents, strict=True)):
+            if position in snippets:  # a very long word may differ from the one sought after the part that is indexed
                 stored, session_row = listed[row.session_id]
                 time = datetime.fromisoformat(at) if at else None
-                yield stored, Hit(session_row, row.ordinal, time, snippets[place], among_latest)
+                yield stored, Hit(session_row, row.ordinal, time, snippets[position], among_latest)
 
     def _extract(self, extractor: Extractor[T], stored: Stored) -> bytes | None:
         ((_, result),) = run_jobs([Job(Copy(self._store, stored.ref), [extractor])], self.sealer, self._warn)
@@ -191,7 +191,7 @@ class TeamIndex:
         return result[0]
 
     def _version(self, stored: Stored) -> str:
-        return extract_version(stored.version, self._store.edition)
+        return extract_version(stored.version, self._store.derived_by)
 
     def _entry(self, stored: Stored) -> Entry:
         return Entry(Copy(self._store, stored.ref), stored.row(), stored.overview().warnings)

@@ -52,7 +52,7 @@ class Prepared(Struct, kw_only=True):
 def prepare(
     key: SessionKey, session: PackedSession, repositories: list[Repository], sealer: Sealer, pushed_at: datetime
 ) -> Prepared:
-    """Return a session's rows. `pushed_at` gives its place in the list if its log has no times."""
+    """Return a session's rows. `pushed_at` gives its position in the list if its log has no times."""
     facts, turns = to_blob(session.facts), {ordinal: to_blob(each) for ordinal, each in by_prompt(session).items()}
     version = sha256(to_blob((key, repositories)) + facts)
     for ordinal in sorted(turns):
@@ -94,8 +94,8 @@ def masked_repository(repository: Repository | None, sealer: Sealer) -> Reposito
     return Repository(to_name(masked.remote), to_name(masked.root_commit))
 
 
-def extract_version(session_version: str, edition: str) -> str:
-    return f"{session_version} {edition}"
+def extract_version(session_version: str, derived_by: str) -> str:
+    return f"{session_version} {derived_by}"
 
 
 def edited_key(file_key: int) -> int:

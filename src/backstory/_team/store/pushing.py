@@ -57,13 +57,13 @@ def push(store: Store, member: Member, pack: bytes) -> Pushed:
 
 
 def needed(store: Store, member: Member, offer: Offer) -> list[int]:
-    """Return the places of the offered sessions that a push might add something to."""
+    """Return the positions of the offered sessions that a push might add something to."""
     with store.database.read() as connection:
         held = _as_they_are(connection, member, [each.id for each in offer.sessions])
     known = {(key.agent, key.run_id, receipt) for key, change in held.items() for receipt in change.receipts}
     repository = masked_repository(offer.repository, store.sealer)
     offered = ((each.agent, each.id, receipt_for(each.digest, repository)) for each in offer.sessions)
-    return [place for place, each in enumerate(offered) if each not in known]
+    return [position for position, each in enumerate(offered) if each not in known]
 
 
 def _plan(store: Store, connection: Connection, member: Member, pack: bytes) -> tuple[list[_Change], int]:
@@ -142,8 +142,8 @@ def _take_in(
 def _apply(store: Store, connection: Connection, member: Member, changes: list[_Change]) -> Pushed:
     new = [change for change in changes if change.id is None]
     replaced = {change.id: change.prepared for change in changes if change.id is not None and change.prepared}
-    ids = add_sessions(connection, member.id, [change.prepared for change in new if change.prepared], store.edition)
-    replace_sessions(connection, replaced, store.edition)
+    ids = add_sessions(connection, member.id, [change.prepared for change in new if change.prepared], store.derived_by)
+    replace_sessions(connection, replaced, store.derived_by)
     known = {change.id: change.receipts for change in changes if change.id is not None}
     replace_receipts(connection, known | {id: change.receipts for id, change in zip(ids, new, strict=True)})
     for change in changes:

@@ -20,7 +20,7 @@ _RETRY_SECONDS = 10
 
 
 def renew(store: Store, warn: Warn) -> None:
-    """Renew what another edition stored. Any number of processes may do so at once."""
+    """Renew what was stored by another release, or under other rules. Any number of processes may do so at once."""
     while True:
         try:
             return _renew_sessions(store, warn)
@@ -30,7 +30,7 @@ def renew(store: Store, warn: Warn) -> None:
 
 def _renew_sessions(store: Store, warn: Warn) -> None:
     with store.database.read() as connection:
-        stale = select(sessions.c.id).where(sessions.c.edition != store.edition).order_by(sessions.c.active)
+        stale = select(sessions.c.id).where(sessions.c.derived_by != store.derived_by).order_by(sessions.c.active)
         ids = list(connection.scalars(stale))
     for id in ids:
         try:
@@ -46,7 +46,7 @@ def _renew_sessions(store: Store, warn: Warn) -> None:
 
 
 def _renew_session(store: Store, id: int) -> None:
-    is_stale, sealer = [sessions.c.id == id, sessions.c.edition != store.edition], store.sealer
+    is_stale, sealer = [sessions.c.id == id, sessions.c.derived_by != store.derived_by], store.sealer
     with store.database.read() as connection:
         if not (found := selection.listed(connection, is_stale)):
             return
@@ -57,7 +57,7 @@ def _renew_session(store: Store, id: int) -> None:
     with store.database.write() as connection:
         lock_store(connection)
         if selection.listed(connection, [*is_stale, sessions.c.version == stored.version]):
-            replace_sessions(connection, {id: prepared}, store.edition)
+            replace_sessions(connection, {id: prepared}, store.derived_by)
             if prepared.version != stored.version:
                 # The old receipts are hashes of text that is masked from here on, which a guess could be tried against.
                 digest = digest_of(masked)

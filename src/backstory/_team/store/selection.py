@@ -38,7 +38,7 @@ from backstory._team.tables import members
 Condition = ColumnElement[bool]
 
 _ADDRESS = re.compile(r"([^@]{1,64}@[^@/]+)/(.*)", re.DOTALL)
-_PLACE = re.compile(r"(-?[0-9]{1,18})_([0-9]{1,18})")
+_BOOKMARK = re.compile(r"(-?[0-9]{1,18})_([0-9]{1,18})")
 _LAST_CHARACTER = "\U0010ffff"
 _LIKE_A_FILTER = ("agents", "project", "branch", "file", "since", "until", "user")
 _LATEST_FIRST = (sessions.c.active.desc(), sessions.c.id.desc())
@@ -65,8 +65,8 @@ class Stored(Struct, frozen=True):
         return Ref(key.agent, key.run_id, None, self.active_at.timestamp(), self.version, user=key.user)
 
     @property
-    def place(self) -> str:
-        """Give its place in the list. Unlike an offset, that stays the same while others are pushed and removed."""
+    def bookmark(self) -> str:
+        """A bookmark says where it is in the list. Unlike an offset, it holds while others are pushed and removed."""
         return f"{self.active}_{self.id}"
 
     def overview(self) -> Overview:
@@ -199,8 +199,8 @@ def is_before(stored: Stored) -> Condition:
     return tuple_(sessions.c.active, sessions.c.id) > (stored.active, stored.id)
 
 
-def is_after(place: str) -> Condition:
-    if not (parts := _PLACE.fullmatch(place)):
+def is_after(bookmark: str) -> Condition:
+    if not (parts := _BOOKMARK.fullmatch(bookmark)):
         raise BackstoryError("bad parameter: `after` is not one that a page gave")
     return tuple_(sessions.c.active, sessions.c.id) < (int(parts[1]), int(parts[2]))
 

@@ -38,8 +38,8 @@ class Store:
         self.on_removal: list[Callable[[Connection, SessionKey], None]] = []
 
     @cached_property
-    def edition(self) -> str:
-        """Give a name that changes with the program, the prices and the masking rules, so no one has to raise it."""
+    def derived_by(self) -> str:
+        """This checksum changes with the program, the prices and the masking rules, so no one has to raise it."""
         digest = sha256(ascii((self.sealer.rules, version("genai-prices"))).encode())
         for file in sorted(Path(__file__).parents[2].rglob("*.py")):
             digest.update(file.read_bytes())

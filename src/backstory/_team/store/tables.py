@@ -44,7 +44,7 @@ sessions = Table(
     Column("agent", _Name, nullable=False),
     Column("run_id", _Name, nullable=False),
     Column("version", Text, nullable=False),
-    Column("edition", Text, nullable=False),  # of the program and the rules that it was last derived by
+    Column("derived_by", Text, nullable=False),  # a checksum of the program and its masking rules
     Column("project", _Name, nullable=False),
     Column("branch", _Name, nullable=False),
     Column("started", BigInteger, nullable=False),
@@ -94,7 +94,7 @@ extracts = Table(
     metadata,
     _session_id(),
     Column("extractor", Text, primary_key=True),
-    Column("version", Text, nullable=False),  # the session's version and the program's edition
+    Column("version", Text, nullable=False),  # the session's `version` and `derived_by`
     Column("data", LargeBinary, nullable=False),
 )
 

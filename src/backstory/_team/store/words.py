@@ -24,8 +24,8 @@ def words_of(texts: Sequence[str]) -> list[str]:
         scratch.execute("CREATE VIRTUAL TABLE words USING fts5vocab(texts, instance)")
         scratch.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts))
         in_order = "SELECT doc, substr(term, 1, ?) FROM words WHERE length(term) ORDER BY doc, offset"
-        for place, word in scratch.execute(in_order, [_LONGEST_WORD]):
-            found[place].append(word)
+        for position, word in scratch.execute(in_order, [_LONGEST_WORD]):
+            found[position].append(word)
     return [" ".join(words) for words in found]
 
 
@@ -36,15 +36,15 @@ def folded(terms: Sequence[Term]) -> list[Term]:
 
 
 def snippets(expressions: Sequence[str], passages: Sequence[Sequence[str]]) -> dict[int, str]:
-    """Return a snippet of each passage that matches its own expression, by its place. A passage is its four columns."""
+    """Return a snippet of each passage that matches its own expression, by position. A passage is its four columns."""
     with closing(sqlite3.connect(":memory:")) as scratch:
         columns = "title, prompt, replies, actions"
         scratch.execute(f"CREATE VIRTUAL TABLE passages USING fts5({columns}, tokenize = '{TOKENIZER}')")
-        rows = ((place, *texts) for place, texts in enumerate(passages))
+        rows = ((position, *texts) for position, texts in enumerate(passages))
         scratch.executemany(f"INSERT INTO passages (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", rows)
         query = "SELECT rowid, snippet(passages, -1, ?, ?, '…', ?) FROM passages WHERE passages MATCH ? AND rowid = ?"
         return {
-            place: unspaced(snippet)
+            position: unspaced(snippet)
             for row, expression in enumerate(expressions)
-            for place, snippet in scratch.execute(query, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, row])
+            for position, snippet in scratch.execute(query, [MATCH_START, MATCH_END, SNIPPET_WORDS, expression, row])
         }

@@ -15,21 +15,21 @@ from backstory._team.store.tables import extracts, filter_keys, passages, receip
 Row = dict[str, object]
 
 
-def add_sessions(connection: Connection, member_id: int, new: list[Prepared], edition: str) -> list[int]:
+def add_sessions(connection: Connection, member_id: int, new: list[Prepared], derived_by: str) -> list[int]:
     """Add sessions, and return the ids of their rows."""
     ids = _insert_numbered(
-        connection, sessions, [{"member_id": member_id, "edition": edition, **p.columns} for p in new]
+        connection, sessions, [{"member_id": member_id, "derived_by": derived_by, **p.columns} for p in new]
     )
-    _add_parts(connection, dict(zip(ids, new, strict=True)), edition)
+    _add_parts(connection, dict(zip(ids, new, strict=True)), derived_by)
     return ids
 
 
-def replace_sessions(connection: Connection, by_id: dict[int, Prepared], edition: str) -> None:
+def replace_sessions(connection: Connection, by_id: dict[int, Prepared], derived_by: str) -> None:
     for id, prepared in by_id.items():
-        connection.execute(sessions.update().where(sessions.c.id == id), {"edition": edition, **prepared.columns})
+        connection.execute(sessions.update().where(sessions.c.id == id), {"derived_by": derived_by, **prepared.columns})
     for table in turns, repositories, filter_keys, passages, extracts:
         _delete(connection, table, by_id)
-    _add_parts(connection, by_id, edition)
+    _add_parts(connection, by_id, derived_by)
 
 
 def replace_receipts(connection: Connection, by_id: dict[int, set[str]]) -> None:
@@ -37,7 +37,7 @@ def replace_receipts(connection: Connection, by_id: dict[int, set[str]]) -> None
     _insert(connection, receipts, [{"session_id": id, "digest": digest} for id in by_id for digest in by_id[id]])
 
 
-def _add_parts(connection: Connection, by_id: dict[int, Prepared], edition: str) -> None:
+def _add_parts(connection: Connection, by_id: dict[int, Prepared], derived_by: str) -> None:
     rows: dict[Table, list[Row]] = {turns: [], repositories: [], filter_keys: [], passages: [], extracts: []}
     for id, prepared in by_id.items():
         own = {"session_id": id}
@@ -45,7 +45,7 @@ def _add_parts(connection: Connection, by_id: dict[int, Prepared], edition: str)
         rows[repositories] += [{**own, **asdict(repository)} for repository in prepared.repositories]
         rows[filter_keys] += [{**own, "key": key} for key in prepared.filter_keys]
         rows[passages] += [{**own, "ordinal": n, "data": each.data} for n, each in enumerate(prepared.passages, 1)]
-        versioned = {**own, "version": extract_version(prepared.version, edition)}
+        versioned = {**own, "version": extract_version(prepared.version, derived_by)}
         rows[extracts] += [{**versioned, "extractor": name, "data": data} for name, data in prepared.extracts.items()]
     passage_ids = _insert_numbered(connection, passages, rows.pop(passages))
     words = (passage.words for prepared in by_id.values() for passage in prepared.passages)

@@ -75,7 +75,9 @@ def draw_review(console: Console, sealed: Sealed[Review]) -> None:
         console.print(Indented(Text("\n").join(_files(review, gap.shares)), GUTTER))
     named = {share.file for prompt in review.prompts for share in prompt.shares}
     named |= {share.file for gap in review.unexplained for share in gap.shares}
-    if rest := [Share(place, [], file.removed) for place, file in enumerate(review.files) if place not in named]:
+    if rest := [
+        Share(position, [], file.removed) for position, file in enumerate(review.files) if position not in named
+    ]:
         console.print()
         console.print(Indented(Text("\n").join([text("Also changed", "dim"), *_files(review, rest)]), GUTTER))
     _draw_commits(console, review.commits, sources)

@@ -38,7 +38,7 @@ def upgrade() -> None:
         Column("agent", _Name, nullable=False),
         Column("run_id", _Name, nullable=False),
         Column("version", Text, nullable=False),
-        Column("edition", Text, nullable=False),
+        Column("derived_by", Text, nullable=False),
         Column("project", _Name, nullable=False),
         Column("branch", _Name, nullable=False),
         Column("started", BigInteger, nullable=False),
