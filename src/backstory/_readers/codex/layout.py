@@ -39,11 +39,12 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
         everywhere.by_parent.setdefault(rollout.parent, []).append(rollout)
     titles, inside = _titles(root.parent), f"{root}{os.sep}"
     threads: dict[str, list[Rollout]] = {}
-    for rollout in everywhere.by_parent.get(None, ()):
+    for rollout in rollouts.values():
         threads.setdefault(rollout.id, []).append(rollout)
     for id, parts in threads.items():
         parts.sort(key=lambda rollout: rollout.part, reverse=True)  # the name of the last shows that there are others
-        if parts[0].path.startswith(inside):
+        # A subagent whose parent has no log stands as a session, or its work would be counted and kept nowhere.
+        if parts[0].path.startswith(inside) and any(part.parent not in threads for part in parts):
             yield _ref([*parts, *_descendants(id, [everywhere])], titles.get(id, ""))
 
 
