@@ -26,6 +26,17 @@ def test_each_secret_is_reported_for_its_prompt_without_its_value(home):
     assert backstory("audit", "--check").returncode == 1
 
 
+def test_a_flood_of_one_kind_is_cut_in_a_terminal_and_hides_no_other_kind(home):
+    log = ClaudeLog(home)
+    log.prompt("show the keys")
+    log.run("cat keys", " ".join(map(secrets.github_token, range(130))) + "\n" + secrets.private_key())
+    shown, findings = output_of("audit"), json_of("audit")
+    kind = findings[0]["kind"]
+    assert shown.count(f"{kind} · 1 time") == 100 and f"… {kind}: 30 more, which --json lists" in shown
+    assert "private key · 1 time" in shown and "131 secrets in 1 session" in shown
+    assert len(findings) == 131
+
+
 def test_what_no_transcript_shows_is_scanned_too(home):
     log = ClaudeLog(home)
     log.prompt(f"<bash-stdout>{secrets.github_token(1)}</bash-stdout>")

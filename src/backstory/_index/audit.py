@@ -27,7 +27,7 @@ from backstory._transcript.texts import quoted_paths
 
 _BEFORE, _AFTER = 60, 120  # how many characters of its line a label shows, from the start of the secret
 _REACH = 480  # how many are read for that, since the home directory shrinks
-_LINE_BREAK = re.compile(r"\\+[nr]|[\n\r]")
+_LINE_BREAK = re.compile(r"(?<!\\)\\++[nr]|[\n\r]")
 _CUT_WORD = re.compile(r"[^\s\"'=,]*")
 _TIMESTAMP = re.compile(r'"timestamp": ?"([^"]{10,40})"')
 _KEY_BYTES = 32

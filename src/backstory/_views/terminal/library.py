@@ -1,6 +1,7 @@
 """Draw many sessions in a terminal: lists, hits, exposed secrets and the doctor's report."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
@@ -30,6 +31,7 @@ from backstory._views.terminal.parts import Indented, dotted, line, text
 _SHORT_ID = 8
 _ARCHIVED_SIGN, _PACKED_SIGN = "*", "†"
 _MOST_PLACES = 5  # of the sessions or prompts in which one secret came up
+_MOST_OF_A_KIND = 100  # secrets in one category. Kinds are counted apart, so that a flood of one hides no other.
 _CATEGORY_HEADINGS = {
     "token": "Vendor tokens and private keys",
     "other": "Passwords and other secrets",
@@ -142,8 +144,17 @@ def draw_audit(console: Console, sealed: Sealed[list[Exposed]]) -> None:
     ordered = [secrets[number] for number in sorted(secrets)]
     for category, group in groupby(ordered, lambda sessions: sessions[0].exposures[0].category):
         console.print(_CATEGORY_HEADINGS[category], style="bold")
+        kinds: Counter[str] = Counter()
         for sessions in group:
-            _draw_secret(console, sessions, is_fixture=category == "fixture")
+            kind = sessions[0].exposures[0].kind
+            kinds[kind] += 1
+            if kinds[kind] <= _MOST_OF_A_KIND:
+                _draw_secret(console, sessions, is_fixture=category == "fixture")
+        for kind, count in kinds.items():
+            if count > _MOST_OF_A_KIND:
+                console.print(
+                    Indented(text(f"… {kind}: {count - _MOST_OF_A_KIND:,} more, which --json lists", "cut"), 2)
+                )
         console.print()
     fixtures = sum(sessions[0].exposures[0].category == "fixture" for sessions in ordered)
     found = f"{plural(len(ordered), 'secret')} in {plural(len(sealed.value), 'session')}"
