@@ -77,6 +77,23 @@ def test_deep_also_looks_in_masked_tool_output(library):
     assert found(library, "ledger bug", deep=True) == found(library, TOKEN[4:], deep=True) == []
 
 
+@pytest.mark.parametrize(
+    ("outputs", "quoted"),
+    [
+        ([f"parcel dispatched{' and so on' * 20} dispatch again"], "dispatch again"),
+        (["parcel dispatched", "dispatch again"], "dispatch again"),
+        (["parcel dispatched", "still dispatching"], "parcel dispatched"),
+    ],
+)
+def test_deep_quotes_a_word_as_it_was_typed_if_it_can(library, home, outputs, quoted):
+    log = ClaudeLog(home)
+    log.prompt("Send it")
+    for output in outputs:
+        log.run("make", output)
+    (hit,) = library.search("dispatch", deep=True)
+    assert hit.snippet.endswith(quoted)
+
+
 def test_filters_apply_before_the_limit(library, home):
     other = ClaudeLog(home, branch="other")
     other.prompt("a long prompt that mentions retry only in passing " + "and goes on " * 50)
@@ -136,7 +153,7 @@ def test_the_command(log):
     hit = {"run_id": log.id, "turn_id": "t2", "ordinal": 2, "snippet": "日本語のメッセージを追加"}
     asked_at = json_of("show", log.id)["session"]["prompts"][1]["started_at"]
     hit |= {"title": "Checkout woes", "source": "claude_code", "project": "shop", "at": asked_at, "user_email": ""}
-    assert json_of("search", "メッセージ") == [hit]
+    assert json_of("search", "メッセージ") == [hit | {"among_latest": 0}]
     assert json_of("search", "nothing") == []
     assert len(json_of("search", "retry", "--limit", 1)) == len(json_of("search", "--lf")) == 1
     assert "Raise --limit" in output_of("search", "retry", "--limit", 1)

@@ -307,13 +307,19 @@ def test_lists_and_searches_join_both_and_an_original_beats_ones_own_copy(team, 
     assert (copy["prompts_total"], copy["user_email"]) == (1, REVIEWER)
 
 
-def test_a_search_says_when_only_the_latest_matches_are_ranked(team, colleague, monkeypatch):
+def test_a_search_says_when_only_the_latest_matches_are_ranked(team, colleague, home, monkeypatch):
     monkeypatch.setattr(search, "MOST_RANKED", 60)
     push(author := team.member(AUTHOR), made_session("long", *["Add the tax"] * 70, "Round the tax"))
 
     assert "Only the 60 latest matches" in author.get("/fragments/rail?q=tax").text
     assert "latest matches" not in author.get("/fragments/rail?q=round").text
     assert "only the team's 60 latest matches" in run({}, "search", "tax", "--team")[1]
+    for query, ranked in ("tax", 60), ("round", 0):
+        assert {hit["among_latest"] for hit in author.get(f"/api/search?q={query}").json()} == {ranked}
+        assert {hit.among_latest for hit in colleague.search(query)} == {ranked}
+    with started("mcp", "--team", "--all", cwd=home) as agent:
+        assert "Only the team's 60 latest matches" in agent.ask("search", query="tax")["cuts"][-1]
+        assert "cuts" not in agent.ask("search", query="round")
 
 
 def test_a_choice_between_two_members_copies_is_told(team, colleague):

@@ -124,14 +124,14 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         own = self._own_keys(filter)
         asked = replace(self._query(filter), limit=min(max(limit * (2 if own else 1), 1), MOST_LISTED))
         found = list(self.team.found(query, asked, any_word))
-        if found and (ranked := found[0].among_latest):
+        if ranked := found[0].among_latest if found else 0:
             self.warn(f"only the team's {ranked:,} latest matches are ranked; add a word or a filter for older ones")
         found = [each for each in found if _key(each.held) not in own]
         hits = [Hit(self._row(each.held, False), each.ordinal, each.at, self._snippet(each.snippet)) for each in found]
         if deep:
             self.warn("--deep reads the tool output of this machine's sessions, and not of the team's")
         both = zip_longest(local, self.sealer.seal(hits).value)
-        return [hit for hit in chain.from_iterable(both) if hit][:limit]
+        return [replace(hit, among_latest=ranked) for hit in chain.from_iterable(both) if hit][:limit]
 
     def _unnamed_editors(self, repository: format.Repository, times: Sequence[float]) -> list[Held]:
         """Return the sessions that ran something like `sed -i … *.go` in the day before a commit."""

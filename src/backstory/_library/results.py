@@ -28,6 +28,7 @@ class SearchHit(Struct, kw_only=True):
     project: str
     at: datetime  # when the prompt was given, or else when its session was last active
     user_email: str = ""  # set if it is from a team server
+    among_latest: int = 0  # unless it is 0, a team server ranked only so many matches for this answer, the latest
 
 
 class AuditFinding(Struct, kw_only=True):
@@ -163,6 +164,7 @@ def search_hits(hits: Sealed[list[Hit]]) -> list[SearchHit]:
             project=hit.row.project,
             at=hit.at or hit.row.active_at,
             user_email=hit.row.session.user_email,
+            among_latest=hit.among_latest,
         )
         for hit in hits.value
     ]

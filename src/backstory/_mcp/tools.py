@@ -87,6 +87,8 @@ class Search(Tool, kw_only=True):
             notes.append(f"No prompt has all of the words{'; these have some' if found else ', nor any of them'}.")
         hits = fitting(map(_hit, found[self.offset : end]))
         cuts = _rest("hits", self.offset + len(hits), len(found))
+        if found and (ranked := found[0].among_latest):
+            cuts.append(f"Only the team's {ranked:,} latest matches are ranked. Add a word or a file for older ones.")
         return results.Hits(hits=hits, cuts=cuts, notes=notes if found else [*notes, *scope.limits])
 
 
