@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from backstory._graph.body import text_of
 from backstory._index.extractors import Extractor, OpenedSession
@@ -21,13 +22,20 @@ _AROUND = 70
 Matches = list[tuple[int, datetime | None, str]]
 
 
+class _Sought(NamedTuple):
+    clues: list[str]
+    as_typed: re.Pattern[str]
+    in_any_form: re.Pattern[str]
+
+
 def deep_search(terms: list[Term]) -> Extractor[Matches]:
     """Make an extractor of the ordinal, the time and a snippet of each prompt that has all the terms."""
-    return Extractor("deep", Matches, partial(_scan, with_forms(terms)))
+    pairs = zip(terms, with_forms(terms), strict=True)
+    sought = [_Sought(_clues(inflected), term.pattern(), inflected.pattern()) for term, inflected in pairs]
+    return Extractor("deep", Matches, partial(_scan, sought))
 
 
-def _scan(terms: list[Term], opened: OpenedSession) -> Matches:
-    sought = [(_clues(term), term.pattern()) for term in terms]
+def _scan(sought: list[_Sought], opened: OpenedSession) -> Matches:
     snippets = ((work, _snippet(work, sought, opened.sealer)) for work in opened.outline.prompts)
     return [(work.ordinal, utc(work.prompt.at), snippet) for work, snippet in snippets if snippet]
 
@@ -38,27 +46,37 @@ def _clues(term: Term) -> list[str]:
     return [each for each in spellings if not any(other in each for other in spellings - {each})]
 
 
-def _snippet(work: Work, sought: list[tuple[list[str], re.Pattern[str]]], sealer: LearningSealer) -> str:
-    has_skimmed = False
+def _snippet(work: Work, sought: list[_Sought], sealer: LearningSealer) -> str:
+    """Quote one of the terms that are found last, as it was typed if any text has it so. Give "" if one is missing."""
+    has_skimmed, other_form = False, None
     for text in _texts(work):
         lowered = text.lower()
         # Only a text that may match is worth masking, but only the masked text may count.
-        if not any(clue in lowered for clues, _ in sought for clue in clues):
+        if not any(clue in lowered for term in sought for clue in term.clues):
             continue
         if not has_skimmed:  # a neighbouring text may give away a secret that stands bare in this one
             sealer.learn([work.prompt.text, *(message.text for message in work.messages)])
             sealer.skim(work.calls)
             has_skimmed = True
         masked = sealer.mask(text)
-        matches = [pattern.search(masked) for _, pattern in sought]
-        sought = [term for term, match in zip(sought, matches, strict=True) if not match]
-        if not sought and (match := matches[0]):
-            start, end = match.span()
-            before, after = masked[max(start - _AROUND, 0) : start], masked[end : end + _AROUND]
-            before, found, after = (re.sub("[\x02\x03]", " ", part) for part in (before, match[0], after))
-            opening, closing = "…" * (start > _AROUND), "…" * (end + _AROUND < len(masked))
-            return f"{opening}{before}{MATCH_START}{found}{MATCH_END}{after}{closing}"
-    return ""
+        if not other_form:
+            matches = [term.in_any_form.search(masked) for term in sought]
+            if not all(matches):
+                sought = [term for term, match in zip(sought, matches, strict=True) if not match]
+                continue
+            other_form = matches[0]
+        for term in sought:
+            if match := term.as_typed.search(masked):
+                return _quoted(match)
+    return _quoted(other_form) if other_form else ""
+
+
+def _quoted(match: re.Match[str]) -> str:
+    text, (start, end) = match.string, match.span()
+    parts = text[max(start - _AROUND, 0) : start], match[0], text[end : end + _AROUND]
+    before, found, after = (re.sub(f"[{MATCH_START}{MATCH_END}]", " ", part) for part in parts)
+    opening, closing = "…" * (start > _AROUND), "…" * (end + _AROUND < len(text))
+    return f"{opening}{before}{MATCH_START}{found}{MATCH_END}{after}{closing}"
 
 
 def _texts(work: Work) -> Iterator[str]:
