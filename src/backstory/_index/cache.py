@@ -27,7 +27,6 @@ CREATE TABLE IF NOT EXISTS extracts (
     copy INTEGER REFERENCES copies ON DELETE CASCADE, extractor TEXT, checksum INTEGER, data BLOB,
     PRIMARY KEY (copy, extractor)
 );
-PRAGMA foreign_keys = ON;
 """
 
 
@@ -111,6 +110,11 @@ def _is_damage(error: Exception) -> bool:
     return isinstance(error, sqlite3.DatabaseError) and (code is None or code.startswith(_DAMAGE))
 
 
+def create_tables(connection: sqlite3.Connection, schema: str) -> None:
+    """Run a schema as one transaction, since each transaction waits for the disk."""
+    connection.executescript(f"BEGIN; {schema} COMMIT;")
+
+
 def keys_extracted(connection: sqlite3.Connection, extractor: str) -> set[int]:
     return {key for (key,) in connection.execute("SELECT copy FROM extracts WHERE extractor = ?", [extractor])}
 
@@ -157,7 +161,8 @@ def _checksum(key: int, data: bytes) -> int:
 def _connect(path: Path | str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
     try:
-        connection.executescript(_SCHEMA)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        create_tables(connection, _SCHEMA)
     except sqlite3.Error:
         connection.close()
         raise

@@ -7,11 +7,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, msgpack
+from xxhash import xxh3_64_intdigest
 
 from backstory._errors import BackstoryError, OnlySlower
 from backstory._index.open_logs import OpenLogs, may_grow
@@ -69,7 +69,7 @@ Extracted = list[bytes] | str
 
 def digest(text: str) -> int:
     """Return a hash that stands for raw text where only equality matters, and fits an SQLite integer."""
-    return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), signed=True)
+    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass")) - 2**63
 
 
 def run_jobs(

@@ -22,7 +22,6 @@ WEIGHTS = (4, 8, 2, 1)  # of a match in the title, the prompt, the replies and t
 SNIPPET_WORDS = 24
 # The rows of a session take consecutive ids from `first`, so that they can be deleted without a scan.
 _SCHEMA = f"""
-BEGIN;
 CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(
     title, prompt, replies, actions, at UNINDEXED, checksum UNINDEXED, tokenize = '{TOKENIZER}'
 );
@@ -32,7 +31,6 @@ CREATE TABLE IF NOT EXISTS indexed (
 CREATE TRIGGER IF NOT EXISTS unindex AFTER DELETE ON indexed BEGIN
     DELETE FROM passages WHERE rowid BETWEEN old.first AND old.last;
 END;
-COMMIT;
 """
 _RANKED = """
 SELECT indexed.copy, passages.rowid - first + 1, passages.rowid

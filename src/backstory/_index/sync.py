@@ -36,7 +36,7 @@ class IndexSync:
         connection = self._connection
         connection.rollback()
         for extractor, _ in wanted:
-            connection.executescript(extractor.schema)
+            cache.create_tables(connection, extractor.schema)
         while True:
             connection.execute("BEGIN")
             owed: dict[int, Job] = {}

@@ -43,6 +43,7 @@ def user_home() -> str:
     return "" if home == "~" else home
 
 
+@functools.lru_cache(maxsize=256)  # a history's sessions share their folders
 def home_of(working_dir: str) -> str:
     """Return the home directory that a working directory lies in, on whatever machine, or "" if it shows none."""
     home = re.match(_USERS_HOME, working_dir)
@@ -62,7 +63,7 @@ class Home:
     def including(self, paths: Iterable[str]) -> "Home":
         """Return a copy that also knows these homes of other machines, whose links cannot be resolved here."""
         wider = copy.copy(self)
-        wider._directories = _longest_first([*paths, *(directory.path for directory in self._directories)])
+        wider._directories = _longest_first((*paths, *(directory.path for directory in self._directories)))
         return wider
 
     def abbreviate(self, text: str) -> str:
@@ -81,7 +82,8 @@ class Home:
         return next((cut for cut in cuts if whole.startswith(self.abbreviate(text[start:cut]))), position)
 
 
-def _longest_first(paths: Iterable[str]) -> list["_Directory"]:
+@functools.lru_cache(maxsize=64)
+def _longest_first(paths: tuple[str, ...]) -> list["_Directory"]:
     stripped = {path.rstrip("/\\") for path in paths}
     ordered = sorted(stripped, key=lambda path: (-len(path), path))
     return [_directory(path) for path in ordered if path[2:] or path[:1] == "/"]

@@ -16,8 +16,10 @@ class Cutter:
         """Return at most `limit` bytes of `text`, and whether that is less than all."""
         if len(text) <= limit and text.isascii() and not self._clean:
             return text, False
-        seen = _prefix(wellformed(text[: limit + LOOKAHEAD]), limit + LOOKAHEAD)
-        length = len(_prefix(seen, limit))
+        seen = wellformed(text[: limit + LOOKAHEAD])
+        data = seen.encode()
+        seen = seen if len(data) <= limit + LOOKAHEAD else data[: limit + LOOKAHEAD].decode(errors="ignore")
+        length = len(seen if len(data) <= limit else data[:limit].decode(errors="ignore"))
         return self.keep(seen, length, is_whole=len(seen) == len(text)), length < len(seen)
 
     def keep(self, seen: str, length: int, is_whole: bool) -> str:
@@ -33,12 +35,6 @@ class Cutter:
         is_whole = len(seen) == len(text)
         # With a line break cut off, even a whole text is cleaned.
         return self.keep(f"{seen}\n" if is_whole else seen, min(len(seen), LOOKAHEAD), is_whole)
-
-
-def _prefix(text: str, size: int) -> str:
-    if text.isascii():
-        return text[:size]
-    return text if len(text) * 4 <= size else text[:size].encode()[:size].decode(errors="ignore")
 
 
 def _cleaned(clean: Clean, text: str) -> str:

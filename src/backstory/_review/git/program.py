@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from backstory._errors import BackstoryError
@@ -32,8 +33,13 @@ def git_program() -> str:
     Windows would seek a bare name in the current folder first, and so does `shutil.which` there. That folder is a
     repository, which may hold anyone's `git.exe`.
     """
+    return _git_in(tuple(os.get_exec_path()))
+
+
+@cache
+def _git_in(folders: tuple[str, ...]) -> str:
     name = "git.exe" if os.name == "nt" else "git"
-    for folder in map(Path, os.get_exec_path()):
+    for folder in map(Path, folders):
         if folder.is_absolute() and shutil.which(str(folder / name)):
             return str(folder / name)
     raise BackstoryError("this needs the git program; install it, or add it to PATH")
