@@ -5,6 +5,7 @@ import errno
 import logging
 import multiprocessing
 import os
+import signal
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -56,6 +57,9 @@ class _Server(uvicorn.Server):
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn leaves a closed terminal's signal to the command, whose `SystemExit` a running request would swallow.
+        if hasattr(signal, "SIGHUP") and callable(signal.getsignal(signal.SIGHUP)):
+            signal.signal(signal.SIGHUP, self.handle_exit)
         await super().startup(sockets)
         self._on_ready()
 
