@@ -116,7 +116,12 @@ def create_tables(connection: sqlite3.Connection, schema: str) -> None:
 
 
 def keys_extracted(connection: sqlite3.Connection, extractor: str) -> set[int]:
-    return {key for (key,) in connection.execute("SELECT copy FROM extracts WHERE extractor = ?", [extractor])}
+    return _keys(connection, "SELECT json_group_array(copy) FROM extracts WHERE extractor = ?", extractor)
+
+
+def _keys(connection: sqlite3.Connection, query: str, *values: object) -> set[int]:
+    """Run a query that gives its keys as one JSON array, which is read far sooner than a row for each."""
+    return set(json.loads(connection.execute(query, values).fetchone()[0]))
 
 
 def state(connection: sqlite3.Connection) -> object:
@@ -147,11 +152,11 @@ def add_extract(connection: sqlite3.Connection, extractor: str, key: int, data: 
 
 def drop_others(connection: sqlite3.Connection, keys: Collection[int], sources: Collection[int]) -> None:
     """Drop the copies that `sources` no longer hold, with all that was drawn from them."""
-    query = "SELECT key FROM copies WHERE source IN (SELECT value FROM json_each(?)) OR added < ?"
-    stored = connection.execute(query, [json.dumps(list(sources)), time.time() - _KEPT_FOR_OTHERS_SECONDS])
-    if gone := [row for row in stored if row[0] not in keys]:
+    query = "SELECT json_group_array(key) FROM copies WHERE source IN (SELECT value FROM json_each(?)) OR added < ?"
+    stored = _keys(connection, query, json.dumps(list(sources)), time.time() - _KEPT_FOR_OTHERS_SECONDS)
+    if gone := stored.difference(keys):
         with connection:
-            connection.executemany("DELETE FROM copies WHERE key = ?", gone)
+            connection.executemany("DELETE FROM copies WHERE key = ?", [(key,) for key in gone])
 
 
 def _checksum(key: int, data: bytes) -> int:

@@ -152,12 +152,15 @@ class LocalIndex(Struct, frozen=True):
             if self.only is None:
                 cache.drop_others(connection, everything.keys(), {digest(source.name) for source in self.sources})
             sync = IndexSync(connection, self._run)
-            contested = {key: copy for copies in rivals for key, copy in copies.items()}
-            sync.fill([(SUMMARIES, contested)])
-            to_read = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
-            sync.fill([(extractor, to_read) for extractor in (SUMMARIES, *extractors)])
+            to_read = alone
+            if contested := {key: copy for copies in rivals for key, copy in copies.items()}:
+                sync.fill([SUMMARIES], contested)
+                to_read = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
+            summarised, *extracted = sync.fill([SUMMARIES, *extractors], to_read)
             self._warn_of_unknown_formats(connection, to_read)
-            return answer(_Selection(connection, to_read, extractors, filter, self.sealer))
+            # The cache also holds rival copies, other commands' sources, and sessions that could be read only in part.
+            hidden = summarised - set(to_read).intersection(*extracted)
+            return answer(_Selection(connection, to_read, hidden, filter, self.sealer))
 
         return self.cache.use(work)
 
@@ -269,18 +272,10 @@ class _Selection:
     """A selection is the sessions that pass one filter, as one read transaction sees them."""
 
     def __init__(
-        self,
-        connection: sqlite3.Connection,
-        copies: dict[int, Copy],
-        extractors: list[Extractor[Any]],
-        filter: Filter,
-        sealer: Sealer,
+        self, connection: sqlite3.Connection, copies: dict[int, Copy], hidden: set[int], filter: Filter, sealer: Sealer
     ) -> None:
-        self._connection, self._copies, self._filter = connection, copies, filter
+        self._connection, self._copies, self._hidden, self._filter = connection, copies, hidden, filter
         self._summaries: dict[int, Summary] = {}
-        # The cache also holds rival copies, other commands' sources, and sessions that could be read only in part.
-        usable = set(copies).intersection(*(cache.keys_extracted(connection, each.name) for each in extractors))
-        self._hidden = cache.keys_extracted(connection, SUMMARIES.name) - usable
         self.projects = Projects(self._branches_by_folder, sealer)
 
     def state(self) -> object:

@@ -28,29 +28,29 @@ class IndexSync:
         self._connection, self._run_jobs = connection, run_jobs
         self._unreadable: set[int] = set()
 
-    def fill(self, wanted: Sequence[tuple[Extractor[Any], dict[int, Copy]]]) -> None:
-        """Run each extractor on those of its copies, given by cache key, that it has not seen.
+    def fill(self, extractors: Sequence[Extractor[Any]], copies: dict[int, Copy]) -> list[set[int]]:
+        """Run each extractor on the copies, given by cache key, that it has not seen, and return the keys it now has.
 
-        A read transaction is left open in which all of them are present, whatever other processes then drop.
+        A read transaction is left open in which those are present, whatever other processes then drop.
         """
         connection = self._connection
         connection.rollback()
-        for extractor, _ in wanted:
+        for extractor in extractors:
             cache.create_tables(connection, extractor.schema)
         while True:
             connection.execute("BEGIN")
-            owed: dict[int, Job] = {}
-            for extractor, copies in wanted:
-                missing = copies.keys() - cache.keys_extracted(connection, extractor.name) - self._unreadable
-                if not missing:
-                    continue
-                for key, copy in copies.items():
-                    if key in missing:
-                        owed.setdefault(key, Job(copy, [])).extractors.append(extractor)
-            if not owed:
-                return
+            extracted = [cache.keys_extracted(connection, extractor.name) for extractor in extractors]
+            missing = set().union(*(copies.keys() - keys for keys in extracted)) - self._unreadable
+            if not missing:
+                return extracted
             connection.rollback()
-            self._extract(owed)
+            self._extract(
+                {
+                    key: Job(copy, [each for each, keys in zip(extractors, extracted, strict=True) if key not in keys])
+                    for key, copy in copies.items()
+                    if key in missing
+                }
+            )
 
     def _extract(self, owed: dict[int, Job]) -> None:
         self._unreadable |= owed.keys()
