@@ -1,7 +1,8 @@
-"""These are the view models of review and blame. They name a session by `run_id`, and a prompt by its position."""
+"""Define the view models of review and blame. They name a session by `run_id`, and a prompt by its position."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 
@@ -61,7 +62,7 @@ class LinkedSession(Struct):
 
 
 class Share(Struct):
-    """Holds what one prompt, or one reason, accounts for in one file."""
+    """A share is what one prompt, or one reason, accounts for in one file."""
 
     file: int  # its position in `Review.files`
     ranges: list[tuple[int, int]] = []  # of added lines, inclusive
@@ -73,13 +74,8 @@ class Share(Struct):
         return sum(end - start + 1 for start, end in self.ranges)
 
 
-def add_range(ranges: list[tuple[int, int]], start: int, end: int) -> None:
-    """Append a range of lines, and join it to the last one if they touch."""
-    ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] + 1 == start else start, end))
-
-
 class Cause(Struct):
-    """Describes a prompt that contributed."""
+    """A cause is a prompt that contributed."""
 
     session: str
     ordinal: int  # 0 for a session's work under no prompt
@@ -95,7 +91,7 @@ class Unexplained(Struct):
 
 
 class Span(Struct, gc=False):
-    """Covers consecutive added lines that have one cause: either a prompt or a reason."""
+    """A span is consecutive added lines that have the same prompt, or lack one for the same reason."""
 
     start: int
     end: int  # inclusive
@@ -119,8 +115,41 @@ class ReviewedFile(Struct, kw_only=True):
     spans: list[Span]
 
 
+def divide_lines(
+    files: Sequence[ReviewedFile], removals: Sequence[Mapping[int | Reason, int]], prompts: Sequence[Cause]
+) -> list[Unexplained]:
+    """Give each prompt its shares, and return the rest, so that the counts add up.
+
+    `removals` has, for each file, the number of lines that each prompt removed, or that a reason accounts for.
+    """
+    shares: dict[int | Reason | None, dict[int, Share]] = {}
+
+    def share(cause: int | Reason | None, file: int) -> Share:
+        return shares.setdefault(cause, {}).setdefault(file, Share(file))
+
+    for position, (file, removed) in enumerate(zip(files, removals, strict=True)):
+        for span in file.spans:
+            add_range(share(span.reason or span.prompt, position).ranges, span.start, span.end)
+            if span.mover is not None:
+                add_range(share(span.mover, position).moved, span.start, span.end)
+        for cause, count in removed.items():
+            share(cause, position).removed = count
+        if (rest := file.removed - sum(removed.values())) > 0:
+            share("removed", position).removed = rest
+    for position, prompt in enumerate(prompts):
+        prompt.shares = list(shares.get(position, {}).values())
+    return [Unexplained(reason, list(shares[reason].values())) for reason in get_args(Reason) if reason in shares]
+
+
+def add_range(ranges: list[tuple[int, int]], start: int, end: int) -> None:
+    """Append a range of lines, and join it to the last one if they touch."""
+    if ranges and ranges[-1][1] + 1 == start:
+        start, _ = ranges.pop()
+    ranges.append((start, end))
+
+
 class ReviewCost(Struct, kw_only=True):
-    """Holds two measures of what a change cost. The attributes are the JSON names, which are public and frozen."""
+    """A change's cost is measured in two ways. The attributes are the JSON names, which are public and frozen."""
 
     prompts: UsageRow  # all the work under the prompts that contributed
     sessions: UsageRow  # the whole of the sessions that those are in
@@ -162,7 +191,7 @@ class DiffLine(Struct, gc=False):
 
     @property
     def number(self) -> int:
-        """Its number in the new file or, for a removed line, minus its number in the old one."""
+        """This is its number in the new file or, for a removed line, minus its number in the old one."""
         return self.new or -(self.old or 0)
 
 
@@ -177,7 +206,7 @@ class FileDiff(Struct):
 
 
 class Writing(Struct):
-    """Shows how one step wrote lines of a review."""
+    """A writing shows how one step wrote lines of a review."""
 
     step: int
     quotations: list[Quotation]  # the links of its chain that belong to this edit alone
@@ -214,7 +243,7 @@ class Blame(Struct, kw_only=True):
 
 
 class LineReasons(Struct, kw_only=True):
-    """Why a run of lines is there. One edit wrote them, and one commit last changed them."""
+    """These reasons tell why a run of lines is there. One edit wrote them, and one commit last changed them."""
 
     lines: list[BlamedLine]
     within: str  # the line that opens the definition in which they stand, if any

@@ -1,7 +1,6 @@
 """Share a file's added lines among the edits that wrote such lines."""
 
 from collections.abc import Callable, Hashable
-from itertools import chain
 
 from msgspec import Struct
 
@@ -11,8 +10,8 @@ from backstory._review.matching.fingerprints import unpacked
 from backstory._review.matching.lines import GAP, neighbours
 
 
-class _Writing(Struct, eq=False, gc=False):
-    """Stands for one line of one edit, which can explain one line of the commit."""
+class _WrittenLine(Struct, eq=False, gc=False):
+    """Each line that an edit wrote can explain one line of the commit."""
 
     match: EditMatch
     fingerprint: int
@@ -32,15 +31,17 @@ _LIKENESSES: tuple[Callable[[int, int, int], Hashable], ...] = (
 def assign(file: FileFingerprints, matches: list[EditMatch]) -> dict[int, EditMatch]:
     """Give each added position to the later of its edits, or by its neighbours if the file gained several alike."""
     matches = sorted(matches, key=lambda match: match.rank)
-    writings = [writing for match in matches if not match.swaps for writing in _writings(match)]
-    won = _single_lines(file, [writing for writing in writings if len(file.added[writing.fingerprint]) == 1])
-    won |= _repeated_lines(file, [writing for writing in writings if len(file.added[writing.fingerprint]) > 1])
-    as_lines = {(writing.match, writing.fingerprint) for writing in writings if _is_a_line(file, writing.fingerprint)}
+    written = [line for match in matches if not match.swaps for line in _written_lines(match)]
+    won = _single_lines(file, [line for line in written if len(file.added[line.fingerprint]) == 1])
+    won |= _repeated_lines(file, [line for line in written if len(file.added[line.fingerprint]) > 1])
+    as_lines = {(line.match, line.fingerprint) for line in written if _is_a_line(file, line.fingerprint)}
     for match in reversed(matches):  # what is left: exchanged words, and statements that were wrapped or joined
-        statements = (
-            file.added[fingerprint] for fingerprint in match.fingerprints if (match, fingerprint) not in as_lines
-        )
-        for position in match.positions if match.swaps else chain.from_iterable(chain.from_iterable(statements)):
+        if match.swaps:
+            positions = match.positions
+        else:
+            statements = (each for each in match.fingerprints if (match, each) not in as_lines)
+            positions = {position for each in statements for cover in file.added[each] for position in cover}
+        for position in positions:
             won.setdefault(position, match)
     return won
 
@@ -49,40 +50,43 @@ def _is_a_line(file: FileFingerprints, fingerprint: int) -> bool:
     return file.new.fingerprints[file.added[fingerprint][0][0]] == fingerprint
 
 
-def _writings(match: EditMatch) -> list[_Writing]:
+def _written_lines(match: EditMatch) -> list[_WrittenLine]:
     fingerprints, weights = unpacked(match.placed.edit.lines), match.placed.edit.weights
     return [
-        _Writing(match, fingerprint, *neighbours(fingerprints, position))
+        _WrittenLine(match, fingerprint, *neighbours(fingerprints, position))
         for position, fingerprint in enumerate(fingerprints)
         if weights[position] and fingerprint in match.fingerprints
     ]
 
 
-def _single_lines(file: FileFingerprints, writings: list[_Writing]) -> dict[int, EditMatch]:
+def _single_lines(file: FileFingerprints, written: list[_WrittenLine]) -> dict[int, EditMatch]:
     won: dict[int, EditMatch] = {}
-    doubtful: dict[int, EditMatch] = {}  # in other company, and of an edit that is mostly not here
-    for writing in writings:
-        positions = file.added[writing.fingerprint][0]
+    doubtful: dict[int, EditMatch] = {}  # among other neighbours, and of an edit that is mostly not here
+    for line in written:
+        positions = file.added[line.fingerprint][0]
         before, after = neighbours(file.new.fingerprints, positions[0])
-        is_at_home = writing.before == before != GAP or writing.after == after != GAP
+        shares_a_neighbour = line.before == before != GAP or line.after == after != GAP
+        awards = won if shares_a_neighbour or line.match.coverage >= 0.5 else doubtful
         for position in positions:
-            (won if is_at_home or writing.match.coverage >= 0.5 else doubtful)[position] = writing.match
+            awards[position] = line.match
     return doubtful | won
 
 
-def _repeated_lines(file: FileFingerprints, writings: list[_Writing]) -> dict[int, EditMatch]:
+def _repeated_lines(file: FileFingerprints, written: list[_WrittenLine]) -> dict[int, EditMatch]:
+    if not written:
+        return {}
     won: dict[int, EditMatch] = {}
-    used: set[_Writing] = set()
-    repeated = {writing.fingerprint for writing in writings}
+    used: set[_WrittenLine] = set()
+    repeated = {line.fingerprint for line in written}
     positions = [(position, fingerprint) for position, fingerprint in file.new.changed() if fingerprint in repeated]
-    for likeness in _LIKENESSES if writings else ():
-        offers: dict[Hashable, list[_Writing]] = {}
-        for writing in writings:
-            if writing not in used and (key := likeness(writing.before, writing.fingerprint, writing.after)):
-                offers.setdefault(key, []).append(writing)
+    for likeness in _LIKENESSES:
+        offers: dict[Hashable, list[_WrittenLine]] = {}
+        for line in written:
+            if line not in used and (key := likeness(line.before, line.fingerprint, line.after)):
+                offers.setdefault(key, []).append(line)
         for position, fingerprint in reversed(positions):
             before, after = neighbours(file.new.fingerprints, position)
             if position not in won and (offered := offers.get(likeness(before, fingerprint, after))):
-                used.add(writing := offered.pop())
-                won[position] = writing.match
+                used.add(line := offered.pop())
+                won[position] = line.match
     return won

@@ -30,6 +30,8 @@ _Locations = list[list[tuple[int, int, RepoMatch]]]  # for each of a session's f
 
 
 class Candidate(Struct, eq=False):
+    """A candidate is a session that may have worked on the commits."""
+
     row: Row
     fingerprints: EditFingerprints
     copy: Copy
@@ -37,8 +39,11 @@ class Candidate(Struct, eq=False):
     repo_match: RepoMatch = RepoMatch.UNSURE
 
 
+PromptKey = tuple[Candidate, int]  # a session, and the ordinal of one of its prompts
+
+
 class PlacedEdit(Struct, eq=False, dict=True):
-    """Holds an edit together with the path that it has in this repository."""
+    """An edit is placed once it is known which path of this repository it was made to."""
 
     candidate: Candidate
     edit: Edit
@@ -63,7 +68,7 @@ class PlacedEdit(Struct, eq=False, dict=True):
         return self.candidate.fingerprints.files[self.edit.file]
 
     @property
-    def prompt(self) -> tuple[Candidate, int]:
+    def prompt(self) -> PromptKey:
         return self.candidate, self.edit.ordinal
 
     @cached_property
@@ -87,7 +92,7 @@ class PlacedEdit(Struct, eq=False, dict=True):
 
 
 class RepoMatcher:
-    """Tells this repository from others by its files, its folders on this machine, and its names."""
+    """This repository is told from others by its files, its folders on this machine, and its names."""
 
     def __init__(self, repository: Repository, paths: Iterable[str], home: str) -> None:
         self._repository = repository
@@ -111,11 +116,13 @@ class RepoMatcher:
         located = {candidate: self._locate(candidate) for candidate in originals_first(candidates)}
         in_doubt = [each for each in located if each.repo_match < RepoMatch.SAME and each.fingerprints.folders]
         others = others_in({candidate.fingerprints.folders[0] for candidate in in_doubt})
-        for candidate in _in_good_company(in_doubt, located | {other: self._locate(other) for other in others}):
+        for candidate in _vouched_for_by_folder(in_doubt, located | {other: self._locate(other) for other in others}):
             candidate.is_vouched_for = True
             located[candidate] = self._locate(candidate)
         for candidate, locations in located.items():
-            for edit in candidate.fingerprints.edits if _is_related(candidate, locations) else ():
+            if not _is_related(candidate, locations):
+                continue
+            for edit in candidate.fingerprints.edits:
                 if owners.setdefault(edit.identity, candidate) is candidate:
                     for path, root, repo_match in locations[edit.file]:
                         edits.append(PlacedEdit(candidate, edit, path, root, repo_match, len(edits)))
@@ -128,29 +135,24 @@ class RepoMatcher:
             candidate.is_vouched_for |= any(digest(root) in packed_for for root in self._repository.root_commits)
         cuts = [self._cuts(file) for file in fingerprints.files]
         known = Counter(root for each in cuts for root, _ in each)
-        touched = (
-            Counter(root for file in fingerprints.files for root in file.roots if root in known) if known else known
-        )
+        roots = (root for file in fingerprints.files for root in file.roots if root in known)
+        touched = Counter(roots) if known else Counter[int]()  # most sessions have no file here
         repo_matches = {
             root: self._repo_match(candidate, root, count, touched[root] - count) for root, count in known.items()
         }
         runs_here = candidate.is_vouched_for or not self._trees.isdisjoint(fingerprints.folders)
         unplaced = RepoMatch.SAME if runs_here or self._is_named(candidate) else RepoMatch.UNSURE
         candidate.repo_match = RepoMatch.SAME if runs_here else max(repo_matches.values(), default=unplaced)
-        locations = []
+        locations, likelihood = [], {root: (root in self._trees, count) for root, count in known.items()}
         for file, each in zip(fingerprints.files, cuts, strict=True):
-            likeliest = max(((root in self._trees, known[root]) for root, _ in each), default=None)
-            likely = [
-                (path, root, repo_matches[root])
-                for root, path in each
-                if (root in self._trees, known[root]) == likeliest
-            ]
-            locations.append(
-                likely or [(ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED, 0, candidate.repo_match)]
-            )
+            likeliest = max((likelihood[root] for root, _ in each), default=None)
+            likely = [(path, root, repo_matches[root]) for root, path in each if likelihood[root] == likeliest]
+            no_path = ANYWHERE if file.endings[0] == ANYWHERE else UNPLACED
+            locations.append(likely or [(no_path, 0, candidate.repo_match)])
         return locations
 
     def _cuts(self, file: File) -> list[tuple[int, int]]:
+        """Return each way to cut a file's path into a root and a path that this repository has."""
         if self.paths.keys().isdisjoint(file.endings):
             return []
         return [(root, ending) for root, ending in zip(file.roots, file.endings, strict=True) if ending in self.paths]
@@ -163,9 +165,8 @@ class RepoMatcher:
             return RepoMatch.SAME
         if known >= max(3, 3 * unknown):
             return RepoMatch.SAME
-        return (
-            RepoMatch.OTHER if unknown >= known or (ran_there and self._is_neighbour(candidate)) else RepoMatch.UNSURE
-        )
+        is_other = unknown >= known or (ran_there and self._is_neighbour(candidate))
+        return RepoMatch.OTHER if is_other else RepoMatch.UNSURE
 
     def _is_named(self, candidate: Candidate) -> bool:
         return bool(self._name.search(candidate.row.session.working_dir))
@@ -192,8 +193,8 @@ def _is_related(candidate: Candidate, locations: _Locations) -> bool:
     return candidate.repo_match is RepoMatch.SAME or any(each[0][0] != UNPLACED for each in locations)
 
 
-def _in_good_company(in_doubt: list[Candidate], located: dict[Candidate, _Locations]) -> list[Candidate]:
-    """Return the sessions that touched too little to be known, in folders where most plainly worked on this project."""
+def _vouched_for_by_folder(in_doubt: list[Candidate], located: dict[Candidate, _Locations]) -> list[Candidate]:
+    """Return the sessions in doubt that ran in a folder where most sessions plainly worked on this project."""
     votes: Counter[tuple[int, ...]] = Counter()
     for candidate, locations in located.items():
         if candidate.repo_match is RepoMatch.SAME:
@@ -209,5 +210,5 @@ def _project_names(addresses: Iterable[str]) -> set[str]:
 
 
 def originals_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Sort originals before their forks, which do not name them: the original stopped, or went on, first."""
+    """Sort originals before their forks. No fork names its original, so that is the one to stop or go on first."""
     return sorted(candidates, key=lambda candidate: (candidate.fingerprints.prompt_times, candidate.row.active_at))

@@ -17,7 +17,7 @@ def subject_fingerprint(subject: str) -> int:
 
 
 class CommitRefs:
-    """Finds the session whose command made each commit: by its hash or, once that changes, by subject and time."""
+    """The session whose command made a commit is known by the hash or, once that changes, by subject and time."""
 
     def __init__(self, commits: list[Commit], candidates: list[Candidate]) -> None:
         self._commits = [commit for commit in commits if commit.oid]
@@ -95,8 +95,8 @@ def _distance(
     candidate: Candidate, call: CommitCall, commit: Commit, wrote: Callable[[Candidate, Commit], bool]
 ) -> float | None:
     """Return how far the commit is from the call in time, or None unless the call could have made it."""
-    gap = DAY if call.at is None else min(abs(moment - call.at) for moment in (commit.authored, commit.committed))
     dates = (commit.authored, commit.committed)
+    gap = DAY if call.at is None else min(abs(moment - call.at) for moment in dates)
     if call.subject is None:
         is_timely = any(_during(call, moment, _AT_ONCE, _AT_ONCE) for moment in dates)
         return gap if is_timely and (gap <= _AT_ONCE or wrote(candidate, commit)) else None

@@ -20,7 +20,7 @@ _MOST_SOURCES = 8  # of two neighbouring lines that are tried as the start of a 
 
 
 class Source(Struct, gc=False):
-    """Says where the parent had a line that a commit seems to have only moved or reformatted."""
+    """A source says where the parent had a line that a commit seems to have only moved or reformatted."""
 
     path: str
     number: int
@@ -30,7 +30,7 @@ class Source(Struct, gc=False):
 
 class FileFingerprints:
     def __init__(self, change: Change, others: Sequence[Change]) -> None:
-        """Fingerprint a change. Of a merge, only lines that are also new in `others`, its other parents, count."""
+        """Fingerprint a change. A merge's line counts only if it is also new to the other parents, as in `others`."""
         self.change, self._others = change, others
         self.paths = {path_fingerprint(change.path), path_fingerprint(change.old_path)}
 
@@ -65,7 +65,7 @@ class FileFingerprints:
 
     @cached_property
     def had(self) -> set[int]:
-        """Return the fingerprints of the removed lines, and of those around the changes."""
+        """The file had these lines: the removed ones, and those around the changes."""
         return set(self.old.fingerprints) - {GAP}
 
     @cached_property
@@ -98,7 +98,7 @@ class CommitFingerprints:
 
     @cached_property
     def carried(self) -> dict[str, dict[int, Source]]:
-        """Map each added line that says what a removed one said, by path and number, to that one."""
+        """Map each added line that repeats a removed one, by path and number, to where that one was."""
         starts: dict[tuple[int, int], list[tuple[FileFingerprints, int]]] = {}
         for file in self.files:
             for position, line in file.old.changed():
@@ -106,7 +106,7 @@ class CommitFingerprints:
         return {file.change.path: self._carried(file, starts) for file in self.files} if starts else {}
 
     def is_a_passage(self, file: FileFingerprints, run: Sequence[int]) -> bool:
-        """Tell whether consecutive added lines say too much to have gone and come again by chance.
+        """Tell whether consecutive added lines say too much to have been removed and added by chance.
 
         Lines of which the commit makes more copies, such as imports and set-up, say nothing.
         """
@@ -127,14 +127,11 @@ class CommitFingerprints:
         found, position = dict(_reformatted(file)), 0
         new = file.new
         while position < len(new.weights) - 1:
-            sources = (
-                starts.get((new.fingerprints[position], new.fingerprints[position + 1]), [])
-                if new.weights[position]
-                else []
-            )
-            runs = [
-                (_run_length(new, position, other.old, start), other, start) for other, start in sources[:_MOST_SOURCES]
-            ]
+            if not new.weights[position]:
+                position += 1
+                continue
+            sources = starts.get((new.fingerprints[position], new.fingerprints[position + 1]), [])[:_MOST_SOURCES]
+            runs = [(_run_length(new, position, other.old, start), other, start) for other, start in sources]
             length, other, start = max(runs, key=lambda run: (run[0], run[1] is file), default=(0, file, 0))
             if length and self.is_a_passage(file, range(position, position + length)):
                 for step in range(length):
@@ -159,11 +156,11 @@ def _is_verbatim(new: str, old: str) -> bool:
     return "".join(new.split()) == "".join(old.split())
 
 
-def _run_length(new: Side, come: int, old: Side, went: int) -> int:
+def _run_length(new: Side, new_at: int, old: Side, old_at: int) -> int:
     """Count the lines from these positions on that are alike, and that were added and removed."""
     length = 0
-    while new.weights[come + length] and old.weights[went + length]:
-        if new.fingerprints[come + length] != old.fingerprints[went + length]:
+    while new.weights[new_at + length] and old.weights[old_at + length]:
+        if new.fingerprints[new_at + length] != old.fingerprints[old_at + length]:
             break
         length += 1
     return length
@@ -176,17 +173,19 @@ def _reformatted(file: FileFingerprints) -> Iterator[tuple[int, Source]]:
     pairs: dict[int, int] = {}
     for line in filter(file.removed.__contains__, file.added):
         by_block: dict[int, list[Positions]] = {}
-        for went in reversed(file.removed[line]):
-            by_block.setdefault(file.old_blocks[went[0]], []).append(went)
+        for old_at in reversed(file.removed[line]):
+            by_block.setdefault(file.old_blocks[old_at[0]], []).append(old_at)
         is_unique = len(file.added[line]) == len(file.removed[line]) == 1
-        for come in file.added[line]:
-            twins = by_block.get(file.new_blocks[come[0]]) or (file.removed[line][:1] if is_unique else [])
+        for new_at in file.added[line]:
+            twins = by_block.get(file.new_blocks[new_at[0]]) or (file.removed[line][:1] if is_unique else [])
             if twins:
-                went = twins.pop()
-                for count, position in enumerate(come):
-                    pairs.setdefault(position, went[min(count, len(went) - 1)])
+                old_at = twins.pop()
+                for count, position in enumerate(new_at):
+                    pairs.setdefault(position, old_at[min(count, len(old_at) - 1)])
     kept = Counter(
-        file.new_blocks[come] for come, went in pairs.items() if file.new_blocks[come] == file.old_blocks[went]
+        file.new_blocks[new_at]
+        for new_at, old_at in pairs.items()
+        if file.new_blocks[new_at] == file.old_blocks[old_at]
     )
     for position, source in pairs.items():
         block = file.new_blocks[position]

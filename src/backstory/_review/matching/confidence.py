@@ -17,7 +17,7 @@ _Line = tuple[FileFingerprints, bool, int]  # its file, whether it was removed, 
 
 
 class Case(Struct):
-    """Gathers a session's matches that stand or fall together."""
+    """A case is those of a session's matches that stand or fall together."""
 
     candidate: Candidate
     matches: list[EditMatch]
@@ -30,7 +30,7 @@ class Case(Struct):
 
 
 class _Summary(Struct):
-    """Sums up a case in the figures that decide it."""
+    """A summary holds the figures that decide a case."""
 
     weight: int
     lines: int
@@ -69,7 +69,7 @@ def cases_of(matches: list[EditMatch], work: list[EditMatch]) -> list[Case]:
     cases = []
     for (candidate, is_doubted), group in groups.items():
         its_work = (each for batch in dict.fromkeys(match.placed.batch for match in group) for each in batches[batch])
-        # Work that was brought here should be here whole; of work at hand, only what was still waiting.
+        # Work in doubt is expected whole. Of other work, only the edits that were still uncommitted are.
         expected = [each for each in its_work if is_doubted or each.positions or not each.doubt]
         cases.append(Case(candidate, group, expected, is_doubted))
     return cases

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
+from backstory._review.git.changes import Change
 from backstory._review.git.commits import Commit
 from backstory._review.matching.candidates import ANYWHERE, Candidate, PlacedEdit, RepoMatch
 from backstory._review.matching.commit_fingerprints import FileFingerprints
@@ -23,7 +24,7 @@ _WEIGHT_OF_A_FILE = 60  # for deleting or renaming one
 
 
 class Doubt(IntEnum):
-    """Says how much speaks against an edit's having been in the work tree, uncommitted, when a commit was made."""
+    """Doubt is how much speaks against an edit's having lain in the work tree, uncommitted, until a commit."""
 
     NONE = 0
     SOME = 1  # its file was committed since without these lines, or it was made to another file, or has no time
@@ -31,7 +32,7 @@ class Doubt(IntEnum):
 
 
 class EditMatch(Struct, eq=False):
-    """Holds what one edit has in common with one file's change."""
+    """A match is what one edit has in common with one file's change."""
 
     placed: PlacedEdit
     file: FileFingerprints
@@ -62,19 +63,20 @@ class EditMatch(Struct, eq=False):
         """Tell whether the edit was made among other lines than those that the change is among."""
         edit = self.placed.edit
         around = set(unpacked(edit.lines + edit.removed)) - self.placed.written.keys() - {GAP}
-        around -= self.fingerprints if self.removes else set()
+        if self.removes:
+            around -= self.fingerprints
         return bool(around) and around.isdisjoint(self.file.had) and around.isdisjoint(self.file.new.fingerprints)
 
 
 class Maker(Struct):
-    """Names the session whose command announced a commit's hash."""
+    """A commit's maker is the session whose command announced its hash."""
 
     candidate: Candidate
     lag: float  # seconds by which git's clock was behind the log's
 
 
 class Window(Struct):
-    """Covers the times, by the logs' clock, at which an edit to a commit may have been made."""
+    """A window covers the times, by the logs' clock, at which an edit to a commit may have been made."""
 
     commit: Commit
     maker: Maker | None
@@ -95,12 +97,12 @@ class Window(Struct):
         if not self.late:
             return at <= self.authored
         # An edit that succeeded shows that its lines were not there yet, unless it blindly overwrote the file.
-        may_drift = self.maker is None and not placed.edit.overwrites
-        return self.authored < at <= self.committed + DRIFT * may_drift
+        drift = DRIFT if self.maker is None and not placed.edit.overwrites else 0
+        return self.authored < at <= self.committed + drift
 
 
 class EditIndex:
-    """Looks up the edits that bear on some changed files, by path and by line."""
+    """The index looks up the edits that bear on some changed files, by path and by line."""
 
     def __init__(
         self, edits: Iterable[PlacedEdit], files: list[FileFingerprints], home: str, boilerplate: set[int]
@@ -108,13 +110,13 @@ class EditIndex:
         """The lines in `boilerplate` are sought only in the edits to their own files."""
         wanted = {fingerprint for file in files for fingerprint in file.added}
         paths = paths_changed(files)
-        self.by_path: dict[int, list[PlacedEdit]] = {}
+        self._by_path: dict[int, list[PlacedEdit]] = {}
         self._writers: dict[tuple[int, int], list[PlacedEdit]] = {}  # by path and fingerprint
         self._anywhere: dict[int, list[PlacedEdit]] = {}
         added: dict[int, AddedLines] = {}
         for placed in edits:
             if placed.path in paths:
-                self.by_path.setdefault(placed.path, []).append(placed)
+                self._by_path.setdefault(placed.path, []).append(placed)
                 if placed.edit.masked:
                     if placed.path not in added:
                         added[placed.path] = AddedLines([file.new for file in files if placed.path in file.paths], home)
@@ -126,7 +128,7 @@ class EditIndex:
                         self._anywhere.setdefault(fingerprint, []).append(placed)
 
     def edits_to(self, *paths: int) -> Iterator[PlacedEdit]:
-        return (placed for path in paths for placed in self.by_path.get(path, ()))
+        return (placed for path in paths for placed in self._by_path.get(path, ()))
 
     def writers(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
         """Yield the edits to this file that wrote some of its added lines, but for the positions that are `taken`."""
@@ -151,8 +153,9 @@ class EditIndex:
 
     def word_replacements(self, file: FileFingerprints, window: Window, taken: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that exchanged the same words. That is loose, so they must be unused and of that day."""
-        is_explained = taken.issuperset(position for position, _ in file.new.changed())
-        for placed in () if is_explained else self.edits_to(*file.paths, ANYWHERE):
+        if taken.issuperset(position for position, _ in file.new.changed()):
+            return
+        for placed in self.edits_to(*file.paths, ANYWHERE):
             edit = placed.edit
             if not edit.swaps or placed.spent:
                 continue
@@ -165,8 +168,10 @@ class EditIndex:
 
     def deleters(self, file: FileFingerprints, window: Window) -> Iterator[EditMatch]:
         """Yield the edits that deleted or renamed the file, or a folder above it."""
-        change, left = file.change, path_fingerprint(file.change.old_path)
-        for placed in self.edits_to(left, *_folders(file)) if change.leaves_its_path else ():
+        if not (change := file.change).leaves_its_path:
+            return
+        left = path_fingerprint(change.old_path)
+        for placed in self.edits_to(left, *_folders(file)):
             is_unused = placed.edit.deletes and left not in placed.spent
             if is_unused and placed.repo_match > RepoMatch.OTHER and window.holds(placed):
                 positions = {position for position, _ in file.old.changed() if change.is_gone}
@@ -175,8 +180,9 @@ class EditIndex:
 
     def removers(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that mostly took lines away, leaving out the lines that others `replaced`."""
-        gone = file.removed.keys() - replaced
-        for placed in self.edits_to(*file.paths) if gone else ():
+        if not (gone := file.removed.keys() - replaced):
+            return
+        for placed in self.edits_to(*file.paths):
             if placed.removed.isdisjoint(gone):
                 continue
             due = placed.removed - placed.spent
@@ -201,13 +207,13 @@ def paths_changed(files: list[FileFingerprints]) -> set[int]:
     return {ANYWHERE, *(path for file in files for path in (*file.paths, *_folders(file)))}
 
 
-def folders_left(path: str) -> list[str]:
-    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
+def folders_left(change: Change) -> list[str]:
+    """Return the folders above a file that was deleted or renamed, since the edit may have been to one of those."""
+    return list(map(str, PurePosixPath(change.old_path).parents[:-1])) if change.leaves_its_path else []
 
 
 def _folders(file: FileFingerprints) -> list[int]:
-    change = file.change
-    return list(map(path_fingerprint, folders_left(change.old_path))) if change.leaves_its_path else []
+    return list(map(path_fingerprint, folders_left(file.change)))
 
 
 def _lines_left(file: FileFingerprints, taken: set[int]) -> Iterator[int]:

@@ -44,23 +44,26 @@ class Evidence:
         self.reason = cache(self._reason)  # why a line that a commit brought may be unexplained
         self.attributions = self._matcher.attributions()
         self._by_hash = refs.by_hash
-        self._by_subject = refs.by_subject(lambda w, commit: self.attributions[commit.oid].confidence.get(w, 0) >= SURE)
+        self._by_subject = refs.by_subject(self._wrote)
 
     def links(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
         """Return each session's strongest link, the surest first, and guesses only where there is nothing better."""
         links: dict[Candidate, Link] = {}
         for candidate, method, confidence, words in self._links(hashed):
-            if candidate in links:
-                links[candidate].evidence += f", and {words}" if confidence >= SURE else ""
-            else:
+            if candidate not in links:
                 links[candidate] = Link(candidate.row.session.run_id, method, confidence, words)
-        links = {candidate: link for candidate, link in links.items() if link.confidence >= SURE} or links
-        return dict(sorted((links or self._guesses(hashed)).items(), key=lambda item: -item[1].confidence))
+            elif confidence >= SURE:
+                links[candidate].evidence += f", and {words}"
+        sure = {candidate: link for candidate, link in links.items() if not link.is_guess}
+        return dict(sorted((sure or links or self._guesses(hashed)).items(), key=lambda item: -item[1].confidence))
 
     def editors(self, hashed: CommitFingerprints, file: FileFingerprints) -> list[PlacedEdit]:
         """Return the edits to a file by the prompts that wrote or moved lines of its commit."""
         prompts = self.attributions[hashed.commit.oid].writers
         return [placed for placed in self._matcher.editors(hashed, file) if placed.prompt in prompts]
+
+    def _wrote(self, candidate: Candidate, commit: Commit) -> bool:
+        return self.attributions[commit.oid].confidence.get(candidate, 0) >= SURE
 
     def _reason(self, commit: Commit) -> Reason:
         if commit.oid in self._scratch.shallow:
@@ -116,12 +119,8 @@ class Evidence:
                     wrote[placed.candidate] += 1
         total = sum(bool(weight) for file in hashed.files for weight in file.new.weights)
         for candidate, confidence in attribution.confidence.items():
-            yield (
-                candidate,
-                "content",
-                confidence,
-                _content_words(confidence, wrote[candidate], total, candidate in moved),
-            )
+            words = _content_words(confidence, wrote[candidate], total, candidate in moved)
+            yield candidate, "content", confidence, words
 
     def _guesses(self, hashed: CommitFingerprints) -> dict[Candidate, Link]:
         shared: dict[Candidate, set[str]] = {}
@@ -150,7 +149,7 @@ def _content_words(confidence: float, wrote: int, total: int, has_moved: bool) -
 
 def _paths(scratch: ScratchRepo, commits: list[Commit]) -> Iterator[str]:
     """Yield every path that a session could have touched, and the folders that one could have removed."""
-    yield from scratch.paths(commits[-1].tree) if commits else ()
+    if commits:
+        yield from scratch.paths(commits[-1].tree)
     for change in (change for commit in commits for change in commit.changes):
-        yield from (change.path, change.old_path)
-        yield from folders_left(change.old_path) if change.leaves_its_path else ()
+        yield from (change.path, change.old_path, *folders_left(change))

@@ -20,7 +20,7 @@ from backstory._review.matching.fingerprints import (
     path_fingerprint,
 )
 from backstory._review.matching.lines import Side, blocks, fingerprints_of, normalised, side_of, swap
-from backstory._review.matching.masked import masked_lines
+from backstory._review.matching.masked import find_masked_lines
 from backstory._shell.calls import Ran, Step, start_of_output, steps_of
 from backstory._shell.commits import shell_commits
 from backstory._shell.edits import DELETION, is_whole_file
@@ -42,19 +42,24 @@ def extract_fingerprints(opened: OpenedSession) -> EditFingerprints:
             text, truncated = shaper.cut(work.prompt.text, shaper.limits.prompt)
             sealed = opened.sealer.seal(Excerpt(text, len(work.prompt.text), truncated))
             prompts[work.ordinal] = PromptExcerpt(_seconds(work.prompt.at), sealed.value)
-    fingerprints = collector.close()
-    fingerprints.prompts = prompts
-    fingerprints.prompt_times = [_seconds(work.prompt.at) or 0 for work in outline.prompts]
-    fingerprints.packed_for = list(map(digest, outline.run.packing.root_commits)) if outline.run.packing else []
-    return fingerprints
+    folder, packing = outline.run.working_dir, outline.run.packing
+    return EditFingerprints(
+        folders=(path_fingerprint(folder), *file_of(folder).roots) if folder else (),
+        files=list(map(file_of, collector.files)),
+        edits=collector.edits,
+        commits=collector.commits,
+        prompts=prompts,
+        prompt_times=[_seconds(work.prompt.at) or 0 for work in outline.prompts],
+        packed_for=list(map(digest, packing.root_commits)) if packing else [],
+    )
 
 
 class _Collector:
     def __init__(self, run: Run) -> None:
         self.edits: list[Edit] = []
+        self.commits: list[CommitCall] = []
+        self.files: dict[str, int] = {}  # each path, with its position
         self._run = run
-        self._fingerprints = EditFingerprints()
-        self._files: dict[str, int] = {}
         self._written: dict[str, dict[int, str]] = {}  # the lines that the session has put in each file
         self._read: dict[str, Body] = {}  # what it last saw of each
         self._deleted: set[str] = set()
@@ -65,34 +70,29 @@ class _Collector:
             for path in (touch.path for touch in call.touches if isinstance(touch, FileRead)):
                 self._file(path)
                 self._read[path] = call.output or ""
-        if not (step.edits or step.ran.commands or (call and (call.commits or call.shell_commits))):
+        may_commit = call and (step.ran.commands or call.commits or call.shell_commits)
+        if not (step.edits or may_commit):
             return
         identity, at = digest(work.prompt.text) ^ (digest(call.id) if call else 0), _time_of(step)
         for edit in step.edits:
             entry = Edit(identity=identity, ordinal=work.ordinal, step=step.position, at=at, file=self._file(edit.path))
             self._add(entry, edit, call)
-        if call and (step.ran.commands or call.commits or call.shell_commits):
+        if call and may_commit:
             following = work.steps[step.position + 1][1].at if step.position + 1 < len(work.steps) else None
-            self._fingerprints.commits += _commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
-
-    def close(self) -> EditFingerprints:
-        fingerprints, folder = self._fingerprints, self._run.working_dir
-        fingerprints.folders = (path_fingerprint(folder), *file_of(folder).roots) if folder else ()
-        fingerprints.files, fingerprints.edits = list(map(file_of, self._files)), self.edits
-        return fingerprints
+            self.commits += _commits_of(call, step.ran, identity, _seconds(call.at), _seconds(following))
 
     def _file(self, path: str) -> int:
-        return self._files.setdefault(path, len(self._files))
+        return self.files.setdefault(path, len(self.files))
 
     def _branch(self, path: str, at: float | None) -> str:
-        """Return the branch that the log names at that time, if the file lay in the folder that it speaks of."""
+        """Return the branch that the log names at that time, if the file lay in the folder that was on it."""
         folder, branch = self._run.working_dir, self._run.branch
         for count, checkout in enumerate(self._run.checkouts):
             if not count or (_seconds(checkout.at) or 0) <= (at or 0):
                 folder, branch = checkout.folder, checkout.branch
         return branch if branch and PureWindowsPath(path).is_relative_to(folder) else ""
 
-    def _add(self, entry: Edit, edit: FileEdit, call: ToolCall | None = None) -> None:
+    def _add(self, entry: Edit, edit: FileEdit, call: ToolCall | None) -> None:
         diff, written = text_of(edit.diff), self._written.setdefault(edit.path, {})
         if diff.startswith("@@\n"):  # drawn from the call's arguments, which may quote mere parts of lines
             entry.swaps = packed(_swaps(diff))
@@ -112,7 +112,7 @@ class _Collector:
         entry.lines, entry.weights, entry.removed = packed(new.fingerprints), bytes(new.weights), packed(removed)
         entry.statements = packed(statement.fingerprint for statement in new.statements)
         entry.trivia = packed(map(digest, new.trivia))
-        entry.masked, entry.branch = list(masked_lines(new)), branch_fingerprint(self._branch(edit.path, entry.at))
+        entry.masked, entry.branch = list(find_masked_lines(new)), branch_fingerprint(self._branch(edit.path, entry.at))
         entry.deletes = diff in ("", DELETION) or " +0,0 @@" in diff[:40]
         if entry.deletes:
             self._deleted.add(edit.path)
@@ -138,7 +138,7 @@ def _commits_of(call: ToolCall, ran: Ran, identity: int, at: float | None, until
 
 
 def _discount_restated(new: Side, had: set[int]) -> None:
-    """Count as unwritten the lines that a file which is written anew is known to have had."""
+    """When a file is written anew, count the lines that it is known to have had as unwritten."""
     new.weights = [
         0 if fingerprint in had else weight for fingerprint, weight in zip(new.fingerprints, new.weights, strict=True)
     ]
@@ -154,7 +154,9 @@ def _swaps(diff: str) -> set[int]:
 
 def _whole_lines(diff: str, written: dict[int, str]) -> Iterator[str]:
     """Yield more hunks, for replaced parts that lie within lines that the session itself wrote."""
-    for block in blocks(diff) if len(written) <= _MOST_LINES_SEARCHED else ():
+    if len(written) > _MOST_LINES_SEARCHED:
+        return
+    for block in blocks(diff):
         old, new = block.removed[0].strip(), block.added[0][1].strip()
         if len(block.removed) == len(block.added) == 1 and len(old) > 2 and digest(normalised(old)) not in written:
             holding = (line for line in written.values() if old in line and len(line) * len(new) < 10**6)

@@ -17,15 +17,15 @@ _STARTING_BRANCHES = ("", "HEAD", "main", "master", "trunk", "develop")
 
 
 class File(Struct, array_like=True, gc=False, frozen=True):
-    """Holds a path cut in two at each slash, shortest ending first, as it is unknown where the repository began."""
+    """A path is cut in two at each slash, shortest ending first, since it is unknown where the repository began."""
 
     roots: tuple[int, ...]
     endings: tuple[int, ...]
-    kind: int  # its extension
+    kind: int  # the fingerprint of its extension
 
 
 class MaskedLine(Struct, array_like=True, gc=False):
-    """Says which characters of a written line look hidden by masking."""
+    """Some characters of this written line look hidden by masking."""
 
     position: int  # in `Edit.lines`
     length: int
@@ -36,7 +36,7 @@ class MaskedLine(Struct, array_like=True, gc=False):
 class Edit(Struct, array_like=True, gc=False, kw_only=True):
     identity: int  # the same in a fork's copy
     ordinal: int
-    step: int  # its position in `Work.steps`; -1 if no call accounts for it
+    step: int  # its position in `Work.steps`; `NO_STEP` if no call accounts for it
     at: float | None
     file: int  # its position in `EditFingerprints.files`
     branch: int = 0  # the one that the log names at that time; see `branch_fingerprint`
@@ -52,7 +52,7 @@ class Edit(Struct, array_like=True, gc=False, kw_only=True):
 
 
 class CommitCall(Struct, array_like=True, gc=False, kw_only=True):
-    """Describes a commit that a call may have made."""
+    """A commit call is a commit that a tool call may have made."""
 
     identity: int
     at: float | None

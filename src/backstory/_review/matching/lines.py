@@ -30,7 +30,7 @@ _LONGEST_SWAP = 500  # characters
 
 
 class Statement(Struct, gc=False):
-    """Covers several lines, with the fingerprint that they would have as one."""
+    """A statement covers several lines, and has the fingerprint that they would have as one."""
 
     fingerprint: int
     first: int  # line numbers
@@ -46,7 +46,7 @@ class _Line(Struct, gc=False):
 
 
 class Side(Struct):
-    """Holds the old or the new side of a diff, without its trivial lines. The first four lists run in step."""
+    """A side is the old or the new lines of a diff, but for the trivial ones. The first four lists run in step."""
 
     fingerprints: list[int] = []
     numbers: list[int] = []
@@ -69,7 +69,7 @@ class Side(Struct):
 
 
 class Block(Struct):
-    """Holds lines that were replaced together."""
+    """A block is lines that were replaced together."""
 
     removed: list[str] = []
     added: list[tuple[int, str]] = []  # with their numbers
@@ -108,8 +108,10 @@ def side_of(diff: str, wanted: str) -> Side:
 
 def blocks(diff: str) -> Iterator[Block]:
     """Yield the blocks of a diff that both remove and add lines."""
+    if "\n-" not in diff:
+        return
     block = Block()
-    for sign, _, new, text in rows(f"{diff}\n@@") if "\n-" in diff else ():
+    for sign, _, new, text in rows(f"{diff}\n@@"):
         if sign == "-":
             block.removed.append(text)
         elif sign == "+":
@@ -121,7 +123,7 @@ def blocks(diff: str) -> Iterator[Block]:
 
 
 def swap(old: str, new: str) -> int | None:
-    """Fingerprint the words that went and came, which is all that an edit to part of a line tells."""
+    """Fingerprint the words that were taken out and put in, which is all that an edit to part of a line tells."""
     if len(old) > _LONGEST_SWAP or len(new) > _LONGEST_SWAP:
         return None
     gone, come = _exchanged(_NAME_PART, old, new)

@@ -23,8 +23,8 @@ _MOST_TRIED = 200  # added lines for each masked one
 _LONGEST = 10_000  # characters
 
 
-def masked_lines(side: Side) -> Iterator[MaskedLine]:
-    """Yield a note on each written line that looks masked."""
+def find_masked_lines(side: Side) -> Iterator[MaskedLine]:
+    """Yield the written lines that look masked."""
     for position, _ in side.changed():
         if len(text := side.texts[position]) <= _LONGEST and _SIGNS.search(text):
             hidden = [run.span() for run in _HIDDEN.finditer(text)]
@@ -32,10 +32,10 @@ def masked_lines(side: Side) -> Iterator[MaskedLine]:
 
 
 class AddedLines:
-    """Holds the lines that some commits added to one file, to be tried against masked lines."""
+    """The lines that some commits added to one file are tried against masked lines."""
 
     def __init__(self, sides: list[Side], home: str) -> None:
-        # Each holds a line's text and its fingerprint.
+        # Both list pairs of a line's text and its fingerprint.
         self._by_length: dict[int, list[tuple[str, int]]] = {}
         self._by_line_above: dict[tuple[int, int], list[tuple[str, int]]] = {}  # and by length
         self._all = {fingerprint for side in sides for _, fingerprint in side.changed()}
@@ -58,7 +58,7 @@ class AddedLines:
                     line for text, line in tried[:_MOST_TRIED] if digest(normalised(_hide(text, masked))) == shown
                 ]
                 if fitting:
-                    lines[masked.position] = min(fitting, key=used.__contains__)
+                    lines[masked.position] = next((line for line in fitting if line not in used), fitting[0])
                     used.add(lines[masked.position])
                     break
         return replace(edit, lines=packed(lines))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.assignment import assign
-from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, RepoMatch, RepoMatcher
+from backstory._review.matching.candidates import UNPLACED, Candidate, PlacedEdit, PromptKey, RepoMatch, RepoMatcher
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
 from backstory._review.matching.confidence import Case, cases_of, confidence, doubt_other_checkouts, without_rivals
 from backstory._review.matching.edit_index import Doubt, EditIndex, EditMatch, Maker, Window, recent_since
@@ -17,8 +17,10 @@ from backstory._review.matching.fingerprints import kind_of, unpacked
 from backstory._review.matching.lines import AMPLE, FAIR, SLIGHT
 from backstory._review.matching.overwrites import Overwrites
 from backstory._review.matching.surroundings import Surroundings
-from backstory._review.matching.weighing import Scales
+from backstory._review.matching.weighing import Weigher
 from backstory._review.models import SURE
+
+WHOLE_FILE = 0  # stands for a line's number where an edit deleted or renamed the file
 
 _REVERTS = "This reverts commit "
 _PROSE = {kind_of(".md"), kind_of(".txt")}
@@ -26,21 +28,21 @@ _MOSTLY_REMOVING = 4  # times as much as the edit wrote
 
 
 class CommitAttribution(Struct, dict=True):
-    """Holds what the lines of one commit say about who made them."""
+    """An attribution names the edits behind the lines of one commit."""
 
     authors: dict[str, dict[int, PlacedEdit]] = {}  # by path and line number
     movers: dict[str, dict[int, PlacedEdit]] = {}  # the edits that moved such lines before they were committed
-    removers: dict[str, dict[int, PlacedEdit]] = {}  # by the parent's line numbers; 0 stands for the file itself
+    removers: dict[str, dict[int, PlacedEdit]] = {}  # by the parent's line numbers, or `WHOLE_FILE`
     confidence: dict[Candidate, float] = {}  # guesses included
 
     @cached_property
-    def writers(self) -> set[tuple[Candidate, int]]:
-        """The prompts that wrote or moved its lines. It may be asked for only once all commits are matched."""
+    def writers(self) -> set[PromptKey]:
+        """These prompts wrote or moved its lines. Ask only once all commits are matched."""
         return {placed.prompt for lines in (*self.authors.values(), *self.movers.values()) for placed in lines.values()}
 
 
 class Matcher:
-    """Matches some commits, given with parents before their children, against the candidates' edits."""
+    """A matcher matches some commits, given with parents before their children, against the candidates' edits."""
 
     def __init__(
         self,
@@ -55,15 +57,17 @@ class Matcher:
         self._commits, self._makers, self._lineages = commits, makers, _lineages(commits)
         files = [file for hashed in commits for file in hashed.files]
         self._index = EditIndex(edits, files, repo_matcher.home, boilerplate)
-        self._surroundings, self._overwrites = (
-            Surroundings(repository, scratch, commits, self._index),
-            Overwrites(edits),
-        )
-        self._scales = Scales(self._surroundings, self._overwrites, repo_matcher.paths)
+        self._surroundings = Surroundings(repository, scratch, commits, self._index)
+        self._overwrites = Overwrites(edits)
+        self._weigher = Weigher(self._surroundings, self._overwrites, repo_matcher.paths)
         self._takers: dict[PlacedEdit, int] = {}  # the lineage of the first commit to have some of an edit
 
     def attributions(self) -> dict[str, CommitAttribution]:
-        """Attribute every commit. All first take the edits before their dates, so a rebase gives none the next's."""
+        """Attribute every commit.
+
+        All commits take the edits made before their authors' dates, and only then the later ones. Otherwise a rebased
+        commit would take the edits of the next.
+        """
         attributions, twins = dict[str, CommitAttribution](), dict[object, CommitFingerprints]()
         for hashed in self._commits:  # a commit that was picked twice has its lines twice
             commit = hashed.commit
@@ -104,25 +108,28 @@ class Matcher:
             if match.placed.candidate in winners or match.doubt < Doubt.STRONG:
                 match.placed.spent |= match.fingerprints
                 self._takers.setdefault(match.placed, self._lineages[hashed.commit.oid])
-        guesses = {candidate: verdict for candidate, verdict in verdicts.items() if 0 < verdict < SURE}
-        for candidate, verdict in (guesses | {each: max(verdicts.get(each, 0), SURE) for each in winners}).items():
+        linked = {candidate: verdict for candidate, verdict in verdicts.items() if 0 < verdict < SURE}
+        linked |= {candidate: max(verdicts.get(candidate, 0), SURE) for candidate in winners}
+        for candidate, verdict in linked.items():
             attribution.confidence[candidate] = max(verdict, attribution.confidence.get(candidate, 0))
 
     def _cases(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> list[Case]:
         """Finish weighing the matches, now that all are known, and gather them into cases."""
-        self._scales.doubt_other_branches(matches, window)
+        if not matches:
+            return []
+        self._weigher.doubt_other_branches(matches, window)
         doubt_other_checkouts(matches, window.maker.candidate if window.maker else None)
         work = [*matches, *self._left_out(hashed, matches, window)]
-        self._scales.discount_old_lines(work, window)
+        self._weigher.discount_old_lines(work, window)
         return cases_of(matches, work)
 
     def _left_out(self, hashed: CommitFingerprints, matches: list[EditMatch], window: Window) -> Iterator[EditMatch]:
         """Yield an empty match for each other edit to the commit's files in the batches that match."""
         matched, batches = {match.placed for match in matches}, {match.placed.batch for match in matches}
-        for file in hashed.files if matches else ():
+        for file in hashed.files:
             for placed in self._index.edits_to(*file.paths):
                 if placed.batch in batches and placed not in matched and window.holds(placed):
-                    yield self._scales.weigh(EditMatch(placed, file, set(), set()), window)
+                    yield self._weigher.weigh(EditMatch(placed, file, set(), set()), window)
 
     def _find(
         self, hashed: CommitFingerprints, file: FileFingerprints, window: Window, attribution: CommitAttribution
@@ -146,8 +153,8 @@ class Matcher:
         return matches
 
     def _plausible(self, matches: Iterable[EditMatch], window: Window) -> list[EditMatch]:
-        """Keep the edits that are the obvious source of a change, and others that are here mostly or at length."""
-        weighed = (self._scales.weigh(match, window) for match in matches)
+        """Keep the edits that the commit has half of. Of those in time, a long match or an undoubted one will do."""
+        weighed = (self._weigher.weigh(match, window) for match in matches)
         return [
             match
             for match in weighed
@@ -161,7 +168,7 @@ class Matcher:
         for match in self._index.already_committed(file, window, taken):
             # After the commit that had them, whoever brings the lines back writes them.
             is_descendant = not self._takers[match.placed] & ~self._lineages[commit.oid]
-            if (not is_descendant or _REVERTS in commit.message) and self._scales.weigh(match, window).coverage >= 0.8:
+            if (not is_descendant or _REVERTS in commit.message) and self._weigher.weigh(match, window).coverage >= 0.8:
                 yield match
 
     def _from_elsewhere(
@@ -172,7 +179,7 @@ class Matcher:
             for match in self._index.edits_elsewhere(file, window, taken):
                 candidate = match.placed.candidate
                 if candidate.repo_match is RepoMatch.SAME or attribution.confidence.get(candidate, 0) >= SURE:
-                    self._scales.weigh(match, window)
+                    self._weigher.weigh(match, window)
                     if _is_moved(match) or _is_renamed(match):
                         yield match
 
@@ -188,7 +195,7 @@ class Matcher:
     def _removals(self, file: FileFingerprints, window: Window, replaced: set[int]) -> Iterator[EditMatch]:
         """Yield the edits that did little but take lines away. A few lines must have gone from the same place."""
         for match in self._index.removers(file, window, replaced):
-            wrote = self._scales.still_written(match, window)
+            wrote = self._weigher.still_written(match, window)
             is_removal = not (wrote and file.added) and match.weight >= _MOSTLY_REMOVING * wrote
             if is_removal and (match.weight >= FAIR or not match.is_out_of_place):
                 yield match
@@ -205,25 +212,23 @@ class Matcher:
         for file, writers in by_file.items():
             path, numbers = file.change.path, file.new.numbers
             authors = attribution.authors.setdefault(path, {})
-            won = {
-                position: m.placed
-                for position, m in sorted(assign(file, writers).items())
-                if numbers[position] not in authors
-            }
+            assigned = sorted(assign(file, writers).items())
+            won = {position: match.placed for position, match in assigned if numbers[position] not in authors}
             first_writers = self._first_writers(hashed, file, won)
             for position, placed in won.items():
-                authors[numbers[position]] = placed
+                number = numbers[position]
+                authors[number] = placed
                 # What the commit itself moved is followed through git, which knows better.
-                if position in first_writers and numbers[position] not in hashed.carried.get(path, {}):
-                    authors[numbers[position]] = first_writers[position]
-                    attribution.movers.setdefault(path, {})[numbers[position]] = placed
-                winners[placed.candidate] = winners[authors[numbers[position]].candidate] = None
+                if position in first_writers and number not in hashed.carried.get(path, {}):
+                    authors[number] = first_writers[position]
+                    attribution.movers.setdefault(path, {})[number] = placed
+                winners[placed.candidate] = winners[authors[number].candidate] = None
         return winners
 
     def _first_writers(
         self, hashed: CommitFingerprints, file: FileFingerprints, won: dict[int, PlacedEdit]
     ) -> dict[int, PlacedEdit]:
-        """Find the passages that their edits only moved, and return the edit that first wrote each of their lines."""
+        """Return the edit that first wrote each line of the passages that the winning edits only moved."""
         writers = {
             position: writer
             for position, placed in won.items()
@@ -254,17 +259,17 @@ def _logged_weight(
 
 
 def _is_moved(match: EditMatch) -> bool:
-    return _is_alike(match) and match.coverage >= 0.6 and match.weight >= FAIR and len(match.fingerprints) > 1
+    return _has_same_extension(match) and match.coverage >= 0.6 and match.weight >= FAIR and len(match.fingerprints) > 1
 
 
 def _is_renamed(match: EditMatch) -> bool:
-    """Tell whether all that was written to a file that is nowhere here is all that a new file holds."""
+    """Tell whether a new file holds just what the edit wrote to a path that the repository lacks."""
     is_whole = match.coverage == 1 and match.weight >= max(match.file.weight, SLIGHT)
-    is_fit = _is_alike(match) or match.placed.file.kind not in _PROSE  # code in a plan is not the code
-    return is_whole and is_fit and match.file.change.is_new and match.placed.path == UNPLACED
+    may_be_it = _has_same_extension(match) or match.placed.file.kind not in _PROSE  # code in a plan is not the code
+    return is_whole and may_be_it and match.file.change.is_new and match.placed.path == UNPLACED
 
 
-def _is_alike(match: EditMatch) -> bool:
+def _has_same_extension(match: EditMatch) -> bool:
     return match.placed.file.kind == kind_of(match.file.change.path)
 
 
@@ -284,6 +289,6 @@ def _award_removals(matches: list[EditMatch], attribution: CommitAttribution) ->
     for match in sorted(matches, key=lambda match: (match.placed.time, match.placed.order), reverse=True):
         if match.removes:
             removers = attribution.removers.setdefault(match.file.change.path, {})
-            for number in [match.file.old.numbers[position] for position in match.positions] or [0]:
+            for number in [match.file.old.numbers[position] for position in match.positions] or [WHOLE_FILE]:
                 winners[removers.setdefault(number, match.placed).candidate] = None
     return winners

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.candidates import PlacedEdit, PromptKey
 from backstory._review.matching.fingerprints import unpacked
 
 
 class Overwrites:
-    """Replays a file's edits, of all sessions that had it at the same full path, when first asked about one."""
+    """All sessions' edits to one full path are replayed when one of them is first asked about."""
 
     def __init__(self, edits: Iterable[PlacedEdit]) -> None:
         self._waiting: dict[int, list[PlacedEdit]] = {}  # by full path
-        self._by_prompt: dict[tuple[Candidate, int], list[PlacedEdit]] = {}
+        self._by_prompt: dict[PromptKey, list[PlacedEdit]] = {}
         self._removed_at: dict[PlacedEdit, dict[int, float]] = {}
         self._displaced: dict[PlacedEdit, dict[int, PlacedEdit]] = {}  # the writer of each line that an edit removed
-        self._displaced_by_prompt: dict[tuple[Candidate, int], dict[int, PlacedEdit]] = {}
+        self._displaced_by_prompt: dict[PromptKey, dict[int, PlacedEdit]] = {}
         for placed in edits:
             self._waiting.setdefault(placed.file.endings[-1], []).append(placed)
             self._by_prompt.setdefault(placed.prompt, []).append(placed)
@@ -25,13 +25,13 @@ class Overwrites:
         return {line for line, at in self._removed_at.get(placed, {}).items() if at <= moment}
 
     def first_writer(self, placed: PlacedEdit, line: int) -> PlacedEdit | None:
-        """Return the earlier prompt's edit that wrote a line which this edit's prompt took out and put back."""
+        """If this edit's prompt only took a line out and put it back, return the earlier edit that wrote it."""
         writer = placed
         while (earlier := self._displaced_by(writer.prompt).get(line)) and earlier.rank[1:] < writer.rank[1:]:
             writer = earlier
         return None if writer is placed else writer
 
-    def _displaced_by(self, prompt: tuple[Candidate, int]) -> dict[int, PlacedEdit]:
+    def _displaced_by(self, prompt: PromptKey) -> dict[int, PlacedEdit]:
         if prompt not in self._displaced_by_prompt:
             writers = self._displaced_by_prompt[prompt] = {}
             for placed in self._by_prompt[prompt]:

@@ -49,7 +49,7 @@ FINGERPRINTS = keyed_extractor("fingerprints", EditFingerprints, _extract, _keys
 
 
 class Shortlist:
-    """Draws candidates from the sessions that an index holds now. Each session is drawn at most once."""
+    """A shortlist draws candidates from the sessions that an index holds now. Each session is drawn at most once."""
 
     def __init__(self, index: Index) -> None:
         self._lookup = index.lookup(FINGERPRINTS)

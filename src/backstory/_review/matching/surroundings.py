@@ -1,7 +1,6 @@
 """Ask git what happened between an edit and a commit, so that a verdict is the same whatever range is reviewed."""
 
 from bisect import bisect_left
-from contextlib import suppress
 from functools import cached_property
 
 from backstory._review.git.commits import Commit, add_changes, list_commits
@@ -18,7 +17,7 @@ _MOST_PATHSPECS = 50  # that are sure to fit on a command line
 
 
 class Surroundings:
-    """Knows the other commits to the same files, on any branch, and what each commit's parent held."""
+    """The surroundings are the other commits to the same files, on any branch, and what each commit's parent held."""
 
     def __init__(
         self, repository: Repository, scratch: ScratchRepo, commits: list[CommitFingerprints], index: EditIndex
@@ -76,11 +75,14 @@ class Surroundings:
                     is_late = max(times) > commit.authored + SLACK
                     spans.append((min(times), commit.committed if is_late else commit.authored))
                     paths |= {file.change.path, file.change.old_path}
-        with suppress(GitError):  # a partial clone may lack another branch's files, which the review can do without
-            others = self._touching(paths, spans) if spans else []
+        if not spans:
+            return []
+        try:
+            others = self._touching(paths, spans)
             self._add_changes(others, paths)
-            return list(map(CommitFingerprints, others))
-        return []
+        except GitError:  # a partial clone may lack another branch's files, which the review can do without
+            return []
+        return list(map(CommitFingerprints, others))
 
     def _add_changes(self, commits: list[Commit], paths: set[str]) -> None:
         """Read what the commits did to these paths. Only a commit that may have renamed one is compared whole."""
@@ -114,7 +116,8 @@ class Surroundings:
         """Map each branch's name, as a fingerprint, to its tips here and on the remotes."""
         tips: dict[int, list[str]] = {}
         for ref, oid in self._refs.items():
-            if branch := branch_fingerprint(ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]):
+            name = ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]  # or else refs/remotes/REMOTE/
+            if branch := branch_fingerprint(name):
                 tips.setdefault(branch, []).append(oid)
         return tips
 

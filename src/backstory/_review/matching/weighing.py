@@ -11,8 +11,8 @@ from backstory._review.matching.overwrites import Overwrites
 from backstory._review.matching.surroundings import Surroundings
 
 
-class Scales:
-    """Fills in the weight, the due and the doubt of matches."""
+class Weigher:
+    """A weigher fills in the `weight`, the `due` and the `doubt` of matches."""
 
     def __init__(self, surroundings: Surroundings, overwrites: Overwrites, paths: Mapping[int, str]) -> None:
         """Take `paths`, which gives the repository's path for each path's fingerprint."""

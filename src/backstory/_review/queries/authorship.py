@@ -14,7 +14,7 @@ from backstory._render import LearningSealer
 from backstory._review.git.checkpoints import Checkpoints
 from backstory._review.git.commits import Commit
 from backstory._review.git.repository import text_of_blob
-from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.candidates import Candidate, PlacedEdit, PromptKey
 from backstory._review.matching.evidence import Evidence
 from backstory._review.matching.fingerprints import unpacked
 from backstory._review.matching.lines import is_trivial, normalised
@@ -26,11 +26,13 @@ REACH = 30  # lines within which a trivial line finds its author
 _OPENINGS = ("/*", "<!--", "#", "//")
 _LEADING_ON = (":", "{", "(", "[")
 
+Links = dict[Commit, dict[Candidate, Link]]
+
 
 class Line(Struct, gc=False):
     number: int
     text: str
-    company: Hashable  # a trivial line takes its author only from lines that have the same here
+    group: Hashable  # a trivial line takes its author only from lines of its own group
     commit: Commit | None  # the last to change it
     is_trivial: bool
     author: PlacedEdit | None = None
@@ -42,8 +44,8 @@ class Line(Struct, gc=False):
         return [placed for placed in (self.author, self.mover) if placed]
 
 
-def attributed(number: int, text: str, company: Hashable, history: list[LineOrigin], evidence: Evidence) -> Line:
-    line = Line(number, text, company, history[0].commit if history else None, is_trivial(text))
+def attributed(number: int, text: str, group: Hashable, history: list[LineOrigin], evidence: Evidence) -> Line:
+    line = Line(number, text, group, history[0].commit if history else None, is_trivial(text))
     for origin in history:
         attribution = evidence.attributions.get(origin.commit.oid)
         if attribution and (placed := attribution.authors.get(origin.path, {}).get(origin.number)):
@@ -64,15 +66,16 @@ def fill_trivial(lines: list[Line]) -> None:
     for line in lines:
         if not line.is_trivial:
             anchors.setdefault(line.commit, []).append(line)
-    for _, together in groupby(enumerate(lines), lambda item: (item[1].number - item[0], item[1].company)):
+    for _, together in groupby(enumerate(lines), lambda item: (item[1].number - item[0], item[1].group)):
         block = [line for _, line in together]
         if not all(line.is_trivial for line in block):
             _fill_block(block)
             _restore_trivia(block)
         elif others := anchors.get(block[0].commit):
-            # Such as the brace that closes a condition put around older code.
+            # It stands alone, like the brace that closes a condition put around older code.
             near = others[max(bisect_left(others, block[0].number, key=lambda line: line.number) - 1, 0)]
-            _adopt(block if abs(near.number - block[0].number) <= REACH else [], near)
+            if abs(near.number - block[0].number) <= REACH:
+                _adopt(block, near)
 
 
 def _fill_block(block: list[Line]) -> None:
@@ -121,38 +124,39 @@ def _adopt(lines: list[Line], neighbour: Line) -> None:
 
 
 class Credits:
-    """Numbers the prompts behind some edits in the order in which they were given."""
+    """Credits number the prompts behind some edits in the order in which they were given."""
 
     def __init__(self, edits: Iterable[PlacedEdit]) -> None:
-        firsts: dict[tuple[Candidate, int], float] = {}
+        firsts: dict[PromptKey, float] = {}
         for placed in dict.fromkeys(edits):
             asked = placed.candidate.fingerprints.prompts[placed.edit.ordinal]
-            firsts.setdefault((placed.candidate, placed.edit.ordinal), asked.at or placed.time)
+            firsts.setdefault(placed.prompt, asked.at or placed.time)
         ordered = sorted(firsts, key=lambda key: (firsts[key], key[0].row.session.run_id, key[1]))
-        self._positions = {key: position for position, key in enumerate(ordered)}
+        self.positions = {key: position for position, key in enumerate(ordered)}
 
     def position(self, placed: PlacedEdit | None) -> int | None:
-        return None if placed is None else self._positions[placed.candidate, placed.edit.ordinal]
+        return None if placed is None else self.positions[placed.prompt]
 
     def causes(self) -> list[Cause]:
-        return [
-            Cause(candidate.row.session.run_id, ordinal, as_time(asked.at), asked.text)
-            for candidate, ordinal in self._positions
-            for asked in [candidate.fingerprints.prompts[ordinal]]
-        ]
+        return [_cause(*prompt) for prompt in self.positions]
 
     def spans(self, lines: list[Line]) -> list[Span]:
         spans: list[Span] = []
         for line in lines:
             span = Span(line.number, line.number, self.position(line.author), line.reason, self.position(line.mover))
-            if spans and replace(spans[-1], start=spans[-1].end + 1, end=span.end) == span:
+            if spans and replace(spans[-1], start=spans[-1].end + 1, end=span.end) == span:  # it continues the last
                 spans[-1].end = line.number
             else:
                 spans.append(span)
         return spans
 
 
-def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidate, LinkedSession]:
+def _cause(candidate: Candidate, ordinal: int) -> Cause:
+    asked = candidate.fingerprints.prompts[ordinal]
+    return Cause(candidate.row.session.run_id, ordinal, _as_time(asked.at), asked.text)
+
+
+def linked_sessions(links: Links) -> dict[Candidate, LinkedSession]:
     """Sum up each session's links, in the order of the sessions' first commits."""
     by_candidate: dict[Candidate, list[tuple[Commit, Link]]] = {}
     for commit, each in links.items():
@@ -172,10 +176,10 @@ def linked_sessions(links: dict[Commit, dict[Candidate, Link]]) -> dict[Candidat
 
 
 def reviewed(commit: Commit, links: dict[Candidate, Link]) -> ReviewedCommit:
-    return ReviewedCommit(commit.oid, commit.subject, commit.body, as_time(commit.authored), list(links.values()))
+    return ReviewedCommit(commit.oid, commit.subject, commit.body, _as_time(commit.authored), list(links.values()))
 
 
-def as_time(seconds: float | None) -> datetime | None:
+def _as_time(seconds: float | None) -> datetime | None:
     try:
         return datetime.fromtimestamp(seconds, UTC) if seconds else None
     except (OverflowError, OSError, ValueError):

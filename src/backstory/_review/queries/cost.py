@@ -42,7 +42,7 @@ def with_cost(review: Review, sessions: Sessions, sealer: Sealer) -> Review:
 
 
 class _Sum:
-    """Gathers sessions' items, and takes what a fork copied only once."""
+    """A sum gathers sessions' items, and takes what a fork copied only once."""
 
     def __init__(self) -> None:
         self.is_floor = False

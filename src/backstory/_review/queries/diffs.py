@@ -10,15 +10,17 @@ from msgspec import Struct
 from backstory._render import LearningSealer
 from backstory._review.git.changes import Change, blocks_of, rows
 from backstory._review.matching.candidates import PlacedEdit
-from backstory._review.models import DiffLine, ReviewedFile
+from backstory._review.matching.matcher import WHOLE_FILE
+from backstory._review.models import DiffLine, Reason, ReviewedFile
 from backstory._review.queries.authorship import Credits, Line, shown_lines
 from backstory._review.queries.removals import Removers
+from backstory._terms import NO_STEP
 
 _Shown = list[tuple[str, bool]]  # a file's masked lines, each with whether it was cut
 
 
 class TracedFile(Struct):
-    """Holds a file's change, with the edits that made it."""
+    """A traced file is one file's change, with the edits that made it."""
 
     change: Change
     added: list[Line]
@@ -41,6 +43,14 @@ class TracedFile(Struct):
             spans=credits.spans(self.added),
         )
 
+    def removals(self, credits: Credits) -> dict[int | Reason, int]:
+        """Count the lines that each prompt removed. One that only renamed the file is there too, with none."""
+        counts: dict[int | Reason, int] = {}
+        for number, placed in self.removers.items():
+            prompt = credits.positions[placed.prompt]
+            counts[prompt] = counts.get(prompt, 0) + (number != WHOLE_FILE)
+        return counts
+
     def rows(self, credits: Credits) -> Iterator[tuple[int, DiffLine]]:
         """Yield the rows of the diff, still unmasked, each with the number of its hunk."""
         added, hunk = iter(self.added), 0
@@ -53,7 +63,7 @@ class TracedFile(Struct):
                 yield hunk, DiffLine(None, new, text, False, prompt, _step(line.author), line.reason, mover)
             elif sign == "-":
                 edit = self.removers.get(old)
-                reason: Literal["removed"] | None = None if edit else "removed"
+                reason: Reason | None = None if edit else "removed"
                 yield hunk, DiffLine(old, None, text, False, credits.position(edit), _step(edit), reason)
             else:
                 yield hunk, DiffLine(old, new, text)
@@ -61,10 +71,10 @@ class TracedFile(Struct):
     def masked_hunks(
         self, shown: list[tuple[int, DiffLine]], blobs: dict[str, bytes], sealer: LearningSealer
     ) -> list[list[DiffLine]]:
-        """Mask some rows in the light of the whole file, and point out what changed where no eye can see it."""
+        """Mask some rows in the light of the whole file, and point out the changes that would not show."""
         change = self.change
-        before = shown_lines(change.old_path, blobs.get(change.old_blob) or _own_words(change, "-"), sealer)
-        after = shown_lines(change.path, blobs.get(change.new_blob) or _own_words(change, "+"), sealer)
+        before = shown_lines(change.old_path, blobs.get(change.old_blob) or _submodule_line(change, "-"), sealer)
+        after = shown_lines(change.path, blobs.get(change.new_blob) or _submodule_line(change, "+"), sealer)
         disguised = set(_disguised(change, before, after))
         has_both_ends = len({text.endswith("\r") for sign, _, _, text in rows(change.diff) if sign in "+-"}) > 1
         for _, line in shown:
@@ -76,13 +86,13 @@ class TracedFile(Struct):
         return [[line for _, line in hunk] for _, hunk in groupby(shown, itemgetter(0))]
 
 
-def _own_words(change: Change, side: str) -> bytes:
+def _submodule_line(change: Change, side: str) -> bytes:
     """Return the line that git shows in place of a submodule's content, if that side of the change has one."""
     return "".join(f"{text}\n" for sign, _, _, text in rows(change.diff) if sign == side).encode()
 
 
 def _step(placed: PlacedEdit | None) -> int | None:
-    return placed.edit.step if placed and placed.edit.step >= 0 else None
+    return placed.edit.step if placed and placed.edit.step != NO_STEP else None
 
 
 def _disguised(change: Change, before: _Shown, after: _Shown) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from itertools import islice
 
 from backstory._review.git.checkpoints import named_by
 from backstory._review.git.commits import Commit, add_changes, commits_named
@@ -24,7 +25,7 @@ _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
 
 
 class History:
-    """Finds the commits behind some lines, and examines those that a log could explain."""
+    """A history finds the commits behind some lines, and examines those that a log could explain."""
 
     def __init__(self, scratch: ScratchRepo, since: float) -> None:
         self._scratch, self._since = scratch, since
@@ -39,7 +40,8 @@ class History:
 
     def of_lines(self, work: Commit, path: str, asked: range, around: range) -> LineHistories:
         """Return the histories of the lines `asked`, and of those `around` them that came with the same commits."""
-        add_changes(self._scratch, [] if work.against else [work])
+        if not work.against:
+            add_changes(self._scratch, [work])
         self._hashed[work.oid] = CommitFingerprints(work)
         histories: LineHistories = {}
         self.follow(follow([self._hashed[work.oid]], {path: line_ranges(around, histories)}), asked)
@@ -53,9 +55,8 @@ class History:
         waiting = [(oid, *item) for oid, lines in older.items() for item in lines.items()]
         waiting.sort(key=lambda item: -sum(line_range.end - line_range.start for line_range in item[2]))
         given = len(waiting)
-        for count, (oid, old_path, lines) in enumerate(waiting):  # it grows meanwhile
-            only = asked if count < given else None
-            for hashed, added in self._blame(oid, old_path, lines, only) if count < _MOST_BLAMES else ():
+        for count, (oid, old_path, lines) in enumerate(islice(waiting, _MOST_BLAMES)):  # it grows meanwhile
+            for hashed, added in self._blame(oid, old_path, lines, asked if count < given else None):
                 waiting += [(hashed.commit.parents[0], *item) for item in record_origin(hashed, added).items()]
 
     def _blame(
@@ -64,8 +65,10 @@ class History:
         span = f"-L{min(each.start for each in lines)},{max(each.end for each in lines) - 1}"
         entries = _ENTRY.findall(self._scratch.read("blame", "--incremental", span, oid, "--", path))
         runs = sorted((int(start), int(source), commit.decode(), name) for commit, source, start, name in entries)
+        if not runs:
+            return []
         starts, found = [run[0] for run in runs], dict[str, Followed]()
-        for line_range in lines if runs else ():
+        for line_range in lines:
             for position, start, end in overlaps(line_range, starts):
                 run_start, source, commit, name = runs[position]
                 part = line_range.part(start, end, source - run_start)

@@ -13,7 +13,7 @@ _END = 2**62
 
 
 class LineOrigin(Struct, gc=False):
-    """Names a commit that added a line, and where the line was in that commit."""
+    """An origin names a commit that added a line, and where the line was in that commit."""
 
     commit: Commit
     path: str
@@ -25,7 +25,7 @@ LineHistories = dict[int, list[LineOrigin]]  # for each line of one file, the la
 
 
 class LineRange(Struct, gc=False):
-    """Holds consecutive lines that are being followed."""
+    """A range is consecutive lines that are being followed."""
 
     start: int
     end: int  # exclusive
@@ -117,9 +117,10 @@ def _inherit(lines: Followed, changes: list[Change]) -> tuple[Followed, Followed
         starts, shifts = _runs(change)
         for line_range in each:
             for position, start, end in overlaps(line_range, starts):
-                shift = shifts[position]
-                among = added.setdefault(change.path, []) if shift is None else lines.setdefault(change.old_path, [])
-                among.append(line_range.part(start, end, shift or 0))
+                if (shift := shifts[position]) is None:
+                    added.setdefault(change.path, []).append(line_range.part(start, end))
+                else:
+                    lines.setdefault(change.old_path, []).append(line_range.part(start, end, shift))
     return lines, added
 
 

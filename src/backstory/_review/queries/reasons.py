@@ -28,7 +28,7 @@ _CALLS_SCANNED = 8
 
 
 class SessionReasons:
-    """Quotes the chains and the edits of one session. What it returns is masked, but has yet to be sealed."""
+    """This quotes the chains and the edits of one session. What it returns is masked, but has yet to be sealed."""
 
     def __init__(self, run: Run, find_session: FindSession) -> None:
         self.outline = Outline(run)
@@ -110,7 +110,7 @@ class SessionReasons:
 
 
 class Sessions:
-    """Opens each session once, when it is first needed."""
+    """Each session is opened once, when it is first needed."""
 
     def __init__(self, index: Index, copies: dict[str, Copy], open_log: Callable[[Copy], Log] = Copy.open) -> None:
         """`copies` are those that the answer names, by their masked ids. Any other is looked for in the index."""

@@ -5,21 +5,19 @@ from collections.abc import Container, Iterable, Iterator
 from msgspec import Struct
 
 from backstory._review.git.changes import Change, blocks_of, rows
-from backstory._review.matching.candidates import Candidate, PlacedEdit
+from backstory._review.matching.candidates import PlacedEdit, PromptKey
 from backstory._review.matching.commit_fingerprints import CommitFingerprints, FileFingerprints
 from backstory._review.matching.evidence import Evidence
 from backstory._review.matching.fingerprints import unpacked
 from backstory._review.matching.lines import is_trivial
+from backstory._review.matching.matcher import WHOLE_FILE
 from backstory._review.queries.authorship import Line
 
-WHOLE_FILE = 0  # stands for a line's number where an edit deleted or renamed the file
-
 Removers = dict[int, PlacedEdit]  # by the number that the line had
-_Prompts = Container[tuple[Candidate, int]]
 
 
 class _Removal(Struct, gc=False):
-    """Says where one commit took a line from, and which edit is known to have done it."""
+    """A removal says where one commit took a line from, and which edit is known to have done it."""
 
     blob: str
     number: int
@@ -46,22 +44,28 @@ def find_removers(
                 removal = _Removal(file.change.old_blob, number, removers.get(number, deleter))
                 by_text[position].setdefault(text.strip(), []).append(removal)
     for change, lines, removals, removers in zip(changes, added, by_text, found, strict=True):
-        removers.update(_overall_removers(change, lines, removals) if removals else ())
+        if removals:
+            removers.update(_overall_removers(change, lines, removals))
     return found
 
 
 def _commit_removers(
-    hashed: CommitFingerprints, file: FileFingerprints, evidence: Evidence, writers: _Prompts
+    hashed: CommitFingerprints, file: FileFingerprints, evidence: Evidence, writers: Container[PromptKey]
 ) -> Removers:
     """Return the edits that only removed lines of a commit's file, and those that replaced the others."""
     attribution, path = evidence.attributions[hashed.commit.oid], file.change.path
     authors, removers = attribution.authors.get(path, {}), dict(attribution.removers.get(path, {}))
+    if not file.removed:
+        return removers
     replacers: dict[int, list[PlacedEdit]] = {}
-    for placed in evidence.editors(hashed, file) if file.removed else ():
-        for fingerprint in unpacked(placed.edit.removed) if placed.prompt in writers else ():
-            replacers.setdefault(fingerprint, []).append(placed)
+    for placed in evidence.editors(hashed, file):
+        if placed.prompt in writers:
+            for fingerprint in unpacked(placed.edit.removed):
+                replacers.setdefault(fingerprint, []).append(placed)
+    if not replacers:
+        return removers
     fingerprints = dict(zip(file.old.numbers, file.old.fingerprints, strict=True))
-    for gone, come in blocks_of(file.change.diff) if replacers else ():
+    for gone, come in blocks_of(file.change.diff):
         beside = {authors.get(number) for _, _, number, _ in come}
         for _, number, _, _ in gone:
             edits = replacers.get(fingerprints[number], []) if number in fingerprints else []

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -19,23 +19,20 @@ from backstory._review.git.commits import Commit, add_changes, tree_of
 from backstory._review.git.paths import PathFilter
 from backstory._review.git.ranges import Range, Request, choose
 from backstory._review.git.repository import Repository, ScratchRepo, text_of_blob
+from backstory._review.matching.candidates import PlacedEdit
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.matching.evidence import Evidence
 from backstory._review.models import (
-    Cause,
     DiffLine,
     FileDiff,
-    Reason,
     Review,
-    ReviewedFile,
-    Share,
-    Unexplained,
     Writing,
-    add_range,
+    divide_lines,
 )
 from backstory._review.queries.authorship import (
     Credits,
     Line,
+    Links,
     attributed,
     fill_trivial,
     linked_sessions,
@@ -46,7 +43,7 @@ from backstory._review.queries.history import History
 from backstory._review.queries.inquiry import Inquiry
 from backstory._review.queries.line_history import LineHistories, follow, line_ranges, only_moved
 from backstory._review.queries.reasons import Sessions, notes_on
-from backstory._review.queries.removals import WHOLE_FILE, find_removers
+from backstory._review.queries.removals import find_removers
 from backstory._review.queries.writing import Writings
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
@@ -55,7 +52,7 @@ _FILES_AT_ONCE = 200
 
 
 class Reviewer:
-    """Holds one review, and a private folder until it is closed. Once made, it serves many threads."""
+    """A reviewer holds one review, and a private folder until it is closed. Once made, it serves many threads."""
 
     def __init__(self, index: Index, folder: Path, request: Request, chains: int | None = None) -> None:
         """With `chains`, only so many of the overview's prompts get theirs, which spares reading the later sessions."""
@@ -108,7 +105,8 @@ class Reviewer:
         """Return the diffs of the files at these positions in the overview: `count` rows of each, from row `start`."""
         sealer = sealer or self._sealer.for_sessions()
         traced = {position: self._file(position) for position in files}
-        blobs, window = self._blobs(file.change for file in traced.values()), slice(start, count and start + count)
+        blobs = self._blobs(file.change for file in traced.values())
+        window = slice(start, None if count is None else start + count)
         shown = {position: list(file.rows(self._credits))[window] for position, file in traced.items()}
         raw = ["\n".join(line.text for _, line in each) for each in shown.values()]
         diffs = [
@@ -189,18 +187,14 @@ class Reviewer:
         self._edits, self._credits = list(dict.fromkeys(edits)), Credits(edits)
         links = {hashed.commit: evidence.links(hashed) for hashed in examined}
         shown = {commit: each for commit, each in links.items() if commit in in_range and wanted.touches(commit)}
-        # A line that was moved here from an older commit, or from a file that is left out, still needs its session.
-        unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
-        others = {commit: {c: each[c] for c in each if c in unlinked} for commit, each in links.items()}
-        sessions = linked_sessions(shown | {commit: older for commit, older in others.items() if older})
-        self._sessions = Sessions(
-            inquiry.index, {candidate.row.session.run_id: candidate.copy for candidate in sessions}
-        )
+        sessions = linked_sessions(shown | _other_links(links, shown, self._edits))
+        self._sessions = Sessions(inquiry.index, {each.row.session.run_id: each.copy for each in sessions})
         touched = [*self._changes, *(change for commit in shown for change in commit.changes if wanted.keeps(change))]
         paths = {path for change in touched for path in (change.path, change.old_path)}
         self._scope = Scope(paths, {commit.subject for commit in shown})
         files = [file.summary(self._credits) for file in self._files]
-        prompts, unexplained = self._shares(files)
+        prompts = self._credits.causes()
+        unexplained = divide_lines(files, [file.removals(self._credits) for file in self._files], prompts)
         return Review(
             range=commit_range.title,
             commits=[reviewed(commit, each) for commit, each in shown.items() if commit.oid],
@@ -208,36 +202,24 @@ class Reviewer:
             prompts=prompts,
             files=files,
             unexplained=unexplained,
-            notes=[*commit_range.notes, *(evidence.notes(list(shown)) if shown else ())],
+            notes=[*commit_range.notes, *evidence.notes(list(shown))] if shown else list(commit_range.notes),
             head=commit_range.commits[-1].oid if commit_range.commits else "",
             remote=repository.address,
         )
 
-    def _shares(self, files: list[ReviewedFile]) -> tuple[list[Cause], list[Unexplained]]:
-        """Divide all added and removed lines among the prompts and the reasons, so that the counts add up."""
-        shares: dict[int | Reason | None, dict[int, Share]] = {}
-
-        def share(cause: int | Reason | None, file: int) -> Share:
-            return shares.setdefault(cause, {}).setdefault(file, Share(file))
-
-        for position, file in enumerate(files):
-            for span in file.spans:
-                add_range(share(span.reason or span.prompt, position).ranges, span.start, span.end)
-                if span.mover is not None:
-                    add_range(share(span.mover, position).moved, span.start, span.end)
-            removers = self._files[position].removers
-            for number, placed in removers.items():
-                share(self._credits.position(placed), position).removed += number != WHOLE_FILE
-            if rest := file.removed - len(removers.keys() - {WHOLE_FILE}):
-                share("removed", position).removed = rest
-        prompts = self._credits.causes()
-        for position, prompt in enumerate(prompts):
-            prompt.shares = sorted(shares[position].values(), key=lambda each: each.file)
-        return prompts, [Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares]
-
     def _blobs(self, changes: Iterable[Change]) -> dict[str, bytes]:
         wanted = (blob for change in changes if change.diff for blob in (change.old_blob, change.new_blob))
         return self._scratch.blobs(filter(None, wanted))
+
+
+def _other_links(links: Links, shown: Links, edits: list[PlacedEdit]) -> Links:
+    """Return the links of the sessions that no shown commit has, though their lines were moved into the review."""
+    unlinked = {placed.candidate for placed in edits}.difference(*shown.values())
+    return {
+        commit: {candidate: link for candidate, link in each.items() if candidate in unlinked}
+        for commit, each in links.items()
+        if not unlinked.isdisjoint(each)
+    }
 
 
 def _overall_changes(scratch: ScratchRepo, commit_range: Range) -> list[Change]:

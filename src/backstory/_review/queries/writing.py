@@ -9,6 +9,7 @@ from backstory._graph.model import Run
 from backstory._reasons.chains import CHAIN_SIZE
 from backstory._render import LearningSealer
 from backstory._review.git.repository import ScratchRepo, text_of_blob
+from backstory._review.matching.matcher import WHOLE_FILE
 from backstory._review.models import Cause, FileDiff, Writing
 from backstory._review.queries.authorship import Credits
 from backstory._review.queries.diffs import TracedFile
@@ -27,16 +28,17 @@ class _Versions(NamedTuple):
 
 
 class Writings:
-    """Knows which step made each changed line of a review. What it returns is masked, but has yet to be sealed."""
+    """This knows which step made each changed line of a review. What it returns is masked, but has yet to be sealed."""
 
     def __init__(self, scratch: ScratchRepo, files: list[TracedFile], credits: Credits) -> None:
         self._scratch, self._changes, self._causes = scratch, [file.change for file in files], credits.causes()
         self._written: dict[_Step, _Numbers] = {}
         for position, file in enumerate(files):
-            removed = sorted((-number, edit) for number, edit in file.removers.items() if number)
-            for number, edit in [*removed, *((line.number, line.author) for line in file.added)]:
-                if edit and (prompt := credits.position(edit)) is not None:
-                    self._written.setdefault((prompt, edit.edit.step), {}).setdefault(position, []).append(number)
+            removed = sorted((-number, placed) for number, placed in file.removers.items() if number != WHOLE_FILE)
+            for number, placed in [*removed, *((line.number, line.author) for line in file.added)]:
+                if placed:
+                    step = credits.positions[placed.prompt], placed.edit.step
+                    self._written.setdefault(step, {}).setdefault(position, []).append(number)
 
     def around(self, step: _Step, file: int | None, line: int, sessions: Sessions, sealer: LearningSealer) -> Writing:
         """Show how a step wrote the lines around one line of a file, or else its first lines in each file."""

@@ -1,7 +1,6 @@
-"""Turns the parts of a stored review into the models that the review page draws."""
+"""Turn the parts of a stored review into the models that the review page draws."""
 
 from collections.abc import Iterator
-from typing import get_args
 
 from msgspec.structs import replace
 
@@ -17,11 +16,9 @@ from backstory._review.models import (
     Review,
     ReviewedCommit,
     ReviewedFile,
-    Share,
     Span,
-    Unexplained,
     Writing,
-    add_range,
+    divide_lines,
 )
 from backstory._story.models import Excerpt
 
@@ -48,17 +45,15 @@ class ReviewViews:
     def review(self) -> Review:
         overview = self._overview
         files = list(map(self._file, overview.files, self._diff_rows))
-        shares = self._shares(files)
-        prompts = [overview.prompts[stored] for stored in self.stored_positions]
+        prompts = [_cause(overview.prompts[stored]) for stored in self.stored_positions]
+        unexplained = divide_lines(files, list(map(self._removals, overview.files)), prompts)
         return Review(
             range=overview.range,
             commits=list(map(self._commit, overview.commits)),
             sessions=list(self._linked.values()),
-            prompts=[
-                _cause(prompt, list(shares.get(position, {}).values())) for position, prompt in enumerate(prompts)
-            ],
+            prompts=prompts,
             files=files,
-            unexplained=[Unexplained(why, list(shares[why].values())) for why in get_args(Reason) if why in shares],
+            unexplained=unexplained,
             notes=overview.notes,
         )
 
@@ -103,23 +98,12 @@ class ReviewViews:
             spans=spans,
         )
 
-    def _shares(self, files: list[ReviewedFile]) -> dict[int | Reason | None, dict[int, Share]]:
-        """Divide all added and removed lines among the prompts and the reasons."""
-        shares: dict[int | Reason | None, dict[int, Share]] = {}
-
-        def share(prompt: int | None, reason: Reason | None, file: int) -> Share:
-            return shares.setdefault(reason or prompt, {}).setdefault(file, Share(file))
-
-        for position, (file, stored) in enumerate(zip(files, self._overview.files, strict=True)):
-            for span in file.spans:
-                add_range(share(span.prompt, span.reason, position).ranges, span.start, span.end)
-                if span.mover is not None:
-                    add_range(share(span.mover, None, position).moved, span.start, span.end)
-            for removal in stored.removals:
-                share(*self._cause_of(removal.prompt, "removed"), position).removed += removal.lines
-            if (rest := file.removed - sum(removal.lines for removal in stored.removals)) > 0:
-                share(None, "removed", position).removed = rest
-        return shares
+    def _removals(self, file: pushed.File) -> dict[int | Reason, int]:
+        counts: dict[int | Reason, int] = {}
+        for removal in file.removals:
+            cause: int | Reason = self._positions.get(removal.prompt, "unpushed")
+            counts[cause] = counts.get(cause, 0) + removal.lines
+        return counts
 
 
 def writing_of(step: pushed.Step, file: int | None, line: int) -> Writing:
@@ -152,10 +136,10 @@ def _link(link: pushed.Link) -> Link:
     return Link(link.session, link.method, link.confidence, link.evidence)
 
 
-def _cause(prompt: pushed.Prompt, shares: list[Share]) -> Cause:
+def _cause(prompt: pushed.Prompt) -> Cause:
     text = Excerpt(prompt.text, prompt.length, prompt.truncated)
     chain = Chain(prompt.headline, list(map(_quotation, prompt.chain)))
-    return Cause(prompt.session, prompt.ordinal, prompt.at, text, shares, chain)
+    return Cause(prompt.session, prompt.ordinal, prompt.at, text, chain=chain)
 
 
 def _quotation(said: pushed.Quotation) -> Quotation:
