@@ -1,4 +1,4 @@
-"""The library's ways of getting at logs."""
+"""Define the public functions that find and read logs."""
 
 import os
 from collections.abc import Iterator

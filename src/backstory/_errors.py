@@ -1,8 +1,8 @@
-"""The errors raised on purpose. Each message is one line that names the cause."""
+"""Define the errors that are raised on purpose. Each message is one line that names the cause."""
 
 
 class BackstoryError(Exception):
-    """Base of every error that backstory raises on purpose."""
+    """This is the base of every error that backstory raises on purpose."""
 
 
 class UnreadableLog(BackstoryError):

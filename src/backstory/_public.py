@@ -1,4 +1,4 @@
-"""The library's public names, which are frozen once released."""
+"""Gather the library's public names, which are frozen once released."""
 
 from backstory._api import SessionRef, discover, read
 from backstory._errors import BackstoryError

@@ -1,4 +1,4 @@
-"""Defines the proof that a value has been masked."""
+"""Define the proof that a value has been masked."""
 
 from typing import Generic, TypeVar
 

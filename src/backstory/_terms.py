@@ -1,4 +1,4 @@
-"""The closed sets of words that the graph, the transcript and the views share."""
+"""Define the closed sets of words that the graph, the transcript and the views share."""
 
 from typing import Literal
 
@@ -14,5 +14,5 @@ SHORTEST_TO_REMOVE = 6  # characters of an id, so that a slip of the hand remove
 LEFT_OUT = "[…]"  # stands for a text that a session lacks once it is reduced to its reasons
 ANY_FILE = "*"  # the name in the path of an edit to files that a shell command does not spell out
 NO_STEP = -1  # the position among a prompt's steps of the edits that no call accounts for
-# The audit's secrets, the most urgent first, are known by its own form, by its context, or look made up.
+# From the most urgent: the audit knows a secret by its own form, knows it by its context, or takes it for made up.
 Category = Literal["token", "other", "fixture"]

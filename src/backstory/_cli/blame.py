@@ -17,7 +17,9 @@ def _lines(_: click.Context, __: click.Parameter, typed: str | None) -> Lines:
     span = re.fullmatch(r"(\d{0,9})(?:(?:,|-|–|:|\.\.)(\+?)(\d{0,9}))?", typed.replace(" ", ""))
     if span and (span[1] or span[3]):
         first = int(span[1] or 1)
-        last = int(span[3]) + (first - 1 if span[2] else 0) if span[3] else None
+        last = int(span[3]) if span[3] else None
+        if span[2] and last is not None:  # it is a count of lines
+            last += first - 1
         if first >= 1 and (last is None or last >= first):
             return first, last
     raise click.BadParameter(f"{typed} is not a range of lines such as 10,25 or 10,+5")

@@ -46,7 +46,7 @@ def command(
     """Send a branch's reasons to the team server, and print the review's link.
 
     RANGE is as for `backstory review`. The link stays the same when the branch is pushed again. The filters go with
-    --all.
+    --all, and choose among the sessions of every project unless --here is one of them.
     """
     if (revisions is not None) + (pr is not None) + bool(sessions) + everything > 1:
         raise click.UsageError("Give only one of RANGE, --pr, --session and --all.")
@@ -82,7 +82,7 @@ def command(
 
 
 def _all_sessions(app: App, filter: Filter) -> "Push":
-    """Gather the sessions of a filter. Other repositories' are never meant unless a filter says so."""
+    """Gather the sessions that pass a filter or, without one, those of this repository."""
     from backstory._library.pushing import Push
 
     folder = Path.cwd() if filter == EVERYTHING or filter.repository else None

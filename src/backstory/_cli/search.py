@@ -31,17 +31,17 @@ def command(
 
     backstory search '"connection reset"' retry
     """
-    filter = replace(filter, user=user)
+    query, filter = " ".join(words), replace(filter, user=user)
     if as_data:
-        app.print_json(app.library.search(" ".join(words), filter, limit=limit, deep=deep, any_word=any_word))
+        app.print_json(app.library.search(query, filter, limit=limit, deep=deep, any_word=any_word))
         return
     # One hit more than is drawn tells whether the list was cut.
-    hits = app.library.hits(" ".join(words), filter, limit=limit + 1, deep=deep, any_word=any_word)
+    hits = app.library.hits(query, filter, limit=limit + 1, deep=deep, any_word=any_word)
     if hits.value:
         from backstory._views.terminal.library import draw_hits
 
         draw_hits(app.terminal, hits, limit)
-    elif not any_word and app.library.hits(" ".join(words), filter, limit=1, any_word=True).value:
+    elif not any_word and app.library.hits(query, filter, limit=1, any_word=True).value:
         also = "" if deep else ", and --deep also looks in tool output"
         app.say(f"no hits with all of these words; --any finds prompts that have some{also}")
     else:

@@ -108,9 +108,8 @@ def serve(
         provider = None
         if issuer and client_id:
             allowed = frozenset(domain.strip().lower().removeprefix("@") for domain in domains)
-            provider = ProviderSettings(
-                issuer, client_id, os.environ.get(_SECRET_VARIABLE, "").strip() or None, allowed
-            )
+            secret = os.environ.get(_SECRET_VARIABLE, "").strip() or None
+            provider = ProviderSettings(issuer, client_id, secret, allowed)
         settings = Settings(host=host, port=port, url=url, proxies=proxies, provider=provider)
         commands.serve(database, settings, replace(app.setup, warn=app.say), announce)
 
@@ -182,8 +181,8 @@ def list_members(app: App, as_data: bool, database_url: str | None) -> None:
         return
     if not roster:
         app.say(f"the database {database.name} has no members; add one with `backstory team add EMAIL --admin`")
+    width = max((len(member.email) for member, _ in roster), default=0)
     for member, tokens in roster:
-        width = max(len(each.email) for each, _ in roster)
         state = "removed" if member.removed_at else f"{member.role:<9}  {plural(len(tokens), 'token')}"
         print(f"{member.email:<{width}}  {state}")
 

@@ -1,4 +1,4 @@
-"""Requests to a team server. Whatever goes wrong becomes one line that says what to do."""
+"""Make requests to a team server. Whatever goes wrong becomes one line that says what to do."""
 
 import re
 import ssl
@@ -83,7 +83,7 @@ class Connection:
     ) -> bytes:
         """Return the body of a successful answer. A 404 raises `NotFound`, and any other failure `ServerError`."""
         if path != _VERSION:
-            _ = self.version
+            _ = self.version  # nothing is sent to a server that does not understand this client
         headers = {"Content-Type": media_type} if media_type else {}
         wait = _PUSH_WAIT if media_type == "application/zstd" else _USUAL_WAIT
         try:

@@ -1,4 +1,4 @@
-"""This machine's index, joined to a team server."""
+"""Join this machine's index to a team server."""
 
 import os
 from collections import Counter
@@ -17,7 +17,7 @@ from backstory._index.extractors import Extractor
 from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Entry, Index, Lookup
 from backstory._index.local import LocalIndex
-from backstory._index.models import MATCH_END, MATCH_START, Hit, Listing, Row
+from backstory._index.models import Hit, Listing, Row, without_brackets
 from backstory._index.projects import work_tree_of
 from backstory._packs import format
 from backstory._packs.protocol import MOST_LISTED, Held, Query
@@ -76,14 +76,14 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
 
     def all_extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Row, T]]:
         """Fetch the team's sessions that the cache lacks. This machine's count as the user's, pushed or not."""
-        me, twins = self.team.connection.version.user_email, self._twins(filter)
+        me, own_pushed = self.team.connection.version.user_email, self._own_pushed(filter)
         found = [
             (replace(entry.row, session=replace(entry.row.session, user_email=me)), value)
             for entry, value in self.extracts(extractor, filter)
         ]
         by_user: dict[str, dict[SessionKey, Held]] = {}
         for held in self.team.held(self._query(filter))[0]:
-            if _key(held) not in twins:
+            if _key(held) not in own_pushed:
                 by_user.setdefault(held.session.user_email, {})[_key(held)] = held
         # An index takes sessions with one id for copies of one, so each member's are read by themselves.
         for theirs in by_user.values():
@@ -102,16 +102,16 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing:
-        """List both. There are no sums once the team has a part, since what its forks repeat cannot be told here."""
+        """List this machine's sessions and the team's. The team's forks would count twice, so they rule out sums."""
         if self._is_local_only:
             return super().listing(filter, limit=limit, offset=offset, priced=priced, summed=summed)
-        query, twins = self._query(filter), self._twins(filter)
+        query, own_pushed = self._query(filter), self._own_pushed(filter)
         end = None if limit is None else offset + limit
-        held, total = self.team.held(query, None if end is None else end + len(twins))
+        held, total = self.team.held(query, None if end is None else end + len(own_pushed))
         local = super().listing(filter, limit=end, priced=priced, summed=summed)
-        theirs = [self._row(each, priced) for each in held if _key(each) not in twins]
+        theirs = [self._row(each, priced) for each in held if _key(each) not in own_pushed]
         rows = sorted([*local.rows, *self.sealer.seal(theirs).value], key=lambda row: row.active_at, reverse=True)
-        more = max(total - len(twins), len(theirs))
+        more = max(total - len(own_pushed), len(theirs))
         return Listing(rows[offset:end], local.total + more, None if more else local.sums)
 
     def search(
@@ -164,12 +164,14 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         return self.pinned([*own, *theirs])
 
     def _own_keys(self, filter: Filter) -> set[SessionKey]:
-        """Return the keys that this machine's sessions have if they were pushed. With a `user`, none is listed."""
-        me, copies = self.team.connection.version.user_email, [] if filter.user.strip() else self.copies()
+        """Return the keys that this machine's sessions would have if pushed. With a `user`, they are not listed."""
+        if filter.user.strip():
+            return set()
+        me, copies = self.team.connection.version.user_email, self.copies()
         ids = self.sealer.seal([copy.ref.run_id for copy in copies]).value
         return {SessionKey(copy.ref.source, id, me) for copy, id in zip(copies, ids, strict=True)}
 
-    def _twins(self, filter: Filter) -> set[SessionKey]:
+    def _own_pushed(self, filter: Filter) -> set[SessionKey]:
         """Return the server's sessions that pass a filter, but are listed from this machine."""
         if not (own := self._own_keys(filter)):
             return own
@@ -205,8 +207,8 @@ class JoinedIndex(LocalIndex, frozen=True, kw_only=True):
         return Row(session, agent_for(session.source).name, held.project, held.active_at)
 
     def _snippet(self, snippet: str) -> str:
-        """Drop the marks of the matches if there is anything to mask, since one could part a secret."""
-        plain = snippet.replace(MATCH_START, "").replace(MATCH_END, "")
+        """Drop the brackets around the matches if there is anything to mask, since one could split a secret."""
+        plain = without_brackets(snippet)
         return snippet if self.sealer.mask(plain) == plain else plain
 
 

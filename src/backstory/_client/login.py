@@ -1,4 +1,4 @@
-"""Which server this machine talks to, and the token that belongs to it."""
+"""Keep the address of the server that this machine talks to, and the token that belongs to it."""
 
 import ipaddress
 import os

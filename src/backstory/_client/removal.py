@@ -1,4 +1,4 @@
-"""Removes a session or a review from a team server."""
+"""Remove a session or a review from a team server."""
 
 import re
 from urllib.parse import quote
@@ -21,10 +21,9 @@ def unpush(team: TeamSource, typed: str, user: str = "") -> str:
     alike = [held.session for held in team.held(Query(id=typed, user=owner), _MOST_ALIKE)[0]] if typed else []
     exact = [session for session in alike if session.run_id == typed]
     if not alike:
-        others = team.held(Query(id=typed), 1)[1] if typed and not user else 0
-        remedy = (
-            "another member has, and an admin can name them with --user" if others else "see `backstory list --team`"
-        )
+        remedy = "see `backstory list --team`"
+        if typed and not user and team.held(Query(id=typed), 1)[0]:
+            remedy = "another member has, and an admin can name them with --user"
         raise NotFound(f"{'that member has' if user else 'you have'} pushed no session whose id starts so; {remedy}")
     if not exact and (len(typed) < SHORTEST_TO_REMOVE or len({session.run_id for session in alike}) > 1):
         raise BackstoryError(f"{typed} is too little of an id to remove a session by; give more of it")

@@ -1,4 +1,4 @@
-"""Turns a review into the format in which it is pushed. Each field is named here, so none leaves by accident."""
+"""Turn a review into the format in which it is pushed. Each field is named here, so none leaves by accident."""
 
 from collections.abc import Container, Iterator
 
@@ -10,6 +10,7 @@ from backstory._review.git.branches import branch_of
 from backstory._review.models import Cause, DiffLine, FileDiff, Link, Reason, Review, ReviewedFile, Writing
 from backstory._review.queries.reviewer import Reviewer
 from backstory._sealed import Sealed
+from backstory._terms import NO_STEP
 from backstory._text import plural
 
 # Every file keeps its first rows. More are given to files until all together have the most.
@@ -32,7 +33,10 @@ def review_to_push(reviewer: Reviewer, sealer: LearningSealer) -> Sealed[pushed.
             overview=overview,
             diffs=[[list(map(_row, hunk)) for hunk in diff.hunks] for diff in diffs],
             steps=[
-                _step(prompt, writing) for prompt, each in writings.items() for writing in each if writing.step >= 0
+                _step(prompt, writing)
+                for prompt, each in writings.items()
+                for writing in each
+                if writing.step != NO_STEP
             ],
         )
     )

@@ -1,4 +1,4 @@
-"""Sends sessions to a team server: only those that it lacks, in packs that fit its limits."""
+"""Send sessions to a team server: only those that it lacks, in packs that fit its limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
@@ -82,7 +82,10 @@ def _halves(session: PackedSession, items: range, limits: Version) -> Iterator[F
         )
     for half in items[: len(items) // 2], items[len(items) // 2 :]:
         part = Frame.of(_with_texts_of(session, half))
-        yield from [part] if _fits([part], limits) else _halves(session, half, limits)
+        if _fits([part], limits):
+            yield part
+        else:
+            yield from _halves(session, half, limits)
 
 
 def _with_texts_of(session: PackedSession, items: range) -> PackedSession:

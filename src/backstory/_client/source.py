@@ -1,4 +1,4 @@
-"""A team server's sessions, as a source. Nothing that it sends is trusted to be masked."""
+"""Offer a team server's sessions as a source. Nothing that it sends is trusted to be masked."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -66,7 +66,7 @@ class TeamSource:
         if [(each.agent, each.id) for each in reader.header.sessions] != [(ref.source, ref.run_id)]:
             raise BadPack(f"{self.name} sent another session than {ref.run_id}")
         (run,) = map(to_run, reader.sessions())
-        root_commit = reader.header.repository.root_commit if reader.header.repository else ""
+        root_commit = reader.header.root_commit
         run.user_email, run.packing = ref.user, Packing(root_commits=[root_commit] if root_commit else [])
         return Snapshot(lambda: run, lambda: ref.version)
 

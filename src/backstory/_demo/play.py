@@ -1,4 +1,4 @@
-"""Acts the script out: edits real files, makes real commits, and has each agent's writer log it."""
+"""Act the script out: edit real files, make real commits, and have each agent's writer log it."""
 
 import os
 import random
@@ -66,9 +66,8 @@ class _Actor:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes((path.read_text("utf-8").replace(old, new, 1) if old else new).encode())
             case Run(_, output):
-                return output.replace(
-                    "<secret>", "".join(self._rng.choices(string.ascii_letters + string.digits, k=32))
-                )
+                secret = "".join(self._rng.choices(string.ascii_letters + string.digits, k=32))
+                return output.replace("<secret>", secret)
             case Commit(subject):
                 self._git("add", "--all")
                 return self._git("commit", "--message", subject)

@@ -1,4 +1,4 @@
-"""The shape of `history.toml`."""
+"""Define the shape of `history.toml`."""
 
 from importlib.resources import files
 

@@ -1,4 +1,4 @@
-"""The made-up team, and who in it has pushed which part of the made-up history."""
+"""Say who in the made-up team has pushed which part of the made-up history."""
 
 from pathlib import Path
 

@@ -109,7 +109,7 @@ class WithTeam(Protocol):
     def with_editors(self, repository: Repository, paths: Iterable[str], times: Sequence[float]) -> Index:
         """Return an index that also has the team's sessions that edited any of these paths of a repository.
 
-        So has it those that changed files without naming them, shortly before commits that were made at these times.
+        It also has those that changed files without naming them, shortly before commits made at these times.
         """
 
     def with_named(self, id: str, user: str = "") -> Index:

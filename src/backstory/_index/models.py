@@ -11,6 +11,10 @@ from backstory._transcript.records import Session
 MATCH_START, MATCH_END = "\x02", "\x03"
 
 
+def without_brackets(snippet: str) -> str:
+    return snippet.replace(MATCH_START, "").replace(MATCH_END, "")
+
+
 class Row(Struct):
     """A row is one session in a list."""
 

@@ -21,8 +21,9 @@ class Term(Struct, frozen=True):
 
     def pattern(self) -> re.Pattern[str]:
         """Make a pattern that finds the term in plain text, much as the index would."""
-        edges = ["" if _is_unspaced(word) else rf"[^\W_{UNSPACED}]" for word in (self.words[0], self.words[-1])]
-        before, after = edges[0] and f"(?<!{edges[0]})", edges[1] and f"(?!{edges[1]})"
+        letter = rf"[^\W_{UNSPACED}]"
+        before = "" if _is_unspaced(self.words[0]) else f"(?<!{letter})"
+        after = "" if _is_unspaced(self.words[-1]) else f"(?!{letter})"
         spellings = "|".join([r"[\W_]{0,40}".join(map(re.escape, self.words)), *self.forms])
         return re.compile(f"{before}(?:{spellings}){after}", re.IGNORECASE)
 

@@ -20,7 +20,7 @@ _MOST_WEIGHED_PASSAGES = 1000  # of one term. A term that has more says little.
 
 
 def best_passages(terms: Sequence[Term], find: Find[K], limit: int, *, any_word: bool) -> dict[K, str]:
-    """Return the best passages in order, each with the FTS5 expression that marks its matches."""
+    """Return the best passages in order, each with the FTS5 expression that finds its matches."""
     if not terms:
         return {}
     if not any_word:

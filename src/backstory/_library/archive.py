@@ -166,8 +166,10 @@ class Archivist:
         return Expiring(len(entries), _SOON_DAYS, agents)
 
     def _unsaved(self, copies: list[Copy]) -> list[Copy]:
+        if not copies:
+            return []
         try:
-            held = self._archive.generations(ignore).values() if copies else ()
+            held = self._archive.generations(ignore).values()
             forgotten = self._archive.forgotten()
         except UnreadableLog:  # which the listing of its sessions has reported
             return copies

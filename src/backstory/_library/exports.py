@@ -40,7 +40,7 @@ def export_session(
     total = len(presenter.outline.prompts)
     first = presenter.outline.work(after if after < 0 else after + 1).ordinal if after or count else 1
     asked = range(first, total + 1)[:count]
-    kept = asked[: None if full else _MOST_PROMPTS]
+    kept = asked if full else asked[:_MOST_PROMPTS]
     ordinals = range(total + 1) if len(kept) == total else kept  # a whole session has its work under no prompt too
     export = presenter.export(ordinals, steps, only_essentials=format == "md" and not full)
     export.value.prompts_left_out = len(asked) - len(kept)

@@ -30,7 +30,7 @@ class SessionHandle:
 
     @property
     def run(self) -> Run:
-        """The session's raw text is for the library alone."""
+        """The run holds raw text, and is for the library alone."""
         return self._log.run
 
     def refresh(self) -> bool:
@@ -45,7 +45,8 @@ class SessionHandle:
         from backstory._story.presenter import SessionPresenter
         from backstory._transcript.prices import list_price
 
-        price, sealer = list_price if cost else None, self._page_sealer if for_page else self._sealer
+        price = list_price if cost else None
+        sealer = self._page_sealer if for_page else self._sealer
         return SessionPresenter(
             self._log.run, self.log_path, sealer, limits=limits, price=price, is_archived=self._is_archived
         )
@@ -64,5 +65,8 @@ def _held(event: Message | ToolCall) -> int:
         return len(event.text)
     held = len(event.subject)
     for body in (event.input, event.output, *(touch.diff for touch in event.touches if isinstance(touch, FileEdit))):
-        held += len(body) if isinstance(body, str) else len(body.data) if isinstance(body, Held | Packed) else 0
+        if isinstance(body, str):
+            held += len(body)
+        elif isinstance(body, Held | Packed):
+            held += len(body.data)
     return held

@@ -33,7 +33,7 @@ class Pack(Struct):
 
 
 class PackContents:
-    """This holds raw sessions, and gives them out only masked, in the light of all that is known about them."""
+    """The contents are raw sessions. They are given out only masked, by a sealer that has learned all of them."""
 
     def __init__(self, label: Label, runs: Sequence[Run], sealer: LearningSealer) -> None:
         for run in runs:

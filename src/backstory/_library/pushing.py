@@ -58,7 +58,8 @@ class Push:
         for session in sessions:
             if (key := (session.run.source, session.run.id)) not in seen:
                 seen.add(key)
-                label = (contents := PackContents.of_sessions([session], sealer)).label()
+                contents = PackContents.of_sessions([session], sealer)
+                label = contents.label()
                 push._add(contents, label if label.value.repository else usual)
         return push
 
@@ -80,7 +81,8 @@ class Push:
             raise BackstoryError(f"the review is too large, at over {in_mib(limits.most_sent)}; push a shorter range")
         for label, frames in self._frames.values():
             sent = send_sessions(connection, label, frames)
-            result.sent, result.masked = result.sent + sent.sessions, result.masked + sent.masked
+            result.sent += sent.sessions
+            result.masked += sent.masked
         if review:
             result.link = self._sealer.mask(connection.upload("/api/v1/reviews", review, SavedReview).link)
         return result

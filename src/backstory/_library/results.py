@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from msgspec import Struct
 
-from backstory._index.models import MATCH_END, MATCH_START, Exposed, Hit
+from backstory._index.models import Exposed, Hit, without_brackets
 from backstory._reasons.models import EditExcerpt, Quotation
 from backstory._review.models import Blame, Cause, Method, Review, ReviewCost, ReviewedCommit, ReviewedFile, Why
 from backstory._sealed import Sealed
@@ -158,7 +158,7 @@ def search_hits(hits: Sealed[list[Hit]]) -> list[SearchHit]:
             run_id=hit.row.session.run_id,
             turn_id=turn_id(hit.ordinal),
             ordinal=hit.ordinal,
-            snippet=" ".join(hit.snippet.replace(MATCH_START, "").replace(MATCH_END, "").split()),
+            snippet=" ".join(without_brackets(hit.snippet).split()),
             title=hit.row.session.title,
             source=hit.row.session.source,
             project=hit.row.project,
@@ -278,9 +278,11 @@ def _author_of(cause: Cause | None) -> _Author:
 
 
 def _spans(file: ReviewedFile, prompts: list[Cause]) -> list[LineSpan]:
-    """Neighbouring lines that are unexplained for different reasons make one span here."""
+    """Return a file's spans. Neighbouring lines that are unexplained for different reasons make one here."""
     joined: list[tuple[int, int, int | None]] = []
     for span in file.spans:
-        continues = joined and joined[-1][1:] == (span.start - 1, span.prompt)
-        joined.append((joined.pop()[0] if continues else span.start, span.end, span.prompt))
+        start = span.start
+        if joined and joined[-1][1:] == (start - 1, span.prompt):
+            start, _, _ = joined.pop()
+        joined.append((start, span.end, span.prompt))
     return [LineSpan(start=start, end=end, **_author(prompts, prompt)) for start, end, prompt in joined]

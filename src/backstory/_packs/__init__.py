@@ -1,1 +1,1 @@
-"""Packs: sessions in our own format, masked, to be handed to other people."""
+"""Write and read packs: masked sessions in our own format, to be handed to other people."""

@@ -1,4 +1,4 @@
-"""Turns a graph into a pack's records, and back.
+"""Turn a graph into a pack's records, and back.
 
 Every field is named on both sides, so that renaming one in the graph cannot change the format.
 """
@@ -65,7 +65,8 @@ def to_run(session: PackedSession) -> Run:
             while alias in run.subagents:
                 alias = f"{alias} {len(aliases)}"
             aliases[subagent, spawned_by] = alias
-            run.spawns |= {alias: spawned_by} if spawned_by else {}
+            if spawned_by:
+                run.spawns[alias] = spawned_by
         run.subagent(aliases[subagent, spawned_by]).turns.append(_turn(each))
     return run
 

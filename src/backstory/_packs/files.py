@@ -1,4 +1,4 @@
-"""Reads the packs that are files, decompressing only the header and the session that is asked for."""
+"""Read the packs that are files, decompressing only the header and the session that is asked for."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -41,10 +41,10 @@ def list_pack(path: Path) -> list[PackEntry]:
         if not _ends_as_listed(file, header):
             _frames_of(path, version)
     author = header.author if len(header.author) <= _LONGEST_AUTHOR else ""
-    root_commit = header.repository.root_commit if header.repository else ""
+    ends = [*(listed.from_end for listed in header.sessions[1:]), 0]
     return [
-        PackEntry(path, version, listed, listed.from_end - end, header.packed_at, author, root_commit)
-        for listed, end in zip(header.sessions, [*(each.from_end for each in header.sessions[1:]), 0], strict=False)
+        PackEntry(path, version, listed, listed.from_end - end, header.packed_at, author, header.root_commit)
+        for listed, end in zip(header.sessions, ends, strict=False)
     ]
 
 

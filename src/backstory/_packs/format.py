@@ -1,4 +1,4 @@
-"""The records of a pack, as docs/packs.md describes them.
+"""Define the records of a pack, as docs/packs.md describes them.
 
 Packs are kept for years, so no name or meaning here may change, and nothing here refers to the graph. A new field
 needs a default. Anything that an older reader would misread, such as a new verb, needs a new `VERSION`.
@@ -27,6 +27,11 @@ class Repository(_Fields):
     remote: str = ""  # its host and path, without credentials
     root_commit: str = ""
 
+    @property
+    def project(self) -> str:
+        """The project is named by its path on its host, as in "acme/shop", since people clone it where they like."""
+        return self.remote.partition("/")[2] or self.remote
+
 
 class Listed(Struct, omit_defaults=True, frozen=True):
     """The header lists each session, so that a folder of packs can be listed without reading them whole."""
@@ -48,6 +53,10 @@ class Header(_Fields, kw_only=True):
     repository: Repository | None = None
     range: str = ""  # the commits whose reasons it holds
     sessions: list[Listed]
+
+    @property
+    def root_commit(self) -> str:
+        return self.repository.root_commit if self.repository else ""
 
 
 class Usage(_Fields, tag="usage"):

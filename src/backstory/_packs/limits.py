@@ -1,4 +1,4 @@
-"""The bounds on a pack, which the writer keeps and the reader enforces."""
+"""Define the bounds on a pack, which the writer keeps and the reader enforces."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""Masks a pack's records."""
+"""Mask a pack's records."""
 
 from backstory._graph.model import Run
 from backstory._packs.convert import to_records, to_run
@@ -21,7 +21,7 @@ def seal_again(session: PackedSession, sealer: Sealer) -> Sealed[PackedSession]:
 
 
 def _keep_empty_texts(given: PackedSession, sealed: PackedSession) -> None:
-    """Mark as empty again what a reduced run takes for left out, so that a session's parts add up to a whole one."""
+    """Restore the empty texts, which a reduced run takes for left out, so that a session's parts add up to a whole."""
     if given.facts.title == "":
         sealed.facts.title = ""
     if given.facts.agent_title == "":

@@ -1,4 +1,4 @@
-"""Merges two packed copies of one session: all that either holds, and the newer copy of each item.
+"""Merge two packed copies of one session: all that either holds, and the newer copy of each item.
 
 Every copy has a record for each turn, message and call, even if their texts are left out. So the copy that reaches
 furthest gives the shape, and the other adds to it wherever it has the same item in the same place. Where a log was
@@ -131,7 +131,7 @@ def _pairwise(merged: Callable[[T, T], T], ahead: Sequence[T], other: Sequence[T
 
 
 def _steering(newer: list[Steering], older: list[Steering]) -> list[Steering]:
-    """A copy may hold only some of a call's answers. Masking keeps lengths, so those tell which they are."""
+    """Merge a call's answers, of which a copy may hold only some. Masking keeps lengths, so those pair them up."""
     if len(newer) >= len(older):
         return newer
     mended = {(said.kind, len(said.question), len(said.text)): said for said in newer}

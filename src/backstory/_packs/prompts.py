@@ -1,4 +1,4 @@
-"""Parts a packed session by prompt, for a store that reads one prompt without loading the rest."""
+"""Split a packed session by prompt, for a store that reads one prompt without loading the rest."""
 
 from collections.abc import Iterable
 

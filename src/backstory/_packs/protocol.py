@@ -1,4 +1,4 @@
-"""What a client and the team server say to each other, as docs/team-api.md describes it.
+"""Define what a client and the team server say to each other, as docs/team-api.md describes it.
 
 The two are upgraded at different times, so no name or meaning here may change, and a new field needs a default.
 Anything else needs a new number in the routes' paths, and the old routes stay.

@@ -1,6 +1,7 @@
-"""Reads a pack that someone else made: within bounds, and refusing whatever is not as the format says."""
+"""Read a pack that someone else made, within bounds, and refuse whatever is not as the format says."""
 
 import io
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, get_args
@@ -190,10 +191,16 @@ def _may_be_ignored(line: bytes) -> bool:
 
 
 def _fault(error: Exception) -> str:
-    """Say what is wrong with a line. The decoder's own message may quote it, so only the field's name is taken."""
+    """Say what is wrong with a line, without quoting it."""
     if isinstance(error, RecursionError):
         return "is nested too deeply"
-    if not isinstance(error, ValidationError):
-        return "is not valid JSON"
-    _, found, field = str(error).rpartition(" - at `$.")
-    return f"has a wrong `{field[:80]}" if found else "lacks a field that it needs"
+    return faulty_field(error) if isinstance(error, ValidationError) else "is not valid JSON"
+
+
+def faulty_field(error: ValidationError) -> str:
+    """Say which field is missing or invalid. The decoder's own message may quote a value, so only names are taken."""
+    message = str(error)
+    path = found[1] if (found := re.search(r" - at `\$\.([\w.\[\]]+)`$", message)) else ""
+    if missing := re.match(r"Object missing required field `(\w+)`", message):
+        return f"lacks the field `{path}.{missing[1]}`" if path else f"lacks the field `{missing[1]}`"
+    return f"has an invalid value in `{path}`" if path else "is not a JSON object"

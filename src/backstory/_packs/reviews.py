@@ -1,4 +1,4 @@
-"""A pushed review, as docs/team-api.md describes it: one JSON document, compressed with zstd.
+"""Define a pushed review, as docs/team-api.md describes it: one JSON document, compressed with zstd.
 
 Servers keep it for years and clients of any age send it, so no name or meaning here may change, and nothing here
 refers to the pages' models. A new field needs a default. Anything that an older server would misread needs a new
@@ -13,6 +13,7 @@ from msgspec import Meta, MsgspecError, Struct, ValidationError, json
 from backstory._errors import BackstoryError
 from backstory._packs.format import Count, Repository, Time
 from backstory._packs.limits import MIB, in_mib
+from backstory._packs.reader import faulty_field
 from backstory._readers.zstandard import zstd
 from backstory._sealed import Sealed
 
@@ -171,7 +172,7 @@ Diff = list[list[Row]]  # by hunk
 
 
 class PushedReview(Struct, kw_only=True):
-    version: int
+    version: Annotated[int, Meta(ge=1)]
     repository: Repository
     branch: Annotated[str, Meta(min_length=1)]
     overview: Overview
@@ -197,9 +198,8 @@ def read_review(data: bytes, most: int = MOST_UNPACKED) -> PushedReview:
         if json.decode(text, type=_Start).version > VERSION:
             raise BadReview(f"this review is of a later version than {VERSION}; upgrade backstory on the server")
         review = json.decode(text, type=PushedReview)
-    except ValidationError as error:  # its own message may quote a value
-        _, found, field = str(error).rpartition(" - at `$.")
-        raise BadReview(f"this review {f'has a wrong `{field[:80]}' if found else 'lacks a field'}") from None
+    except ValidationError as error:
+        raise BadReview(f"this review {faulty_field(error)}") from None
     except (zstd.ZstdError, EOFError, MsgspecError, RecursionError, UnicodeError):
         raise BadReview("this is not a review, which is JSON compressed with zstd") from None
     if fault := _fault(review):

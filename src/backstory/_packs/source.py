@@ -1,4 +1,4 @@
-"""The packs on this machine, as a source of sessions.
+"""Offer the packs on this machine as a source of sessions.
 
 Most commands meet no pack, so the reader is imported only once a file looks like one.
 """

@@ -1,4 +1,4 @@
-"""Writes a pack: a zstd frame for the header, and one for each session."""
+"""Write a pack: a zstd frame for the header, and one for each session."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime

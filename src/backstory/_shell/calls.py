@@ -28,7 +28,7 @@ _OUTPUT_CHECKED = 2000  # characters
 
 
 class Ran(Struct):
-    """Holds the commands that one call ran in the shell, and what they wrote."""
+    """These are the commands that one call ran in the shell, and what they wrote."""
 
     commands: list[Command] = []
     edits: list[FileEdit] = []
@@ -36,7 +36,7 @@ class Ran(Struct):
 
 
 class Step(Struct):
-    """Holds what one of a prompt's steps changed."""
+    """A step is one tool call of a prompt, with what it changed."""
 
     work: Work
     position: int  # in `work.steps`, or `NO_STEP`
@@ -62,7 +62,7 @@ def steps_of(outline: Outline) -> Iterator[Step]:
 
 
 class _ShellCalls:
-    """Follows a session's calls to its shell: where each ran, how far it got, and what it wrote."""
+    """Each of a session's calls to its shell is followed: where each ran, how far it got, and what it wrote."""
 
     def __init__(self, run: Run) -> None:
         self.shell, self._folder, self._agent = Shell(run.working_dir), run.working_dir, agent_for(run.source)
@@ -74,7 +74,8 @@ class _ShellCalls:
         for count, line in enumerate(lines, 1):
             if "git" in line or MAY_WRITE.search(line):
                 self._follow_line(call, line, ran, is_last=count == len(lines))
-        ran.edits = _unrefused(ran.edits, call) if ran.edits else []
+        if ran.edits:
+            ran.edits = _unrefused(ran.edits, call)
         return ran
 
     def _follow_line(self, call: ToolCall, line: str, ran: Ran, is_last: bool) -> None:

@@ -33,11 +33,13 @@ def shell_commits(call: ToolCall, ran: Ran) -> list[ShellCommit]:
         for command, (name, arguments, _) in zip(commands, calls, strict=True)
         if name == "commit" and "--dry-run" not in arguments
     ]
+    if call.commits and only_reads:
+        return []
     if call.commits:
         asked_for = [subject.split() for subject in subjects]
         return [
             ShellCommit(hash, subject, by_git and (not also_prints or subject.split() in asked_for), ran.is_away)
-            for hash, subject in (() if only_reads else call.commits)
+            for hash, subject in call.commits
         ]
     # Git was told to be quiet, its answer was cut off, or the log ends before it.
     if not subjects or call.status in ("error", "interrupted") or _NOTHING_MADE.search(text_of(call.output or "")):

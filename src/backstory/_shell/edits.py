@@ -28,7 +28,7 @@ _MOST_REREAD = 2**18  # likewise, of files written earlier, since a script may r
 
 
 class Shell:
-    """Stands for one session's shell. It remembers the files written so far, as one may be a patch or a program."""
+    """A session's shell remembers the files written so far, as one may later be used as a patch or a program."""
 
     def __init__(self, start: str) -> None:
         self.folder = self._start = start
@@ -46,7 +46,8 @@ class Shell:
             self._reread = 0
         for command in self._in_their_folders(commands):
             given = piped if command.is_piped else self._content(command.input_file)
-            given = given if command.input is None else command.input
+            if command.input is not None:
+                given = command.input
             piped = self._printed(command, given)
             for edit in self._edits(command, given, piped, depth):
                 if (budget := budget - len(text_of(edit.diff))) < 0:
@@ -60,7 +61,8 @@ class Shell:
         for subshell, together in groupby(commands, lambda command: command.subshell):
             outside = self.folder
             yield from together
-            self.folder = outside if subshell else self.folder
+            if subshell:
+                self.folder = outside
 
     def _edits(self, command: Command, given: str | None, printed: str | None, depth: int) -> Iterator[FileEdit]:
         program, words = command.program, command.words[1:]
@@ -93,11 +95,12 @@ class Shell:
 
     def _file_operation(self, program: str, operands: list[str]) -> Iterator[FileEdit]:
         if program != "rm" and len(operands) == 2 and (content := self._content(operands[0])):
-            # Only a draft: what is moved within the project keeps the prompt that wrote it.
+            # Only a draft from outside counts. What is moved within the project keeps the prompt that wrote it.
             if not self._path(operands[0]).startswith(self.folder):
                 yield edits.creation(operands[1], content)
         elif program != "cp":
-            yield from (edits.from_hunks(file, [DELETION]) for file in operands[: None if program == "rm" else -1])
+            removed = operands if program == "rm" else operands[:-1]
+            yield from (edits.from_hunks(file, [DELETION]) for file in removed)
 
     def _printed(self, command: Command, given: str | None) -> str | None:
         words = command.words[1:]
@@ -108,7 +111,9 @@ class Shell:
         if command.program == "echo":
             text = " ".join(word for word in words if word not in ("-e", "-n", "-ne", "-en"))
             return unescape(text) if words[:1] in (["-e"], ["-ne"], ["-en"]) else text
-        if command.program == "printf" and (words := words[words[:1] == ["--"] :]):
+        if words[:1] == ["--"]:
+            words = words[1:]
+        if command.program == "printf" and words:
             before, field, after = unescape(words[0][:200] if words[1:] else words[0]).partition("%s")
             return "".join(before + word + after for word in words[1:]) if field else unescape(words[0])
         return None

@@ -96,7 +96,8 @@ def git_call(command: Command) -> tuple[str, list[str], str]:
     while command.program == "git" and at < len(words):
         if not words[at].startswith("-"):
             return words[at], words[at + 1 :], folder
-        folder = "".join(words[at + 1 : at + 2]) if words[at] == "-C" else folder
+        if words[at] == "-C" and at + 1 < len(words):
+            folder = words[at + 1]
         at += 2 if words[at] in ("-C", "-c", "--git-dir", "--work-tree") else 1
     return "", [], ""
 

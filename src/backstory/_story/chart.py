@@ -1,5 +1,6 @@
 """Sum tokens and changed lines by prompt, in few enough bars to draw."""
 
+import math
 from collections.abc import Sequence
 
 from backstory._graph.model import FileEdit
@@ -11,7 +12,7 @@ _MOST_BARS = 48
 
 
 def bars(works: Sequence[Work]) -> list[Bar]:
-    size = max(1, -(-len(works) // _MOST_BARS))
+    size = max(1, math.ceil(len(works) / _MOST_BARS))
     return [_bar(works[start : start + size]) for start in range(0, len(works), size)]
 
 

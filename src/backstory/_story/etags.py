@@ -34,7 +34,7 @@ def call_key(call: ToolCall) -> int:
 
 
 def undrawn(etags: dict[int, int], drawn: Iterable[int]) -> Iterator[int]:
-    """Return the keys of the etags that are not among `drawn`. One drawing stands for only one of two equal steps."""
+    """Yield the keys of the etags that are not among `drawn`. Two equal steps must be drawn twice."""
     left = Counter(drawn)
     for key, etag in etags.items():
         left[etag] -= 1

@@ -34,7 +34,8 @@ def _texts(work: Work) -> Iterator[tuple[Match, Body]]:
     """Yield the texts in the order in which a search weighs them."""
     calls = [(step, event) for step, (_, event) in enumerate(work.steps) if isinstance(event, ToolCall)]
     yield Match(part="plan" if work.prompt.plan else "prompt"), work.prompt.plan or work.prompt.text
-    for item, (step, said) in enumerate(((step, said) for step, call in calls for said in call.steering), 1):
+    steering = ((step, said) for step, call in calls for said in call.steering)
+    for item, (step, said) in enumerate(steering, 1):
         yield Match(part=said.kind, item=item, step=step), f"{said.question}\n{said.text}"
     replies = ((n, event) for n, (depth, event) in enumerate(work.steps) if not depth and isinstance(event, Message))
     for item, (step, message) in enumerate(replies):

@@ -60,9 +60,9 @@ class SessionPresenter:
 
         An outline that loads each prompt on demand comes with its `chart`, since drawing that would load them all.
         """
-        self.outline, self._chart = run if isinstance(run, Outline) else Outline(run), chart
-        self._path, self._sealer = path, sealer.for_sessions(self.outline.run)
-        self._is_archived = is_archived
+        self.outline = run if isinstance(run, Outline) else Outline(run)
+        self._path, self._is_archived, self._chart = path, is_archived, chart
+        self._sealer = sealer.for_sessions(self.outline.run)
         self._shaper = self._sealer.shaper(self.outline, limits, price)
 
     def warnings(self) -> list[str]:
@@ -263,8 +263,11 @@ def _edits(call: ToolCall) -> list[FileEdit]:
 
 
 def _body(run: Run, work: Work, part: Part, step: int, item: int) -> Body:
-    if part in ("prompt", "reply"):
-        return work.prompt.text if part == "prompt" else work.messages[item].text
+    """Return the text that `SessionPresenter.text` names, or raise `LookupError`."""
+    if part == "prompt":
+        return work.prompt.text
+    if part == "reply":
+        return work.messages[item].text
     if part in _OF_A_PROMPT:
         return [work.prompt.plan, *(said.text for _, said in steering_of(work))][item]
     _, event = work.steps[step]

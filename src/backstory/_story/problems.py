@@ -36,7 +36,8 @@ def brief_provenance(run: Run) -> str:
     """Say in a few words, for a list, that a session was read from a pack."""
     if run.packing is None or run.user_email:
         return ""
-    return f"{'reasons ' * run.is_reduced}from a pack{_by(run.packing)}"
+    origin = f"from a pack{_by(run.packing)}"
+    return f"reasons {origin}" if run.is_reduced else origin
 
 
 def _by(packing: Packing) -> str:

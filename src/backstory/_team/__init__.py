@@ -1,1 +1,1 @@
-"""The team server. Only this package imports the dependencies of the `team` extra."""
+"""Serve a team. Only this package imports the dependencies of the `team` extra."""

@@ -1,4 +1,4 @@
-"""The team server as one ASGI application."""
+"""Put the team server together as one ASGI application."""
 
 from sqlalchemy import select
 from starlette.applications import Starlette

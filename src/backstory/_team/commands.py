@@ -1,4 +1,4 @@
-"""What the `team` commands do, which is all that the command line knows of this package."""
+"""Carry out the `team` commands. This is all that the command line knows of this package."""
 
 import threading
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The connection to SQLite or PostgreSQL, and the few things in which they differ."""
+"""Connect to SQLite or PostgreSQL, and hide the few things in which they differ."""
 
 import re
 import sqlite3
@@ -35,11 +35,9 @@ class Database:
             path = Path(parsed.database or "").expanduser().absolute()
             self.name, self._engine = str(path), _sqlite_engine(path)
         else:
-            # This is the name for messages. A password can stand in the query too.
-            self.name = URL.create(
-                "postgresql", None, None, parsed.host, parsed.port, parsed.database
-            ).render_as_string()
-            self._engine = _postgres_engine(parsed)
+            # The name is for messages, so it has neither the user nor the query, where a password can stand too.
+            bare = URL.create("postgresql", host=parsed.host, port=parsed.port, database=parsed.database)
+            self.name, self._engine = bare.render_as_string(), _postgres_engine(parsed)
 
     def read(self) -> AbstractContextManager[Connection]:
         """Begin a transaction that sees one state of the database throughout, and waits for no writer."""

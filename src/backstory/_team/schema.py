@@ -1,4 +1,4 @@
-"""Bringing a database's tables up to date."""
+"""Bring a database's tables up to date."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What the operator chooses for a server."""
+"""Check and keep what the operator chooses for a server."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""The tables of the server itself and of its members. Each time is in seconds since 1970, in UTC.
+"""Define the tables of the server itself and of its members. Each time is in seconds since 1970, in UTC.
 
 A change here needs a file in `migrations/versions/`; a test holds the two equal.
 """

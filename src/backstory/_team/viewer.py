@@ -1,4 +1,4 @@
-"""The viewer of a team's pushes. It keeps no session in memory, so any process can answer any request."""
+"""Show a team's pushes in the viewer. No session is kept in memory, so any process can answer any request."""
 
 import math
 import time

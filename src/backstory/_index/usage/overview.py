@@ -28,12 +28,7 @@ def overview(index: Index, choice: UsageChoice, zone: tzinfo | None) -> UsageOve
     span = span or spending.span()
     step = choice.step or _step_for((span[1] - span[0]).days if span and not choice.days else choice.days)
     periods = spending.split(step)
-    bars = [
-        Bar(key, start, row_of(key, periods[key].parts), periods[key].rows("model"))
-        if key in periods
-        else Bar(key, start)
-        for key, start in (_periods(step, *span) if span else ())
-    ]
+    bars = [_bar(key, start, periods.get(key)) for key, start in _periods(step, *span)] if span else []
     selected = next((bar for bar in bars if bar.key == choice.period and bar.total), None)
     shown = spending.having(step, selected.key) if selected else spending
     sessions = sorted(map(_used, shown.parts), key=lambda each: -choice.size(each.usage))
@@ -77,6 +72,10 @@ def _periods(step: Period, first: date, last: date) -> list[tuple[str, date]]:
     while starts[-1] > first and len(starts) < _MOST_BARS:
         starts.append(start_of(step, starts[-1] - timedelta(days=1)))
     return [(key_of(step, start), start) for start in reversed(starts)]
+
+
+def _bar(key: str, start: date, spending: Spending | None) -> Bar:
+    return Bar(key, start, row_of(key, spending.parts), spending.rows("model")) if spending else Bar(key, start)
 
 
 def _used(part: Part) -> UsedSession:

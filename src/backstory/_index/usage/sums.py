@@ -37,7 +37,9 @@ class Spending(Struct, frozen=True):
         until = filter.until.timestamp() if filter.until else math.inf
 
         def is_wanted(at: float | None) -> bool:
-            return not (filter.since or filter.until) if at is None else since <= at < until
+            if at is None:
+                return not (filter.since or filter.until)
+            return since <= at < until
 
         def is_cut(hour: Item) -> bool:
             if hour.first is None or hour.last is None:
@@ -122,7 +124,7 @@ def _own_parts(
 
 
 def _originals_first(session: tuple[Row, SessionUsage]) -> tuple[list[float], datetime, str]:
-    """A fork does not name its original, which is taken to be the one that stopped, or went on, first."""
+    """Sort originals before their forks. No fork names its original, so that is the one to stop or go on first."""
     row, usage = session
     return usage.prompt_times, row.active_at, row.session.user_email
 

@@ -1,1 +1,1 @@
-"""The reviews that members have pushed: storing them, and serving them through the review page."""
+"""Store the reviews that members have pushed, and serve them through the review page."""

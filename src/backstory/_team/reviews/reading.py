@@ -1,4 +1,4 @@
-"""Reads stored reviews for the review page and for the list of them. No request reads more than one review."""
+"""Read stored reviews for the review page and for the list of them. No request reads more than one review."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Takes in a review, and removes one, or one session's words from all. A review quotes only its member's sessions."""
+"""Store or remove a review, or take one session's words out of all. A review quotes only its member's sessions."""
 
 from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime
@@ -83,9 +83,8 @@ def remove_session(connection: Connection, key: SessionKey) -> None:
     """Take a session's words out of every review, wherever they are quoted. Its lines stay, unexplained."""
     quoting = select(quoted.c.review_id).join_from(quoted, sessions).where(selection.of_key(key))
     for id in connection.scalars(quoting).all():
-        before = from_blob(
-            connection.execute(select(reviews.c.overview).where(reviews.c.id == id)).scalar_one(), Overview
-        )
+        data = connection.execute(select(reviews.c.overview).where(reviews.c.id == id)).scalar_one()
+        before = from_blob(data, Overview)
         after = _only_of(_named_in(before) - {key.run_id}, before)
         connection.execute(reviews.update().where(reviews.c.id == id).values(digest="", **_columns(after)))
         for position, prompt in enumerate(before.prompts):
@@ -106,7 +105,7 @@ def _masked(review: PushedReview, sealer: Sealer) -> PushedReview:
 
 
 def _mask_rows(path: str, sides: Iterable[Sequence[Row | EditRow]], sealer: LearningSealer) -> None:
-    """Mask the rows of a file as it was and as it is. Each side is read as it came, and keeps its lengths."""
+    """Mask the old and the new side of a diff. They share rows, so both are read before either is changed."""
     for rows, texts in [(rows, [row.text for row in rows]) for rows in sides if rows]:
         masked = sealer.mask_file(path, "\n".join(texts))
         starts = accumulate((len(text) + 1 for text in texts), initial=0)
@@ -132,7 +131,7 @@ def _held(connection: Connection, member: Member, ids: set[str]) -> dict[int, st
 
 
 def _only_of(ids: Container[str], overview: Overview) -> Overview:
-    """Return an overview with nothing of any other session. Empty prompts keep the positions of theirs."""
+    """Return an overview of only these sessions. Other prompts are emptied, so that no position changes."""
     linked = [session for session in overview.sessions if session.link.session in ids]
     linked_ids = {session.link.session for session in linked}
     prompts = [
@@ -154,9 +153,9 @@ def _columns(overview: Overview) -> dict[str, object]:
 
 
 def _project(repository: Repository) -> str:
-    """Name a repository by its path on its host, as the rail does, or else by the commit that it starts from."""
-    remote, root = repository.remote, repository.root_commit[:_SHORT_HASH]
-    return remote.partition("/")[2] or remote or (f"repository {root}" if root else "unnamed repository")
+    """Name a repository that has no remote by the commit that it starts from."""
+    root = repository.root_commit[:_SHORT_HASH]
+    return repository.project or (f"repository {root}" if root else "unnamed repository")
 
 
 def _insert(connection: Connection, table: Table, id: str, rows: Sequence[dict[str, object]]) -> None:

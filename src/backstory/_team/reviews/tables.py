@@ -1,4 +1,6 @@
-"""The tables of pushed reviews. A change here needs a file in `migrations/versions/`; a test holds the two equal.
+"""Define the tables of pushed reviews.
+
+A change here needs a file in `migrations/versions/`; a test holds the two equal.
 
 Each blob is a part of the format in `_packs/reviews.py`, so that a page reads only the part that it draws.
 """

@@ -1,1 +1,1 @@
-"""The sessions that members have pushed, and the index of them."""
+"""Store and index the sessions that members have pushed."""

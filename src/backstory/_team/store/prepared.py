@@ -1,4 +1,4 @@
-"""Turns a masked session into the rows that store and index it. This is the slow part of a push, and needs no lock."""
+"""Turn a masked session into the rows that store and index it. This is the slow part of a push, and needs no lock."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -64,10 +64,11 @@ def prepare(
     overview = _overview(opened)
     summary = overview.session
     active = summary.ended_at or pushed_at
+    project = next((each.project for each in repositories if each.project), "")
     columns: dict[str, object] = {
         "agent": key.agent,
         "run_id": key.run_id,
-        "project": to_name(_project(repositories, summary.working_dir)),
+        "project": to_name(project or guessed_name(summary.working_dir)),
         "branch": to_name(summary.git_branch),
         "started": to_time(summary.started_at or active),
         "active": to_time(active),
@@ -127,12 +128,6 @@ def _extracts(opened: OpenedSession) -> dict[str, bytes]:
         return {usage.name: msgpack.encode(usage.extract(opened))}
     except OverflowError:  # no real session has so many tokens, and this one can still be read
         return {}
-
-
-def _project(repositories: list[Repository], working_dir: str) -> str:
-    """Name a repository by its path on its host, as in "acme/shop", since members clone it where they like."""
-    remote = next((each.remote for each in repositories if each.remote), "")
-    return remote.partition("/")[2] or remote or guessed_name(working_dir)
 
 
 def _filter_keys(outline: Outline) -> Iterator[int]:

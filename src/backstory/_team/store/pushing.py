@@ -1,4 +1,4 @@
-"""Takes in a pack: masks it again, merges it with its owner's earlier pushes, and stores all of it or nothing."""
+"""Take in a pack: mask it again, merge it with its owner's earlier pushes, and store all of it or nothing."""
 
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -132,9 +132,10 @@ def _take_in(
             raise Conflict(f"another session's id is also masked to {session.facts.id}; no rule should hide ids")
         session = merge(earlier, session)
         if merge(session, earlier) != session:
-            # A copy that was pushed before would bring back the text that this one replaces, so it is news again.
+            # A copy that was pushed before would bring back the text that this one replaces, so none is known any more.
             change.receipts, change.replaces_text = set(), True
-    repositories += [repository] if repository and repository not in repositories else []
+    if repository and repository not in repositories:
+        repositories.append(repository)
     prepared = prepare(change.key, session, repositories, store.sealer, datetime.now(UTC))
     change.prepared = None if prepared.version == change.was else prepared
 
@@ -155,5 +156,5 @@ def _apply(store: Store, connection: Connection, member: Member, changes: list[_
 
 
 def receipt_for(digest: str, repository: Repository | None) -> str:
-    """Return what stands for a copy that was pushed from a repository. From another, it would be news."""
+    """Return the hash of a copy and the repository that it was pushed from, since another repository adds to it."""
     return sha256(json.encode((digest, repository))).hexdigest()[:32]

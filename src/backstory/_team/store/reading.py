@@ -1,4 +1,4 @@
-"""Reads a stored session: whole, or each prompt only when it is asked for."""
+"""Read a stored session: whole, or each prompt only when it is asked for."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property

@@ -1,4 +1,4 @@
-"""Masks and indexes the stored sessions again, after an upgrade or a change of the masking rules."""
+"""Mask and index the stored sessions again, after an upgrade or a change of the masking rules."""
 
 import time
 

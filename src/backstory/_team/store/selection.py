@@ -1,4 +1,4 @@
-"""Chooses among the stored sessions in SQL, by indexes alone wherever a page of the rail depends on it."""
+"""Choose among the stored sessions in SQL, by indexes alone wherever a page of the rail depends on it."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The store as a source of sessions: reading them, and removing them."""
+"""Offer the stored sessions as a source, and remove them."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -74,8 +74,10 @@ class Store:
     def remove(self, member: Member, id: str, user: str = "", agent: str = "") -> None:
         """Remove the session of exactly this id. Without a `user`, it is the member's own copy if they have one."""
         conditions = [sessions.c.run_id == to_name(id)]
-        conditions += [selection.of_member(user)] if user else []
-        conditions += [sessions.c.agent == to_name(agent)] if agent else []
+        if user:
+            conditions.append(selection.of_member(user))
+        if agent:
+            conditions.append(sessions.c.agent == to_name(agent))
         with self.database.write() as connection:
             lock_store(connection)
             found = selection.listed(connection, conditions)

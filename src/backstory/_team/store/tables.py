@@ -1,4 +1,6 @@
-"""The tables of pushed sessions. A change here needs a file in `migrations/versions/`; a test holds the two equal.
+"""Define the tables of pushed sessions.
+
+A change here needs a file in `migrations/versions/`; a test holds the two equal.
 
 `sessions.facts`, `turns` and `repositories` are what was pushed. All the rest is derived from them, and is derived
 again after an upgrade. Times are in microseconds since 1970.

@@ -1,4 +1,4 @@
-"""Splits text into words and makes snippets, in a throwaway FTS5 table.
+"""Split text into words and make snippets, in a throwaway FTS5 table.
 
 Both databases are given these words and never the text, so they find what the local index finds.
 """

@@ -1,4 +1,4 @@
-"""Writes the rows of prepared sessions, in a transaction that has locked the store.
+"""Write the rows of prepared sessions, in a transaction that has locked the store.
 
 Other writers wait meanwhile, so each table takes the rows of all the sessions in one statement.
 """
@@ -17,9 +17,8 @@ Row = dict[str, object]
 
 def add_sessions(connection: Connection, member_id: int, new: list[Prepared], derived_by: str) -> list[int]:
     """Add sessions, and return the ids of their rows."""
-    ids = _insert_numbered(
-        connection, sessions, [{"member_id": member_id, "derived_by": derived_by, **p.columns} for p in new]
-    )
+    rows = [{"member_id": member_id, "derived_by": derived_by, **prepared.columns} for prepared in new]
+    ids = _insert_numbered(connection, sessions, rows)
     _add_parts(connection, dict(zip(ids, new, strict=True)), derived_by)
     return ids
 
