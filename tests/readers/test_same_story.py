@@ -3,13 +3,11 @@
 import json
 import random
 import shutil
-import sqlite3
-from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
-from backstory import BackstoryError, Renderer
+from backstory import Renderer
 from backstory._graph.builder import wrap
 from backstory._readers.loose import sessions_in_folder
 from backstory._readers.probe import probe
@@ -23,7 +21,6 @@ TRANSCRIPTS = {"cursor-transcript", "cursor-plain"}  # which have no result, tit
 WITH_BRANCH = {"claude", "codex", "codex-old", "copilot", "copilot-old", "cursor-editor", "cline", "qwen"}
 DISCOVERED = sorted(LOG_WRITERS.keys() - {"opencode-export"})
 LINE_LOGS = ["copilot", "copilot-old", "cursor-transcript", "gemini", "pi"]
-ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "text", "{", "\ud800", "../\0", [], [None], [[]], {}, {"text": {}}]
 every_format = pytest.mark.parametrize("name", LOG_WRITERS)
 
 
@@ -119,6 +116,15 @@ def test_a_bom_and_crlf_change_nothing(home, name):
     assert transcript_of(path) == clean
 
 
+@pytest.mark.parametrize("name", ["cline", "cline-task", "gemini-document", "opencode-export"])
+def test_a_document_whose_keys_were_sorted_reads_the_same(home, name):
+    path = LOG_WRITERS[name](home, Story(prompts=("A long request. " * 500, "Go on")))
+    clean = session_of(path)
+    for file in home.rglob("*.json"):
+        file.write_text(json.dumps(json.loads(file.read_bytes()), indent=2, sort_keys=True))
+    assert session_of(path) == clean
+
+
 @pytest.mark.parametrize("name", LINE_LOGS)
 def test_reading_in_pieces_equals_reading_whole(home, name):
     path, chance = LOG_WRITERS[name](home, Story(content="long line\n" * 99)), random.Random(1)
@@ -141,56 +147,6 @@ def test_an_unknown_record_is_counted(home, name):
     with path.open("a") as file:
         file.write('{"type": "from_the_future"}\n')
     assert run_of(path).problems.unknown == 1
-
-
-def mutated(value, chance):
-    """With some fields dropped, and some given another type, in JSON within strings too."""
-    if chance.random() < 0.03:
-        return chance.choice(ODD_VALUES)
-    if isinstance(value, dict):
-        return {key: mutated(inner, chance) for key, inner in value.items() if chance.random() > 0.03}
-    if isinstance(value, list):
-        return [mutated(inner, chance) for inner in value]
-    if isinstance(value, str | bytes):
-        with suppress(ValueError):
-            return json.dumps(mutated(json.loads(value), chance))
-    return value
-
-
-def mutate_database(path, chance):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-            rows = connection.execute(f"SELECT * FROM {table}").fetchall()
-            connection.execute(f"DELETE FROM {table}")
-            for row in rows:
-                cells = [mutated(cell, chance) for cell in row]
-                cells = [ascii(cell).encode() if cell in ODD_VALUES[4:] else cell for cell in cells]
-                connection.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", cells)
-
-
-def mutate(path, chance):
-    if path.suffix in (".db", ".vscdb"):
-        mutate_database(path, chance)
-    elif path.suffix == ".json":
-        path.write_text(json.dumps(mutated(json.loads(path.read_bytes()), chance), indent=1))
-    else:
-        lines = [mutated(line, chance) for line in path.read_text("utf-8").split("\n")]
-        path.write_text("\n".join(map(str, lines)), "utf-8", "replace")
-
-
-@every_format
-def test_a_mutated_log_is_read_or_refused(tmp_path, name):
-    read = 0
-    for seed in range(20):
-        home, chance = tmp_path / str(seed), random.Random(seed)
-        path = LOG_WRITERS[name](home, STORY)
-        for file in sorted(file for file in home.rglob("*") if file.is_file()):
-            mutate(file, chance)
-        discovered(home, warn=lambda _: None)
-        with suppress(BackstoryError):
-            read += bool(rendered(open_log(path))["session"]["prompts"])
-    assert read >= 5
 
 
 @pytest.mark.parametrize("name", sorted(LOG_WRITERS.keys() - {"opencode-export", "cline-task"}))

@@ -8,8 +8,10 @@ from backstory._readers.agent import Warn, entries, matching
 
 MESSAGES = ".messages.json"
 TASK, TASK_EVENTS, TASK_FACTS = "api_conversation_history.json", "ui_messages.json", "task_metadata.json"
-_SESSION = re.compile(rb'\{\s*"version"\s*:.{0,2000}?"updated_at"\s*:.{0,2000}?"messages"\s*:\s*\[', re.DOTALL)
-_TASK = re.compile(rb'\[\s*\{.{0,200}?"role"\s*:\s*"user".{0,200}?"<task>', re.DOTALL)
+# The messages fill the rest of a file's start. With sorted keys, only `agent` stands before them.
+_OWN_KEYS = rb'"version"\s*:.{0,2000}?"updated_at"\s*:.{0,2000}?|"agent"\s*:\s*"\w+"\s*,\s*'
+_SESSION = re.compile(rb'\{\s*(?:%b)"messages"\s*:\s*\[' % _OWN_KEYS, re.DOTALL)
+_TASK = re.compile(rb'\[\s*\{.{0,400}?"(?:text|content)"\s*:\s*"<task>', re.DOTALL)
 
 
 def is_session(head: bytes) -> bool:

@@ -15,6 +15,7 @@ from backstory._errors import UnreadableLog
 from backstory._graph.model import Run
 from backstory._readers.agent import Ref, Warn, pick_session
 from backstory._readers.database import Rows, copy_rows, database, report_unknown_tables, session_version, tables_of
+from backstory._readers.decoding import moment
 from backstory._readers.driver import Snapshot
 from backstory._readers.opencode.reader import SOURCE, family_of, read_session, sessions_in
 from backstory._readers.opencode.records import Session, StoredMessage, Times
@@ -52,7 +53,7 @@ def discover(path: Path, warn: Warn) -> Iterator[Ref]:
     with database(path) as connection:
         tables = _Tables(connection, path)
         report_unknown_tables(path, connection, _KNOWN_TABLES, warn)
-        refs = [Ref(SOURCE, id, path, updated / 1000, tables.stamp(id)) for id, updated in tables.top_level()]
+        refs = [Ref(SOURCE, id, path, _seconds(updated), tables.stamp(id)) for id, updated in tables.top_level()]
     return iter(refs)
 
 
@@ -77,6 +78,10 @@ def session_rows(path: Path, run: Run) -> Original:
     for table in _CONTENT_TABLES:
         wanted.append(Rows(table, "session_id", ids, "message_id" if table.endswith("part") else "session_id"))
     return Original(path, partial(copy_rows, path, wanted), is_shared=True)
+
+
+def _seconds(updated: float) -> float:
+    return at.timestamp() if (at := moment(updated)) else 0
 
 
 def _load(path: Path, id: str) -> Run:

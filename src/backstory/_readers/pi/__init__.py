@@ -51,6 +51,8 @@ def _chosen_folder(home: Path, machine: Machine) -> list[Path]:
     except UnreadableLog:
         return []
     match settings:
+        case {"sessionDir": str(folder)} if "\0" in folder:  # no system would take it for a path
+            return []
         case {"sessionDir": str(folder)} if folder.startswith(("~/", "~\\")):
             return [machine.home / folder[2:]]
         case {"sessionDir": str(folder)} if Path(folder).is_absolute():
