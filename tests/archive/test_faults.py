@@ -21,6 +21,7 @@ from backstory._archive.writer import writing
 from support.archive import archive, archive_folder, delete_logs, drop_cache, generations, library, prompts_of
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
+from support.mutation import mutated
 from support.opencode import OpenCodeLog
 from support.ways_out import zstd
 
@@ -206,6 +207,57 @@ def test_a_name_that_leads_out_is_refused(home, two, start):
     delete_logs(home)
     with pytest.raises(BackstoryError, match="a file's name leads out of its folder"):
         library().archivist.restore(first.id)
+
+
+def test_a_mutated_manifest_or_catalog_costs_no_other_session(home, two):
+    _, second, path = two
+    delete_logs(home)
+    catalog = archive_folder() / "catalog.json"
+    sound = {file: file.read_bytes() for file in (path, catalog)}
+    for seed in range(20):
+        chance, warnings = random.Random(seed), []
+        for file, data in sound.items():
+            file.write_bytes(data)
+        rewrite_manifest(path, lambda manifest, chance=chance: mutated(manifest, chance, 0.1).encode())
+        catalog.write_text(mutated(sound[catalog], chance, 0.1))
+
+        listed = [session.run_id for session in library(warnings.append).list()]
+        assert second.id in listed and (len(listed) == 2 or warnings)
+        assert archive(warnings.append).sessions >= 1
+        assert [warning for warning in warnings if "unexpected" in warning] == []
+
+
+@pytest.mark.parametrize("name", ["archive.json", "catalog.json"])
+def test_junk_in_place_of_a_side_file_costs_nothing(home, two, name):
+    delete_logs(home)
+    (archive_folder() / name).write_text("[" * 100_000)
+    assert (len(library().list()), archive().sessions) == (2, 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_generation_whose_name_is_not_utf_8_is_kept(home, two):
+    delete_logs(home)
+    two[2].rename(two[2].with_name(os.fsdecode(b"caf\xe9.tar.zst")))
+    assert (archive().sessions, len(library().list())) == (2, 2)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["", "sessions"])
+def test_an_archive_on_a_disk_that_is_away_is_named(home, two, name):
+    shutil.rmtree(folder := archive_folder() / name)
+    folder.symlink_to(home / "unplugged")
+    warnings = []
+
+    assert len(library(warnings.append).list()) == 2
+    assert warnings == [f"cannot read the archive: {folder} is not a folder, or a link to one"]
+    with pytest.raises(BackstoryError, match=f"{folder.name}: File exists"):
+        archive()
+
+
+def test_a_damaged_lock_is_named(two):
+    (archive_folder() / "lock").write_text("junk" * 99)
+    with pytest.raises(BackstoryError, match="lock: file is not a database"):
+        archive()
 
 
 def test_a_generation_of_a_later_version_is_refused_and_left_alone(home, two):

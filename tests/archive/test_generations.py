@@ -132,8 +132,11 @@ def test_a_log_that_changes_while_it_is_copied(home, log, monkeypatch, change, m
     make, prompts = CHANGES[change]
     (old,) = (copy.ref.version for copy in library().copies())
     change_before(monkeypatch, *moment, log, make)
+    warnings = []
 
-    assert archive().failed == 0
+    assert archive(warnings.append).failed == 0
+    is_cut_midway = change == "shrinks" and moment == (writer, "write")
+    assert ["was cut short while it was being copied" in warning for warning in warnings] == [True] * is_cut_midway
     # The cache may know that version, and the copy is not of it.
     assert old not in [copy.ref.version for copy in library().copies()]
     archive()
@@ -149,7 +152,7 @@ def test_a_log_that_never_holds_still_is_named_and_the_others_are_copied(home, l
     report = archive(warnings.append)
 
     assert (report.added, report.failed) == (1, 1)
-    assert warnings == [f"session {log.id} is not archived: {log.path} kept being rewritten while it was copied"]
+    assert warnings[-1] == f"session {log.id} is not archived: {log.path} kept being rewritten while it was copied"
 
 
 def test_a_patient_run_takes_new_sessions_but_lets_a_large_running_one_rest(home, log):

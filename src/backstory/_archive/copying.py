@@ -38,18 +38,29 @@ def take(writer: Writer, ref: Ref, roots: list[Path], earlier: Iterable[str], wa
     for name in earlier:
         with suppress(UnreadableLog):  # it has been named already, and stays as it is
             manifests[name] = read_manifest(writer.archive.sessions_folder / name)
+    first_sizes: dict[Path, int] = {}
     for _ in range(_ATTEMPTS):
         with suppress(Changed), TemporaryDirectory(dir=writer.drafts) as scratch:
-            return _Attempt(writer, ref, manifests, Path(scratch), warn).run(roots)
+            return _Attempt(writer, ref, manifests, first_sizes, Path(scratch), warn).run(roots)
     raise UnreadableLog(f"{ref.path} kept being rewritten while it was copied")
 
 
 class _Attempt:
     """Files are read twice, to measure and to copy them. What is appended in between is left for the next run."""
 
-    def __init__(self, writer: Writer, ref: Ref, earlier: dict[str, Manifest], scratch: Path, warn: Warn) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        ref: Ref,
+        earlier: dict[str, Manifest],
+        first_sizes: dict[Path, int],
+        scratch: Path,
+        warn: Warn,
+    ) -> None:
+        """All attempts share `first_sizes`, which holds how large each file was when one of them first saw it."""
         assert ref.path
         self._writer, self._ref, self._earlier, self._scratch, self._warn = writer, ref, earlier, scratch, warn
+        self._first_sizes = first_sizes
         self._path, self._log = ref.path, stored_path(ref.path)
         self._files: dict[str, File] = {}  # these two are by stored path
         self._contents: dict[str, Path] = {}
@@ -108,6 +119,8 @@ class _Attempt:
         try:
             if not stat.S_ISREG((status := content.stat()).st_mode):  # opening a pipe would wait for ever
                 return
+            if status.st_size < self._first_sizes.setdefault(content, status.st_size):
+                self._warn(f"{content} was cut short while it was being copied, so a part may be missing")
             with content.open("rb") as file:
                 sizes = {status.st_size, *self._earlier_sizes.get(name, ())}
                 for size in sorted(size for size in sizes if size <= status.st_size):

@@ -1,6 +1,5 @@
 """The archive's folder, as a source of sessions. Every command imports this, so it imports the rest late."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -8,13 +7,15 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from backstory._archive.versions import check_version
 from backstory._errors import UnreadableLog
 from backstory._readers.agent import Ref, Warn
+from backstory._readers.decoding import parse
 from backstory._readers.driver import Log
 from backstory._readers.registry import agent_for
 from backstory._sources.source import SessionKey
@@ -27,7 +28,7 @@ class Held(Struct, array_like=True, gc=False):
 
     agent: str
     id: str
-    modified: float
+    modified: Annotated[float, Meta(ge=0, le=2.5e11)]  # a catalog has no checksum, and this must make a date
     stamp: tuple[int, int] = (0, 0)  # the file's size and time when it was last known to be sound
     log_size: int = 0
     log_version: str = ""  # the version of the live session that it holds all of, if that is known
@@ -105,7 +106,7 @@ class Archive(Struct, frozen=True):
         """Return the catalog, which may lag behind the folder. One that is lost or damaged only costs time."""
         try:
             return msgspec.json.decode(self.catalog_file.read_bytes(), type=dict[str, Held])
-        except (OSError, ValueError, msgspec.MsgspecError):
+        except (OSError, ValueError, msgspec.MsgspecError, RecursionError):
             return {}
 
     def forgotten(self) -> set[str]:
@@ -113,8 +114,8 @@ class Archive(Struct, frozen=True):
         return set(_listed(self.forgotten_folder))
 
     def check_version(self) -> None:
-        with suppress(OSError, ValueError):  # each generation states its version too
-            check_version(self.path, json.loads(self.version_file.read_bytes()))
+        with suppress(OSError):  # each generation states its version too
+            check_version(self.path, parse(self.version_file.read_bytes()))
 
     def _look_into(self, name: str, warn: Warn) -> Held | None:
         from backstory._archive.generation import read_manifest
@@ -149,6 +150,9 @@ def _listed(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)  # noqa: PTH208 (bare names are much the quickest to list)
     except (FileNotFoundError, NotADirectoryError):
+        for path in (folder, folder.parent):
+            if os.path.lexists(path) and not path.is_dir():  # such as a link to a disk that is not plugged in
+                raise UnreadableLog(f"cannot read the archive: {path} is not a folder, or a link to one") from None
         return []
     except OSError as error:
         raise UnreadableLog(f"cannot list {folder}: {error.strerror}") from None

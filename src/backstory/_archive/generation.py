@@ -176,7 +176,7 @@ def _checked(path: Path, stated: Any) -> Manifest:
     check_version(path, stated)
     manifest = msgspec.convert(stated, Manifest)
     for name in (manifest.log, *(file.path for file in manifest.files)):
-        if Path(name).anchor or ".." in Path(name).parts or not Path(name).parts or "\0" in name:
+        if Path(name).anchor or ".." in Path(name).parts or not Path(name).parts or b"\0" in os.fsencode(name):
             raise ValueError("a file's name leads out of its folder")
     return manifest
 

@@ -69,7 +69,9 @@ class Writer:
                 self.remove(name)
 
     def save(self) -> None:
-        self._update(self.archive.catalog_file, msgspec.json.encode(self.held, order="sorted"))
+        # JSON cannot spell a name that is not UTF-8. What the catalog lacks is only slower to list.
+        held = {name: each for name, each in self.held.items() if f"{name}{each.agent}{each.id}".isprintable()}
+        self._update(self.archive.catalog_file, msgspec.json.encode(held, order="sorted"))
         _sync(self.archive.sessions_folder)
 
     def prepare(self) -> None:
@@ -82,7 +84,7 @@ class Writer:
         self._update(self.archive.version_file, f"{stated}\n".encode())
 
     def _update(self, path: Path, data: bytes) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             if path.read_bytes() == data:
                 return
         self._put(path, lambda file: file.write(data))
@@ -118,10 +120,17 @@ def writing(archive: Archive, on_wait: Callable[[], None]) -> Iterator[Writer]:
                 raise
             writer.save()
     except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", None) or error
         raise BackstoryError(
-            f"cannot write to the archive {archive.path}: {cause}; nothing in it was lost, so run this again"
+            f"cannot write to the archive {archive.path}: {_cause(error)}; nothing in it was lost, so run this again"
         ) from None
+
+
+def _cause(error: OSError | sqlite3.Error) -> str:
+    """Say what failed, and on which of the archive's files."""
+    if isinstance(error, OSError):
+        path = error.filename2 or error.filename
+        return f"{Path(path).name}: {error.strerror}" if path else error.strerror or str(error)
+    return f"lock: {error}"
 
 
 @contextmanager
