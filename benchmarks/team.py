@@ -148,7 +148,7 @@ def branch(home: Path) -> Path:
         with log.file:
             for path in files:
                 log.prompt(f"Add this feature, and mind the rest:\n{code(rng, 2)}")
-                changed = {path: edit(log, path, files[path])}
+                changed = {path: edit(log, path, files[path], log.rng)}
                 log.now = now = log.now + timedelta(minutes=1)
                 script.append(commit(now, changed))
     clone.mkdir()

@@ -18,22 +18,29 @@ from playwright.sync_api import Browser, Page, sync_playwright
 RUNS = 5
 # Notes when the frame that holds the first prompts has been painted, counted from the start of navigation.
 NOTE_PAINT = """new MutationObserver((_, observer) => {
-    if (!document.querySelector(".turn")) return;
+    if (!document.querySelector(".turn, .cause")) return;
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => (window.painted = performance.now())));
 }).observe(document, { childList: true, subtree: true })"""
 
 
 @contextmanager
-def server(home: Path) -> Iterator[tuple[str, int]]:
-    """A new process with an empty cache: its address and its id."""
-    shutil.rmtree(home / ".cache", ignore_errors=True)
-    command = [*BACKSTORY, "serve", "--port", "0", "--no-open"]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+def server(home: Path, *arguments: str, folder: Path | None = None) -> Iterator[tuple[str, int]]:
+    """Start a command that serves pages, and yield its address and its process id."""
+    command = [*BACKSTORY, *arguments, "--port", "0", "--no-open"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=folder, env=environment(home), **streams) as process:
         try:
             yield process.stdout.readline().decode().strip(), process.pid
         finally:
             process.terminate()
+
+
+def new_page(browser: Browser) -> Page:
+    page = browser.new_page(viewport={"width": 1360, "height": 900})
+    page.add_init_script(NOTE_PAINT)
+    rest(page)
+    return page
 
 
 def rest(page: Page) -> None:
@@ -42,9 +49,9 @@ def rest(page: Page) -> None:
     page.wait_for_timeout(1000)
 
 
-def first_paint(page: Page, address: str) -> float:
-    page.goto(address)
-    page.wait_for_selector(".row", timeout=600_000)
+def first_paint(page: Page, address: str, last_drawn: str = ".row") -> float:
+    page.goto(address, timeout=600_000)
+    page.wait_for_selector(last_drawn, timeout=600_000)
     return page.evaluate("window.painted") / 1000
 
 
@@ -68,10 +75,9 @@ def growth(page: Page, log: Path) -> float:
 
 
 def measure(browser: Browser, home: Path, log: Path) -> dict[str, float]:
-    page = browser.new_page(viewport={"width": 1360, "height": 900})
-    page.add_init_script(NOTE_PAINT)
-    rest(page)
-    with server(home) as (address, pid), page:  # the page is asked for as soon as the address is printed
+    page = new_page(browser)
+    shutil.rmtree(home / ".cache", ignore_errors=True)
+    with server(home, "serve") as (address, pid), page:  # the page is asked for as soon as the address is printed
         figures = {"First paint, cold (s)": first_paint(page, address)}
         rest(page)
         figures["First paint, warm (s)"] = first_paint(page, address)

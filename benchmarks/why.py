@@ -13,8 +13,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from generate import Session
-from measure import BACKSTORY, best, environment
-from review import commit
+from measure import BACKSTORY, best
+from review import commit, import_commits
 
 SESSIONS = 20_000
 
@@ -29,10 +29,7 @@ def build(home: Path, repository: Path) -> Path:
         with session.file:
             session.prompt(f"Add page {number}")
             session.tool("Write", {"file_path": f"{repository}/{path}", "content": "\n".join(lines)}, "File created.")
-    subprocess.run(["git", "init", "--quiet", "-b", "main", repository], env=environment(home), check=True)
-    script = commit(session.now + timedelta(minutes=1), {path: lines})
-    for command, feed in ((["fast-import", "--quiet"], script), (["reset", "--quiet", "--hard"], b"")):
-        subprocess.run(["git", *command], input=feed, cwd=repository, env=environment(home), check=True)
+    import_commits(home, repository, [commit(session.now + timedelta(minutes=1), {path: lines})])
     return repository / path
 
 

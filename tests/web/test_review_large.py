@@ -192,3 +192,20 @@ def test_only_the_prompts_and_commits_near_the_window_are_drawn(server, page):
     expect(page.locator("#p62")).to_contain_text("Call the helper instead")
     page.evaluate("location.hash = 's1'")
     expect(page.locator(".commits li").last).to_contain_text("Empty 44")
+
+
+def test_the_first_answer_hardly_grows_with_the_prompts(serve, home):
+    def elements(name, prompts):
+        repo = Repo(home, name)
+        log = repo.session("Begin")
+        for number in range(400):
+            if number % (400 // prompts) == 0:
+                log.prompt(f"Write task number {number} of the list")
+            repo.append(log, "cart.py", f"{name}_{number} = weigh(basket, {number})\n")
+        repo.commit("Much", by=log)
+        overview = serve(*OPEN, cwd=repo.path).get("/fragments/review").decode()
+        assert f'data-prompts="{prompts}"' in overview
+        return len(re.findall("<[a-z]", overview))
+
+    # Only the bar of shares is finer, and it has at most 200 parts of three elements.
+    assert elements("many", 400) - elements("few", 20) < 3 * 200
