@@ -236,6 +236,33 @@ hmac.new(b"⟦{a32}⟧", body)
 echo "⟦{a16}⟧" > ~/.vault_pass.txt
 kubectl patch secret app -p '{"stringData":{"smtp":"⟦{a12}⟧"}}'
 Seeded the first account (admin / ⟦Lantern42!⟧).
+sign in with admin / ⟦AmberOwl2031⟧ at the gate
+| Owner | ⟦ada⟧@⟦shop⟧.⟦org⟧ | `⟦Lantern42!⟧` |
+Try **⟦ada⟧@⟦shop⟧.⟦org⟧** / **⟦Lantern42⟧**.
+relay.shop.org:587 ⟦ada⟧@⟦shop⟧.⟦org⟧:⟦Lantern42⟧
+security unlock-keychain -p ⟦letmein⟧ build.keychain
+signtool sign /f app.pfx /p ⟦Lantern42⟧ app.exe
+nmcli dev wifi connect Cellar password ⟦letmein⟧
+pulumi config set --secret dsn ⟦{a24}⟧
+pulumi config set dsn ⟦{a24}⟧ --secret
+uploader push app.zip -k ⟦{a46}⟧ -s main
+influx write -t "⟦{a60}⟧" -b metrics
+algoliasearch("SHOP", "⟦{h32}⟧")
+pyotp.TOTP("⟦{A32}⟧")
+new ethers.Wallet("⟦0x{h64}⟧", provider)
+rtmp://live.shop.org/app/⟦{l24}⟧
+  primary_key: ⟦{a32}⟧
+HEADERS=x-honeycomb-team=⟦{a22}⟧
+User::create(['pw' => Hash::make('⟦Lantern42⟧')])
+digest = generate_password_hash("⟦Lantern42⟧")
+warehouse -a main -u ada -P ⟦Lantern42⟧
+test: ["CMD", "cachectl", "-a", "⟦Lantern42⟧", "ping"]
+test: ["CMD", "mysqladmin", "ping", "-p⟦Lantern42⟧"]
+try ⟦Lantern42⟧ as the sudo password
+Your API key (shown once):¶¶    ⟦{a40}⟧
+Created token deploy → ⟦{a40}⟧
+Minio("files:9000", "shop", "⟦{a40}⟧", secure=False)
+createClient("https://db.shop.org", "⟦{a40}⟧")
 pw for the staging box: ⟦{pw}⟧
 poetry config http-basic.internal ci ⟦{a12}⟧
 ACL SETUSER app on >⟦{a12}⟧ ~*
@@ -365,6 +392,15 @@ the first pass is O(n2) at worst
 https://app.test/reset-password/confirm-the-new-address
 https://react.dev/hooks/useSyncExternalStoreWithSelector
 {"typeUrl": "type.googleapis.com/google.crypto.tink.EcdsaPublicKey", "value": "{a44}"}
+pulumi config set region eu-west-1
+pytest -k test_upload_retries_after_a_timeout2
+docker build -t {h40} .
+mktemp -p /var/folders/zz/{a24}/T/build.d
+  primary_key: {h32}
+docker run -u root -p 8080:80 shop
+run(["mkdir", "-p", "reports"])
+crypto.createHash('shake256')
+connect(view, "BigInt64")
 def sign(self, credentials: Any) -> S3SigV4Auth:
 printf '#!/bin/sh¶exec keyring start | secret-tool store' > run
 """

@@ -91,7 +91,7 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
     label = labels.SOME_SECRET if in_query and name.lower() in _QUERY_NAMES else labels.label_after(before, name)
     if not label or (name == b"secret" and b":secretsmanager:" in before and before.endswith(b":")):
         return
-    if before.endswith(nearby.ARTICLES):
+    if before.endswith(b" "):
         yield from nearby.value_before(text, name_start, label)
     if label is labels.PASSWORD:
         yield from nearby.spaced_password(text, name_end, name)

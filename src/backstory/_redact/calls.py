@@ -1,4 +1,4 @@
-"""Finds a literal among the arguments of any function whose name says that it logs in, encrypts or makes a client."""
+"""Finds a literal among the arguments of a function whose name says that it logs in, encrypts, hashes or makes a client."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,13 @@ _MOST_ARGUMENTS = 6
 _QUOTE = r"""\\{0,7}["']"""
 _ARGUMENT = lazy(rf"""\s{{0,40}}(?:b?{_QUOTE}([^"'\\\n]{{0,400}}+){_QUOTE}|[\w.$]{{1,80}})(?:,|(\)))""")
 _TAKES_DATA = lazy(r"Public|Id\(|ID\(|Address|Buffer|Error|Exception|RegExp|String")
+_KEY_FIRST = (b"hmac", b"crypt", b"ipher", b"cookieParser", b"hash", b"Hash", b"Encoder")
 _ID = lazy(r"[a-z]{2,8}_[A-Za-z0-9]+|[A-Z]{2}[0-9a-f]{32}")
 
 
 def _arguments(text: bytes, start: int, end: int) -> Iterator[Secret]:
     # A function that logs in takes the user or the host first, and a user's id may look like a secret.
-    takes_key_first = text.startswith((b"hmac", b"crypt", b"ipher", b"cookieParser"), start)
+    takes_key_first = text.startswith(_KEY_FIRST, start)
     for number in range(_MOST_ARGUMENTS):
         if not (argument := _ARGUMENT().match(text, end)):
             return
@@ -42,8 +43,8 @@ def _client_key(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 DETECTOR = Detector(
-    r"(?:\.auth|[Aa]uthenticate|[Cc]onnect|(?:create_?|add_?|super)[Uu]ser|hmac\.new|crypt|ipher(?:iv)?"
-    r"|cookieParser|Credentials?|Auth)\(",
+    r"(?:\.auth|[Aa]uthenticate|[Cc]onnect|(?:create_?|add_?|super)[Uu]ser|hmac\.new|crypt|ipher(?:iv)?|cookieParser"
+    r"|Credentials?(?:Provider)?|Auth|Client|Minio|FTP|signWith|hash|Hash::make|Encoder\.encode)\(",
     _arguments,
 )
 CLIENT = Detector(r"""(?:new [A-Z][\w.]*|Client)\(["'\\]""", _client_key)

@@ -20,6 +20,10 @@ _PASSWORD_AFTER_WORD = (
     (r"(?:redis|valkey)-cli ", rf"{_ARGUMENTS}(?<=\s)(?:-a|AUTH|auth) "),
     (r"(?:sqlcmd|bcp|ipmitool|zip|unzip|mosquitto_[ps]ub) ", rf"{_ARGUMENTS}(?<=\s)-P ?"),
     (r"(?:ldap(?:search|add|modify|delete|whoami)|add-generic-password) ", rf"{_ARGUMENTS}(?<=\s)-w "),
+    (r"security (?:import|[a-z]{3,6}-keychain) ", rf"{_ARGUMENTS}(?<=\s)-[pP] "),
+    (r"signtool(?:\.exe)? ", rf"{_ARGUMENTS}(?<=\s)/p "),
+    (r"nmcli ", rf"{_ARGUMENTS}(?<=\s)(?:password|wifi-sec\.psk) "),
+    (r"pulumi config set ", r"(?:--secret \S{1,120}|\S{1,120}(?: --secret|(?= \S{1,400} --secret))) "),
     (r"ssh-keygen ", rf"{_ARGUMENTS}(?<=\s)-[NP] "),
     (r"openssl ", rf"""{_ARGUMENTS}(?<=[\s"'])(?:pass:|-k )"""),
     (r"htpasswd ", r"-\w{0,4}b\w{0,4} (?:[^\s|;&]{1,200} ){1,2}(?=[^\s|;&>])"),
@@ -53,6 +57,10 @@ _PASSWORD_AFTER_WORD = (
         r"(?:py|_)?jwt\.(?:sign|verify|encode|decode)\(",
         rf"(?:\{{[^{{}}]{{0,200}}\}}|[\w.]{{1,40}}), ?(?={_QUOTE}(?![EHPR]S\d))",
     ),
+    (r"algoliasearch\(", _FIRST_ARGUMENT),
+    (r"TOTP\(", rf"(?={_QUOTE}[A-Z0-9]{{16}})"),
+    (r"Wallet\(|privateKeyToAccount\(|from_key\(|accounts: \[", rf"(?={_QUOTE}(?:0x)?[0-9a-f]{{64}}{_QUOTE})"),
+    (r"rtmps?://", r"[^\s/]{1,200}/\w{1,20}/(?=[\w-]{20})"),
     (r"ConvertTo-SecureString ", rf"(?:-String )?(?={_QUOTE})"),
     (r"(?i:identified) ", rf"(?i:(?:with \w{{1,40}} )?by )(?={_QUOTE})"),
 )
@@ -64,6 +72,8 @@ _PASSWORD_AFTER_MARK = (
     # Azure lists a resource's two keys under names that mean nothing secret elsewhere.
     (r"primaryKey", rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{43}}=)"),
     (r'"key[12]', rf"{_QUOTE}: ?(?={_QUOTE}[\w+/]{{32}})"),
+    (r"primary_key: ", r"(?=[A-Za-z0-9]{32}\b)(?=\w*[A-Z])(?=\w*[a-z])"),  # of Rails' encryption
+    (r"x-honeycomb-team", rf"(?:{_QUOTE})?[=:] ?"),
     # Terraform's state keeps a generated password in a field of its own.
     (r'"random_password\\*",', rf"[\s\S]{{0,2000}}?{_QUOTE}result{_QUOTE}: ?"),
     (
@@ -71,6 +81,11 @@ _PASSWORD_AFTER_MARK = (
         _FIRST_ARGUMENT,
     ),
     (r"auth ?= ?\(|\.login\(|createHmac|WiFi\.begin", _FIRST_ARGUMENT),
+)
+# Any program may have these flags, and mean something else by them. So the value must look like a password.
+_PASSWORD_AFTER_ANY_FLAG = (
+    (r" -[uU] ", r"\S{1,80} -[pPw] ?"),
+    (r"""["']-[apPw]""", rf"{_QUOTE}, ?(?={_QUOTE})|(?<=p)(?=[A-Z])"),
 )
 _CURL_LOGIN = lazy(rf"{_ARGUMENTS}(?<=\s)(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]|--auth[ =]|-a )")
 # A few words may stand between "credentials" and the word that leads to them: "credentials for the shop are".
@@ -82,14 +97,16 @@ _MOST_NAMED_VALUES = 64
 _NAMED_VALUE = lazy(rf"(?:[ =]?|[ ]{{1,8}}--from-literal[ =])(?:{_QUOTE})?(?=[A-Za-z_][\w.-]{{0,80}}=)[\w.-]+=")
 
 
-def _after(expression: str) -> Callable[[bytes, int, int], Iterator[Secret]]:
+def _after(
+    expression: str, is_password: Callable[[bytes], bool] = values.is_chosen
+) -> Callable[[bytes, int, int], Iterator[Secret]]:
     lead = lazy(expression)
 
     def check(text: bytes, start: int, end: int) -> Iterator[Secret]:
         match = lead().match(text, end)
         value = values.read_value(text, match.end()) if match else None
         # A command in a JSON key ends with that key.
-        if value and not text.endswith(b'": ', 0, value.start) and values.is_chosen(value.head):
+        if value and not text.endswith(b'": ', 0, value.start) and is_password(value.head):
             yield secret("password", value.span(text))
 
     return check
@@ -127,6 +144,13 @@ def _administrator(text: bytes, start: int, end: int) -> Iterator[Secret]:
         yield secret("password", (value.start, value.start + len(password)))
 
 
+def _after_short_flag(text: bytes, start: int, end: int) -> Iterator[Secret]:
+    """Find what any program is given as `-k`, `-p` or `-t`, if it is too random to be a name or a hash."""
+    value = values.read_value(text, start + len(b" -k "))
+    if value and values.is_random(value.head) and values.is_evident_password(value.head) and b"." not in value.head:
+        yield secret("secret", value.span(text))
+
+
 def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
     """Find the `NAME=value` arguments of a command that stores secrets, whatever their names."""
     if text.startswith(b"--", start) and b"secret" not in text[max(0, start - 600) : start].rpartition(b"create ")[2]:
@@ -145,8 +169,10 @@ def _named_secrets(text: bytes, start: int, end: int) -> Iterator[Secret]:
 DETECTORS = (
     *(Detector(trigger, _after(lead), starts_word=True) for trigger, lead in _PASSWORD_AFTER_WORD),
     *(Detector(trigger, _after(lead)) for trigger, lead in _PASSWORD_AFTER_MARK),
+    *(Detector(trigger, _after(lead, values.is_evident_password)) for trigger, lead in _PASSWORD_AFTER_ANY_FLAG),
     Detector(r"(?:curl|grpcurl|https?) ", _login, starts_word=True),
     Detector(r"(?:[Ll]og(?:ged)? ?in|[Ss]ign in|[Cc]red(?:ential)?s|LOGIN|CREDENTIALS)[ :*]", _told_login),
     Detector(r"(?:admin|root)(?: / |:)", _administrator, starts_word=True),
     Detector(r"secrets set |--from-literal", _named_secrets),
 )
+SHORT_FLAG = Detector(r""" -[kptKP] [\\"']{0,8}[\w+/-]{20}""", _after_short_flag)

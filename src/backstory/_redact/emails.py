@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from backstory._redact.detector import Detector, Secret, lazy
+from backstory._redact import values
+from backstory._redact.detector import Detector, Secret, distant_secret, lazy
 
 EMAIL = "e-mail address"
 # The `@@` of a diff is by far the most common at sign, and needs no check.
@@ -17,6 +18,10 @@ _DOMAIN = lazy(
 _IN_URL = lazy(r"""://[^\s/"',;]*$""")
 _REMOTE_LOGIN = lazy(r"\b(?:ssh|scp|sftp|mosh|ssh-copy-id)(?: -\w+(?: [^\s-]\S*)?)* $")
 _REMOTE_PATH = lazy(r":[\w~/]")
+_LOGIN = lazy(
+    r"""[`*"'\\]{0,9}(?::| ?/ ?|(?P<column>, ?| {1,40}\| | [-—–]{1,3} |\t))[`*"'\\]{0,9}"""
+    r"(?P<password>\w[\w!@#$%^-]{7,63}+)(?![/(=]|\.\w)"
+)
 _VERSION = lazy(r"v?\d+\.[\dx]|\d(?:\.\d)?x\.")
 _PIECE = lazy(r"[^.]+")
 
@@ -45,6 +50,15 @@ def _check(text: bytes, start: int, end: int) -> Iterator[Secret]:
     if first < sign and name != b"git" and _is_address(text, first, domain[0], domain.end()):
         pieces = (*_PIECE().finditer(text, first, sign), *_PIECE().finditer(text, end, domain.end()))
         yield Secret(EMAIL, first, tuple(piece.span() for piece in pieces))
+        yield from _password_after(text, domain.end())
+
+
+def _password_after(text: bytes, position: int) -> Iterator[Secret]:
+    """Find the password that is told with an address. In a row of a table a random value is more often an id."""
+    if login := _LOGIN().match(text, position):
+        password = login["password"]
+        if values.is_typical_password(password) or (not login["column"] and values.is_evident_password(password)):
+            yield distant_secret("password", login.span("password"))
 
 
 def _is_address(text: bytes, start: int, domain: bytes, end: int) -> bool:

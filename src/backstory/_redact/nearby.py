@@ -7,8 +7,6 @@ from backstory._redact.detector import Secret, distant_secret, lazy, secret
 from backstory._redact.labels import Label
 from backstory._redact.lines import lone_word_below
 
-ARTICLES = (b" the ", b" my ", b" our ")
-
 _REACH = 160
 _LONGEST = 4096
 _MARGIN = r"(?:(?: {0,8}|[\w./-]{1,160}:)\d{1,7}(?:[\t:]|→))?"
@@ -22,7 +20,7 @@ _WORD = (
 # "Password for 'host':", "Access key [None]:", "Password { get; set; } ="
 _ASIDE = (
     r"(?i: for [^\n,;=]{1,60}?| ?\((?!sha|md5|hash|id\b)[^\n()]{1,30}\)| ?\[[\w* ]{1,30}\]| \{ get;[\w; ]{1,20}\})"
-    r"(?=: | = )|'s"
+    r"(?=:\s| = )|'s"
 )
 _RUN = r"(?:[\w/+](?:[\w+/.~-]|%2[BF]){19,}+=*|[A-Za-z0-9][\w!@#$%^*-]{7,}+)"
 # A comma or a brace may only close the name, and only a line that ends on an opening sign goes on in the next.
@@ -41,8 +39,9 @@ _OTHER_SUBJECT = lazy(
     r"|version|revision|prefix|file|tests?|fix\w*|error|failed|return\w*|see)\b"
 )
 _DIGIT_OR_COLON = lazy("[0-9:]")
-_VALUE_START = lazy(r"""(:|\b(?:is|was|to|be|now|try|use|using))?\** [`"'\\*]*(?=[\w/+]\S{7})""")
-_BEFORE = lazy(r"""\b(\w[\w!@#$%*+/=-]{7,})\\*["'`]? (?:as|is) \w+ $""")
+_VALUE_START = lazy(r"""(:|→|->|\b(?:is|was|to|be|now|try|tried|use|using))?\** [`"'\\*]*(?=[\w/+]\S{7})""")
+_ARTICLE = lazy(r" (?:the|my|our) (?:\w{1,20} )?$")
+_BEFORE = lazy(r"""\b(\w[\w!@#$%*+/=-]{7,})\\*["'`]? (?:as|is) (?:the|my|our) (?:\w{1,20} )?$""")
 _GROUPS = lazy(r"""\\*["']? ?[:=] ?\\*["']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(?: [a-z]{3,8}){11,23})(?![\w-]| \w)""")
 
 
@@ -87,6 +86,8 @@ def value_under_heading(text: bytes, position: int, label: Label) -> Iterator[Se
 
 def value_before(text: bytes, position: int, label: Label) -> Iterator[Secret]:
     """Find the value in "use ... as the password", where the name starts at `position`."""
+    if not _ARTICLE().search(text, max(0, position - 32), position):
+        return  # Most names end here, cheaply.
     match = _BEFORE().search(text, max(0, position - _REACH), position)
     if match and _looks_secret(match[1], label):
         yield secret(label.kind, match.span(1))

@@ -32,7 +32,7 @@ _PASSES = (
     (tokens.PREFIXED,),
     (assignments.DETECTOR,),
     # Most of these count characters, which multiplies the states that RE2 must build for any words in the same pass.
-    (*tokens.MARKED, *tokens.PAIRED, calls.CLIENT),
+    (*tokens.MARKED, *tokens.PAIRED, calls.CLIENT, commands.SHORT_FLAG),
     (
         *private_keys.DETECTORS,
         *web.DETECTORS,

@@ -49,6 +49,8 @@ _OPAQUE = lazy(r"[\w+/=.~:|%!@#$^*&-]+")
 _TYPICAL_PASSWORD = lazy(
     r"(?:[A-Za-z]+[a-z]{3}|[A-Z][a-z]*(?:[0134@$][a-z]+){1,3})"
     r"(?:\d{2,8}[!@#$%*]*|[!@#$%*]\d{1,8}!?|\d[!@#$%*]+)"
+    # A short last word needs more behind it, or `BigInt64` would pass.
+    r"|[A-Za-z]{3,}[A-Z][a-z]{1,2}(?:\d{3,8}[!@#$%*]*|\d{1,2}[!@#$%*]+|[!@#$%*]\d{1,8}!?)"
 )
 _ORDERLY = lazy(r"[^A-Z0-9]*$|[A-Za-z_]\w*\.[A-Za-z_]\w*(?:$|\.)|\(\w+\)$")
 _NUMBER = lazy(r"\d+")
