@@ -23,7 +23,7 @@ from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Meta,
 from backstory._transcript.ownership import Outline
 from backstory._transcript.records import encode
 from backstory._transcript.shaping import Shaper
-from backstory._transcript.texts import batches, event_texts, file_texts, quoted_paths, run_calls, run_texts
+from backstory._transcript.texts import batches, event_texts, file_texts, quoted_paths, run_texts
 
 if TYPE_CHECKING:
     from threading import Event
@@ -156,7 +156,7 @@ class LearningSealer(Sealer):
         if id(run) not in self._learned:
             self._learned[id(run)] = run
             self.for_sessions(run)
-            for call in run_calls(run):
+            for call in run.all_calls():
                 self.find_by_path(call)
             self.learn(run_texts(run))
 
@@ -184,9 +184,9 @@ class LearningSealer(Sealer):
 
     def learn_call(self, call: ToolCall) -> None:
         """Learn what the paths of a call's files give away, before any text of the call is shown."""
-        for path in quoted_paths(call):
+        for path in filter(is_manifest, quoted_paths(call)):
             # Only an earlier look at the file can tell that a few lines of YAML belong to a Kubernetes Secret.
-            for other in self._take_calls_of(path) if is_manifest(path) else ():
+            for other in self._take_calls_of(path):
                 if any("Secret" in text for text in file_texts(other, path)) or self._memory.known.secret_entries:
                     self.find_by_path(other)
         self.find_by_path(call)
@@ -249,7 +249,7 @@ class LearningSealer(Sealer):
         """Return the first calls that read or changed a manifest, and nothing when asked for it again."""
         if self._calls_by_manifest is None:
             self._calls_by_manifest = {}
-            for call in chain.from_iterable(map(run_calls, self._runs.values())):
+            for call in chain.from_iterable(map(Run.all_calls, self._runs.values())):
                 for touch in call.touches:
                     if is_manifest(touch.path):
                         self._calls_by_manifest.setdefault(touch.path, []).append(call)

@@ -340,6 +340,7 @@ def test_all_means_this_repository_unless_a_filter_says_otherwise(team, repo, as
     as_author("push", "--all", "--project", "diary", "--yes")
     assert len(answer(team.member(REVIEWER), "/api/sessions")) == 3
     assert "not in a git repository" in as_author("push", "--all", "--yes", cwd=repo.home, status=1)[1]
+    assert f"2 projects (diary, {repo.path.name})" in as_author("push", "--all", "--agent", "claude", "--dry-run")[1]
 
 
 def test_a_push_over_the_limit_goes_in_parts_and_arrives_whole(team, home, requests):

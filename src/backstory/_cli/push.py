@@ -88,9 +88,12 @@ def _all_sessions(app: App, filter: Filter) -> "Push":
     folder = Path.cwd() if filter == EVERYTHING or filter.repository else None
     if folder and not app.library.work_tree_of(folder):
         raise NotFound(f"{folder} is not in a git repository; run this inside one, or give a filter such as --project")
-    copies = app.library.copies_passing(replace(filter, repository=folder))
+    filter = replace(filter, repository=folder)
+    copies = app.library.copies_passing(filter)
     if not copies:
         raise NotFound("no session matches, so there is nothing to push; see `backstory list`")
+    if not folder and len(projects := sorted({row.project for row in app.library.listing(filter).value.rows})) > 1:
+        app.say(f"these sessions are of {len(projects):,} projects ({', '.join(projects)}); --here keeps to this one")
 
     def opened() -> Iterator[SessionHandle]:
         for copy in with_progress(copies, len(copies), "Masking sessions"):

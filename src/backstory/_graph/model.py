@@ -189,6 +189,16 @@ class Run(Struct, kw_only=True):
     is_reduced: bool = False  # it holds only the reasons for some commits
     packing: Packing | None = None
 
+    def top_turns(self) -> list[Turn]:
+        return self.root.turns if self.root else []
+
+    def all_turns(self) -> list[Turn]:
+        """Return the top-level turns, and then each subagent's."""
+        return [*self.top_turns(), *(turn for thread in self.subagents.values() for turn in thread.turns)]
+
+    def all_calls(self) -> list[ToolCall]:
+        return [event for turn in self.all_turns() for event in turn.events if isinstance(event, ToolCall)]
+
     def top(self) -> Thread:
         if self.root is None:
             self.root = Thread()

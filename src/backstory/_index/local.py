@@ -115,13 +115,13 @@ class LocalIndex(Struct, frozen=True):
     def with_deep_hits(self, hits: list[Hit], query: str, entries: list[Entry], limit: int) -> list[Hit]:
         """Fill the room after `hits` with the prompts that a search of these sessions' tool output adds."""
 
-        def place(hit: Hit) -> tuple[object, ...]:
+        def prompt_of(hit: Hit) -> tuple[object, ...]:
             return hit.row.session.source, hit.row.session.run_id, hit.row.session.user_email, hit.ordinal
 
         if len(hits) >= limit or not (terms := parse(self.sealer.abbreviate_query(query))):
             return hits
-        known = set(map(place, hits))
-        return [*hits, *(hit for hit in self._deep_hits(terms, entries) if place(hit) not in known)][:limit]
+        known = set(map(prompt_of, hits))
+        return [*hits, *(hit for hit in self._deep_hits(terms, entries) if prompt_of(hit) not in known)][:limit]
 
     def extracts(self, extractor: Extractor[T], filter: Filter) -> list[tuple[Entry, T]]:
         def answer(selection: _Selection) -> list[tuple[Entry, T]]:

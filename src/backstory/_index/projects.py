@@ -29,6 +29,12 @@ def repository_of(folder: Path, home: Path) -> Path:
     return _main_tree(tree) if tree else folder
 
 
+def local_path(folder: str, home: Path | str) -> Path | None:
+    """Return where a session's folder would be on this machine. A share on the network is none: a log may name any."""
+    path = Path(home, folder[2:]) if folder[:2] in ("~", "~/", "~\\") else Path(folder)
+    return path if path.is_absolute() and not _slashed(folder).startswith("//") and "\0" not in folder else None
+
+
 def guessed_name(folder: str) -> str:
     """Name the project of a folder on another machine, going by its path alone."""
     path = _slashed(folder)
@@ -132,11 +138,8 @@ class Projects:
         return owners[0] if len(owners) == 1 else path
 
     def _on_disk(self, folder: str) -> Path | None:
-        """A share on the network is not looked at, since a log may name any."""
-        if self._branches.get(folder, ()) is None:
-            return None
-        path = self.home / folder[2:] if folder[:2] in ("~", "~/", "~\\") else Path(folder)
-        return path if path.is_absolute() and not _slashed(folder).startswith("//") and "\0" not in folder else None
+        is_someone_elses = folder in self._branches and self._branches[folder] is None
+        return None if is_someone_elses else local_path(folder, self.home)
 
     def _shown(self, path: Path | str) -> str:
         short = self._sealer.abbreviate(str(path))

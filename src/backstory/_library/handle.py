@@ -54,7 +54,7 @@ class SessionHandle:
     def weight(self) -> int:
         """Estimate the bytes of memory that it takes."""
         run = self._log.run
-        turns = [turn for thread in (run.root, *run.subagents.values()) if thread for turn in thread.turns]
+        turns = run.all_turns()
         records = sum(1 + len(turn.events) + len(turn.usage) for turn in turns)
         return records * _RECORD_WEIGHT + sum(len(turn.text) + sum(map(_held, turn.events)) for turn in turns)
 

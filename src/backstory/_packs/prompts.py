@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from backstory._graph.model import Thread
 from backstory._packs.convert import to_run
 from backstory._packs.format import PackedSession, PackedTurn, Session
 from backstory._transcript.ownership import Outline
@@ -12,7 +11,7 @@ def by_prompt(session: PackedSession) -> dict[int, list[PackedTurn]]:
     """Return the turns under each prompt, its subagents' included, by ordinal. Those under no prompt are under 0."""
     run = to_run(session)
     owners = {id(turn): work.ordinal for work in Outline(run).works for turn in work.turns}
-    made = [turn for thread in (run.root or Thread(), *run.subagents.values()) for turn in thread.turns]
+    made = run.all_turns()
     parts: dict[int, list[PackedTurn]] = {}
     for packed, turn in zip(_by_thread(session.turns), made, strict=True):
         parts.setdefault(owners[id(turn)], []).append(packed)

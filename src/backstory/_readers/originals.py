@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._graph.model import Run
-from backstory._readers.stored import SavedOutput, calls_in
+from backstory._readers.stored import SavedOutput
 
 
 class Original(Struct, frozen=True):
@@ -28,6 +28,6 @@ def files_within(folder: Path) -> Iterator[Path]:
 
 def saved_outputs(run: Run) -> Iterator[Path]:
     """Yield the files in which the agent saved the whole outputs of a run's calls."""
-    for call in calls_in(run):
+    for call in run.all_calls():
         if isinstance(call.whole_output, SavedOutput) and (path := call.whole_output.file()):
             yield path

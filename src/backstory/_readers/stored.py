@@ -1,7 +1,7 @@
 """Refer to large texts, so that the graph need not hold them."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Raw, Struct
 
 from backstory._graph.body import Body, text_of
-from backstory._graph.model import FileEdit, Run, ToolCall
+from backstory._graph.model import FileEdit, Run
 
 INLINE = 256  # a reference takes about as much memory as a text of this size
 GONE = "[No longer in the log: the file has changed since it was read]"
@@ -103,16 +103,10 @@ def discard(value: Raw, to_text: ToText) -> Body:
     return ""
 
 
-def calls_in(run: Run) -> Iterator[ToolCall]:
-    for thread in filter(None, (run.root, *run.subagents.values())):
-        yield from (event for turn in thread.turns for event in turn.events if isinstance(event, ToolCall))
-
-
 def load_into_memory(run: Run) -> None:
     """Have a run hold the texts that it left on disk, so that it outlasts its files."""
-    turns = [turn for thread in (run.root, *run.subagents.values()) if thread for turn in thread.turns]
-    touches = [touch for turn in turns for touch in turn.touches]
-    for call in calls_in(run):
+    touches = [touch for turn in run.all_turns() for touch in turn.touches]
+    for call in run.all_calls():
         call.input = _in_memory(call.input)
         call.output = call.output and _in_memory(call.output)
         call.whole_output = call.whole_output and _in_memory(call.whole_output)

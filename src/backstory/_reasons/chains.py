@@ -154,7 +154,7 @@ class Chains:
     def _turns(self) -> dict[int, tuple[Turn, int]]:
         """Map each event, by its `id()`, to its turn and its position there."""
         run = self.outline.run
-        turns = (turn for thread in filter(None, (run.root, *run.subagents.values())) for turn in thread.turns)
+        turns = run.all_turns()
         return {id(event): (turn, position) for turn in turns for position, event in enumerate(turn.events)}
 
 

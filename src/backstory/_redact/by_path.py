@@ -101,7 +101,9 @@ def _manifest_secrets(text: bytes, secret_entries: set[bytes], is_named_secret: 
         )
         # A hunk may show nothing but the data. Then base 64 is all there is to go by.
         encoded = [entry for entry in entries if is_base64(entry.value)]
-        for entry in entries if is_certain else encoded if any(map(_is_surely_encoded, encoded)) else ():
+        if not is_certain and not any(map(_is_surely_encoded, encoded)):
+            continue
+        for entry in entries if is_certain else encoded:
             if not values.is_placeholder(entry.value[: values.JUDGED]) and (is_certain or not _is_word(entry.value)):
                 secret_entries.add(entry.line)
                 yield entry.secret

@@ -1,4 +1,4 @@
-"""Finds a literal among the arguments of a function whose name says that it logs in, encrypts, hashes or makes a client."""
+"""Finds a literal argument of a function whose name says that it logs in, encrypts, hashes or makes a client."""
 
 from collections.abc import Iterator
 

@@ -46,7 +46,7 @@ class Outline:
         for thread in run.subagents.values():
             self._unclaimed.setdefault(run.spawner_of(thread), []).append(thread)
         orphans = self._unclaimed.pop("", [])
-        for turn in run.root.turns if run.root else ():
+        for turn in run.top_turns():
             work = self._owner(turn)
             self._gather(work, [turn], depth=0)
             if turn.kind is not Input.SYSTEM or turn.events or turn.interrupted:

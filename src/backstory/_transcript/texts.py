@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from backstory._graph.body import text_of
-from backstory._graph.model import FileEdit, Message, Run, ToolCall, Turn
+from backstory._graph.model import FileEdit, Message, Run, ToolCall
 
 _PRINTING = re.compile(r"\b(?:cat|bat|head|tail|sed|grep|rg|nl|less|type|Get-Content) ([^|;&>\n]{1,400})")
 _LONGEST_COMMAND = 2000
@@ -16,14 +16,10 @@ _BATCH = 1024 * 1024
 def run_texts(run: Run) -> Iterator[str]:
     """Yield all the text of a run, also that of turns which no prompt owns."""
     yield from (run.title, run.agent_title)
-    for turn in _turns(run):
+    for turn in run.all_turns():
         yield from (turn.text, turn.plan)
         yield from event_texts(turn.events)
         yield from (text_of(touch.diff) for touch in turn.touches if isinstance(touch, FileEdit))
-
-
-def run_calls(run: Run) -> Iterator[ToolCall]:
-    return (event for turn in _turns(run) for event in turn.events if isinstance(event, ToolCall))
 
 
 def event_texts(events: Iterable[Message | ToolCall]) -> Iterator[str]:
@@ -73,11 +69,6 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _turns(run: Run) -> Iterator[Turn]:
-    for thread in (*([run.root] if run.root else ()), *run.subagents.values()):
-        yield from thread.turns
 
 
 def _output(call: ToolCall) -> str:

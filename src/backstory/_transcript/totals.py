@@ -76,7 +76,7 @@ def cost(usage: Sequence[ModelCall], price: Price | None) -> tuple[float | None,
 def outcome(outline: Outline) -> Outcome:
     if [call for work in outline.works for call in work.calls if call.commits]:
         return "committed"
-    for turn in reversed(outline.run.root.turns if outline.run.root else ()):
+    for turn in reversed(outline.run.top_turns()):
         if turn.interrupted:
             return "interrupted"
         if turn.kind is not Input.SYSTEM or turn.events:  # a notification that nothing answered is no turn

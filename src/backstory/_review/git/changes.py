@@ -66,7 +66,9 @@ def rows(diff: str) -> Iterator[Row]:
 
 def blocks_of(diff: str) -> Iterator[tuple[list[Row], list[Row]]]:
     """Yield the removed rows and the added rows of each stretch of changes that removes any."""
-    for is_changed, together in groupby(rows(diff) if "\n-" in diff else (), lambda row: row[0] in "+-"):
+    if "\n-" not in diff:
+        return
+    for is_changed, together in groupby(rows(diff), lambda row: row[0] in "+-"):
         block = list(together) if is_changed else []
         if gone := [row for row in block if row[0] == "-"]:
             yield gone, [row for row in block if row[0] == "+"]

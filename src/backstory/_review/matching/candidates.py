@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import cache, cached_property
-from pathlib import Path
 
 from msgspec import Struct
 
 from backstory._index.extractors import digest
 from backstory._index.models import Row
+from backstory._index.projects import local_path
 from backstory._review.git.repository import Repository
 from backstory._review.matching.fingerprints import Edit, EditFingerprints, File, path_fingerprint, unpacked
 from backstory._sources.source import Copy
@@ -173,15 +173,9 @@ class RepoMatcher:
 
     def _is_neighbour(self, candidate: Candidate) -> bool:
         """Tell whether a session ran in a repository that is still on this machine, and is no clone of this one."""
-        shown = candidate.row.session.working_dir
-        folder = Path(self.home + shown[1:] if shown.startswith("~") else shown)
-        # Neither a share on the network nor a folder that someone else's session names is looked at.
-        if (
-            not folder.is_absolute()
-            or not candidate.copy.source.is_original
-            or shown.startswith(("//", "\\\\"))
-            or candidate.fingerprints.folders[0] in self._trees
-        ):
+        folder = local_path(candidate.row.session.working_dir, self.home)
+        # A folder that someone else's session names is not looked at.
+        if not folder or not candidate.copy.source.is_original or candidate.fingerprints.folders[0] in self._trees:
             return False
         try:
             return (folder / ".git").is_dir() and self._names.isdisjoint(_project_names(self._remote_urls(folder)))

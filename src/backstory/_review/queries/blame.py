@@ -1,10 +1,10 @@
 """Name the commit that last changed each line of a file, and the prompt that wrote it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from threading import Thread
-from typing import TypeVar
+from typing import Generic, Self, TypeVar
 
 from msgspec import Struct
 
@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 class Traced(Struct):
-    """Holds some lines of a file with their authors. Nothing here is sealed yet."""
+    """These are some lines of a file with their authors. Nothing here is sealed yet."""
 
     blame: Blame
     lines: list[Line]  # those of `blame`
@@ -89,33 +89,42 @@ def tracing(
         around = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
         inquiry = Inquiry(index, repository, scratch)
         history = inquiry.history
-        with _meanwhile(lambda: shown_lines(path, blob, sealer)) as masked:
+        with _Meanwhile(lambda: shown_lines(path, blob, sealer)) as masking:
             histories = history.of_lines(work, path, asked, around)
             evidence = inquiry.evidence(history.examined(), [path], [histories])
         lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in sorted(histories)]
         fill_trivial(lines)
         lines = [line for line in lines if line.number in asked]
-        shown = masked[0] if masked else shown_lines(path, blob, sealer)  # which then raises the error here
+        shown = masking.result()
         answer, copies = _answer(path, lines, shown, history, evidence)
         sessions = Sessions(inquiry.index, copies, lambda copy: borrowed.enter_context(index.borrow(copy)))
         yield Traced(answer, lines, texts, shown, sessions)
 
 
-@contextmanager
-def _meanwhile(work: Callable[[], T]) -> Iterator[list[T]]:
-    """Do some work while the block waits for git. Afterwards the list holds its result, unless it failed."""
-    results: list[T] = []
+class _Meanwhile(Generic[T]):
+    """This does some work while its block waits for git. Importing an executor would take back much of the gain."""
 
-    def attempt() -> None:
-        with suppress(Exception):
-            results.append(work())
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work, self._thread = work, Thread(target=self._run)
+        self._error: Exception | None = None
 
-    thread = Thread(target=attempt)
-    thread.start()
-    try:
-        yield results
-    finally:
-        thread.join()
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.join()
+
+    def result(self) -> T:
+        if self._error:
+            raise self._error
+        return self._result
+
+    def _run(self) -> None:
+        try:
+            self._result = self._work()
+        except Exception as error:
+            self._error = error
 
 
 def _answer(

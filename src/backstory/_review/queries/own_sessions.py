@@ -8,6 +8,7 @@ from pathlib import Path
 from backstory._index.extractors import digest
 from backstory._index.filters import EVERYTHING, Filter
 from backstory._index.index import Entry, Index
+from backstory._index.projects import local_path
 from backstory._review.git.commits import tree_of
 from backstory._review.git.repository import Repository, ScratchRepo
 from backstory._review.matching.candidates import Candidate
@@ -33,11 +34,9 @@ def own_sessions(index: Index, folder: Path) -> set[Copy]:
 
 
 def _ran_elsewhere(entry: Entry, home: str) -> bool:
-    """Say whether a session's folder is gone or another machine's. A share on the network is not looked at."""
-    shown = entry.row.session.working_dir
-    if not entry.copy.source.is_original or shown.startswith(("//", "\\\\")):
-        return True
-    return not os.path.lexists(home + shown[1:] if shown.startswith("~") else shown)
+    """Say whether a session's folder is gone or another machine's."""
+    folder = local_path(entry.row.session.working_dir, home)
+    return not (entry.copy.source.is_original and folder and os.path.lexists(folder))
 
 
 def _of_clones(candidates: list[Candidate], repository: Repository) -> Iterator[Copy]:
