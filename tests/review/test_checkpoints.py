@@ -121,6 +121,15 @@ def test_a_missing_or_broken_checkpoint_is_reported(repo, files):
     assert "git fetch origin 'refs/entire/*" in overview.notes[-1]
 
 
+def test_a_missing_checkpoint_is_no_news_for_a_line_that_a_log_explains(repo):
+    repo.write(repo.session(), "tax.py", code("tax"))
+    repo.put("rate.py", code("rate"))
+    repo.commit(f"Tax\n\nEntire-Checkpoint: {HEX}")
+
+    assert repo.blame("tax.py")["notes"] == []
+    assert "git fetch" in repo.blame("rate.py")["notes"][0]
+
+
 @pytest.mark.parametrize("options", [[], ["--filter=blob:none"], ["--filter=tree:0"]])
 def test_the_advised_command_fetches_them(repo, colleague, options):
     save_checkpoint(repo, ULID, {"0/full.jsonl": colleague.path.read_bytes()}, colleague.id)

@@ -139,6 +139,7 @@ def _answer(
     examined = {hashed.commit: evidence.links(hashed) for hashed in history.examined()}
     links = {commit: each for commit, each in examined.items() if commit in latest or not authors.isdisjoint(each)}
     sessions = linked_sessions(links)
+    with_gaps = {line.commit for line in lines if not line.author}  # a note on any other commit would be noise
     answer = Blame(
         path=path,
         commits=[reviewed(commit, links.get(commit, {})) for commit in commits],
@@ -155,7 +156,7 @@ def _answer(
             )
             for line in lines
         ],
-        notes=[*history.notes, *_shallow_notes(lines), *evidence.notes(commits)],
+        notes=[*history.notes, *_shallow_notes(lines), *evidence.notes([c for c in commits if c in with_gaps])],
     )
     return answer, {candidate.row.session.run_id: candidate.copy for candidate in sessions}
 
