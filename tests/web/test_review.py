@@ -55,6 +55,18 @@ def test_a_line_opens_its_prompt_and_its_edit(visit, repo):
     expect(page.locator(".writing:visible")).to_have_count(0)
 
 
+def test_a_quoted_list_keeps_its_numbers(visit, home):
+    repo = Repo(home)
+    log = repo.session("Parcels to the islands are charged the mainland rate")
+    log.say("I see two ways:\n\n1. A flat rate\n2. A table of zones\n\nWhich one?")
+    log.prompt("2")
+    repo.write(log, "zones.py", code("zone"))
+    repo.commit("Zones", by=log)
+    page = visit(repo)
+    line(page, "zone_part_1").click()
+    expect(page.locator(".told li").last).to_have_css("list-style-type", "decimal")
+
+
 def test_a_line_far_down_an_edit_is_marked_at_its_own_place(visit, home):
     repo = Repo(home)
     log = repo.session("Parcels to the islands are charged the mainland rate")
