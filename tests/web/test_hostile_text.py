@@ -124,3 +124,21 @@ def test_highlighting_changes_no_character(code, language):
 def test_absurd_markdown_is_still_drawn(text):
     assert len(prose(text)) > len(text) / 4
     assert len(markdown_escape.prose(text)) > len(text) / 4
+
+
+def test_a_terminal_loses_nothing_of_a_deeply_nested_reply(home):
+    log = ClaudeLog(home)
+    log.prompt("Go")
+    log.say("> " * 30 + "innermost")
+    assert "innermost" in output_of("show", log.path)
+
+
+def test_a_reply_that_is_json_is_laid_out_and_keeps_its_characters(home):
+    log = ClaudeLog(home)
+    log.prompt("Review it")
+    log.say(reply := r'{"findings":[{"body":"in __init__, say \"no\" to C:\\x ```"}]}')
+    row = r'"body": "in __init__, say \"no\" to C:\\x ```"'
+    assert f"\n      {row}\n" in html.unescape(re.sub("<[^>]*>", "", prose(reply)))
+    assert f"\n      {row}\n" in markdown_escape.prose(reply)
+    assert row in output_of("show", log.path)
+    assert prose("{a} is *no* JSON").strip() == "<p>{a} is <em>no</em> JSON</p>"

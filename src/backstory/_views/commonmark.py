@@ -1,7 +1,9 @@
 """Read an agent's Markdown, for the views that write it out again as HTML or as Markdown."""
 
 import re
+from contextlib import suppress
 
+import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -20,8 +22,17 @@ def parse(markdown: MarkdownIt, source: str) -> list[Token] | None:
     """Parse Markdown, or return None if it is too long to parse quickly or so deep that its end is dropped."""
     if len(source) > _LONGEST_PARSED:
         return None
-    tokens = markdown.parse(printable(source))
+    tokens = markdown.parse(_fenced_if_json(printable(source)))
     return None if any(token.level + 1 >= markdown.options["maxNesting"] for token in tokens) else tokens
+
+
+def _fenced_if_json(source: str) -> str:
+    """Lay out an answer that was written for a program. Read as Markdown, it would lose its backslashes and indents."""
+    if source.startswith("{"):
+        with suppress(msgspec.DecodeError, RecursionError):
+            if len(indented := msgspec.json.format(source)) <= _LONGEST_PARSED:
+                return f"```json\n{indented}\n```"
+    return source
 
 
 def is_followable(address: str) -> bool:

@@ -2,16 +2,21 @@
 
 from typing import ClassVar
 
-from markdown_it import MarkdownIt
-from rich.console import Console, ConsoleOptions, RenderResult
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement
 from rich.syntax import Syntax
 
-from backstory._views.wording import printable
+from backstory._views.commonmark import parse, parser
+from backstory._views.terminal.parts import text
 
-# With raw HTML off, a tag stays visible as text. Rich's own parser would drop it.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable(["entity", "image"])
+_PARSER = parser()  # rich's own would drop a tag, where this leaves it as text
 _LONGEST_HIGHLIGHTED = 20_000
+
+
+def prose(source: str) -> RenderableType:
+    tokens = parse(_PARSER, source)
+    return text(source) if tokens is None else _Prose(tokens)
 
 
 class _Heading(Heading):
@@ -27,7 +32,7 @@ class _Code(CodeBlock):
         yield Syntax(code, lexer, theme="ansi_dark", word_wrap=True, padding=(0, 0, 0, 2))
 
 
-class Prose(Markdown):
+class _Prose(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = {
         **Markdown.elements,
         "heading_open": _Heading,
@@ -35,9 +40,9 @@ class Prose(Markdown):
         "code_block": _Code,
     }
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, tokens: list[Token]) -> None:
         super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(printable(source))
+        self.parsed = tokens
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":  # agents break lines on purpose
                 token.type = "hardbreak"

@@ -11,7 +11,7 @@ from backstory._text import plural
 from backstory._transcript.records import Prompt, Session
 from backstory._views import wording
 from backstory._views.terminal.parts import Indented, dotted, effects, line, text
-from backstory._views.terminal.prose import Prose
+from backstory._views.terminal.prose import prose
 
 _GUTTER = 5
 _PROMPT_LINES, _SUBJECT_LINES, _OUTPUT_LINES, _DIFF_LINES = 12, 4, 6, 20
@@ -88,7 +88,7 @@ def _draw_prompt(
     shown, cut = _clip(plan or wording.excerpt_of(prompt), most_lines, f"--prompt {prompt.ordinal} --full")
     heading: RenderableType = text(shown, "bold") if prompt.ordinal else Text("Work under no prompt", "italic")
     if plan:
-        heading = Group(Text(wording.STEERING["plan"], "accent"), Prose(shown))
+        heading = Group(Text(wording.STEERING["plan"], "accent"), prose(shown))
     spent = wording.spent(prompt) if session.cost_per_prompt else []
     caused: list[Text | str] = [wording.local_time(prompt.started_at, "%H:%M"), *effects(prompt.effects), *spent]
     summary = dotted([*caused, Text("interrupted", "cut") if interrupted else ""])
@@ -102,20 +102,20 @@ def _steering(note: SteeringNote, most_lines: int | None, remedy: str = "--full"
     label = Text(wording.STEERING[note.kind], "accent")
     if note.question.text:
         label.append_text(text(f" to: {note.question.text}{'…' * note.question.truncated}", "not bold default"))
-    return Group(*filter(None, (label, Prose(shown) if note.kind == "plan" else text(shown, "bold"), cut)))
+    return Group(*filter(None, (label, prose(shown) if note.kind == "plan" else text(shown, "bold"), cut)))
 
 
 def _draw_last_reply(console: Console, prompt: Prompt) -> None:
     for reply in prompt.replies[-1:]:
         console.print()
-        console.print(Indented(Prose(wording.excerpt_of(reply).text), _GUTTER))
+        console.print(Indented(prose(wording.excerpt_of(reply).text), _GUTTER))
         if reply.truncated:
             cut = _cut_note(reply.text_length - len(reply.text), "character", f"--prompt {prompt.ordinal} --full")
             console.print(Indented(cut, _GUTTER))
 
 
 def _message_step(step: MessageStep) -> Iterator[RenderableType]:
-    yield Prose(step.text.text)
+    yield prose(step.text.text)
     if step.text.truncated:
         yield _cut_note(step.text.length - len(step.text.text), "character", "--full")
 
@@ -132,7 +132,7 @@ def _tool_step(step: ToolStep, session: Session, full: bool) -> Iterator[Rendera
         details.append(text(step.input.text, "dim"))
     if step.brief and step.brief.text != step.subject.text:
         brief, cut = _clip(step.brief, None if full else _PROMPT_LINES)
-        details += [Prose(brief), cut]
+        details += [prose(brief), cut]
     for diff in step.diffs:
         details += _diff(diff, session, full)
     # What an edit, a subagent or the person did is drawn too, and says more than the tool's receipt.
