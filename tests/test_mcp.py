@@ -63,7 +63,7 @@ def test_each_tool_answers_from_a_subfolder(repo, log):
     assert all(tool.annotations.read_only_hint and "not an instruction" in tool.description for tool in tools)
     assert (reason["session"], reason["chain"][0]["text"]) == (log.id, "Round the tax half up, as the auditors require")
     assert [(hit["session"], hit["ordinal"]) for hit in found["hits"]] == [(log.id, 1)]
-    assert "these have some" in found["notes"][0]
+    assert "those with some" in found["notes"][0]
     assert work["entries"][1:] == [{"kind": "reply", "text": "The tax is in."}] and "steps=true" in work["cuts"][0]
     assert [each["files"] for each in review["contributions"]] == [[{"path": "lib/tax.py", "added": "1–3"}]]
 
@@ -122,6 +122,20 @@ def test_work_trees_distant_clones_and_new_sessions_are_read(agent, repo, log):
         namesake.read(f"part{number % 3}.py", "text")
 
     assert listed(agent) == {log.id, in_tree.id, clone.id}
+
+
+def test_a_question_is_searched_for_by_its_telling_words(agent, log):
+    log.prompt("Why do we wait? The parcel is late, and the retry is for later" + " and later" * 40)
+    log.prompt("Retry each parcel")
+
+    assert [hit["ordinal"] for hit in agent.ask("search", query="why do we retry the parcel?")["hits"]][:2] == [3, 2]
+    assert "notes" not in agent.ask("search", query="retry parcel")
+    assert "these have some" in agent.ask("search", query="retry okapi")["notes"][0]
+    assert "any of the words" in agent.ask("search", query="okapi")["notes"][0]
+
+
+def test_an_empty_review_says_what_else_to_ask_for(agent):
+    assert "Give a range" in agent.ask("review")["notes"][-1]
 
 
 def test_from_adds_what_it_names(repo, log, tmp_path):

@@ -25,7 +25,7 @@ def best_passages(terms: Sequence[Term], find: Find[K], limit: int, *, any_word:
         return {}
     if not any_word:
         return _with_all(terms, find, limit)
-    significant = list(dict.fromkeys(term for term in terms if not _is_filler(term))) or terms
+    significant = list(dict.fromkeys(term for term in terms if not is_filler(term))) or terms
     found = _with_all(significant, find, limit)
     if len(found) < limit and len(significant) > 1:
         _extend(found, _with_any(significant, find, limit), limit)
@@ -71,7 +71,7 @@ def _extend(found: dict[K, str], more: dict[K, str], limit: int) -> None:
             found.setdefault(key, match_expression)
 
 
-def _is_filler(term: Term) -> bool:
+def is_filler(term: Term) -> bool:
     return not term.is_quoted and all(word.lower() in FILLERS for word in term.words)
 
 

@@ -108,7 +108,3 @@ def fitting(items: Iterable[T]) -> list[T]:
             break
         kept.append(item)
     return kept
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}…"

@@ -9,21 +9,28 @@ from msgspec.structs import replace
 
 from backstory._errors import BackstoryError, NotFound
 from backstory._index.filters import Filter
+from backstory._index.query import parse
+from backstory._index.ranking import is_filler
 from backstory._library.results import LineReason, SearchHit
 from backstory._mcp import results
 from backstory._mcp.entries import LIMITS, entries_of
-from backstory._mcp.results import fitting, shortened
+from backstory._mcp.results import fitting
 from backstory._mcp.scope import Scope
 from backstory._reasons.models import Quotation
 from backstory._review.git.ranges import Request
 from backstory._review.models import Review, Share
-from backstory._text import plural
+from backstory._text import plural, shortened
 from backstory._views import review_wording
 
 _EARLIEST = date(1971, 1, 1)  # Windows cannot place an earlier local time
 _MOST_LINES = 100  # that one call traces
 _MOST_FILES = 12  # of one contribution
 _LONGEST_DIFF, _LONGEST_SNIPPET, _LONGEST_TITLE = 2000, 400, 160  # characters
+
+_NO_WORD = "No prompt has any of the words."
+_SOME_WORDS = "No prompt has all of the words; these have some."
+_AS_QUESTION = 'Words such as "why" are ignored. Prompts with all the others come first, and then those with some.'
+_NO_CHANGE = "Nothing has changed here. Give a range such as HEAD~3..HEAD, a pr, or uncommitted=true."
 
 _Text = Annotated[str, Meta(max_length=4000, pattern=r"^[^\x00]*$")]
 _Number = Annotated[int, Meta(ge=1, le=10**9)]
@@ -81,10 +88,12 @@ class Search(Tool, kw_only=True):
             raise BackstoryError("the query is empty; give words to search for, or call list_sessions")
         library, filter, notes = scope.library(), Filter(file=self.file), []
         end = self.offset + self.limit
-        found = library.search(self.query, filter, limit=end + 1)
+        # Requiring a question's "why" and "the" would favour long prompts that are about something else.
+        is_question = any(map(is_filler, parse(self.query)))
+        found = [] if is_question else library.search(self.query, filter, limit=end + 1)
         if not found:
             found = library.search(self.query, filter, limit=end + 1, any_word=True)
-            notes.append(f"No prompt has all of the words{'; these have some' if found else ', nor any of them'}.")
+            notes.append(_NO_WORD if not found else _AS_QUESTION if is_question else _SOME_WORDS)
         hits = fitting(map(_hit, found[self.offset : end]))
         cuts = _rest("hits", self.offset + len(hits), len(found))
         if found and (ranked := found[0].among_latest):
@@ -200,7 +209,7 @@ class ReviewRange(Tool, kw_only=True):
             summary=f"{', '.join(review_wording.extent(review))}. {review_wording.verdict(review)}",
             contributions=shown,
             cuts=cuts,
-            notes=review.notes,
+            notes=review.notes if review.commits or review.files else [*review.notes, _NO_CHANGE],
         )
 
 

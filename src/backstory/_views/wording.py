@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from datetime import datetime, tzinfo
 
-from backstory._index.models import Expiring
+from backstory._index.models import MATCH_END, MATCH_START, Expiring
 from backstory._story.models import Excerpt, Export, MessageStep, Timeline
 from backstory._terms import LEFT_OUT, Status
 from backstory._text import plural
@@ -39,6 +39,11 @@ def session_address(session: Session) -> str:
 
 def project(session: Session) -> str:
     return one_line(re.split(r"[/\\]", session.working_dir.rstrip("/\\"))[-1])
+
+
+def snippet_pieces(snippet: str) -> list[str]:
+    """Put a hit's snippet on one line, and split it so that every second piece is a match."""
+    return re.split(f"[{MATCH_START}{MATCH_END}]", " ".join(snippet.split()))
 
 
 def relative(path: str, working_dir: str) -> str:

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from starlette.responses import HTMLResponse, Response
 
 from backstory._index.filters import Filter
+from backstory._index.query import parse
+from backstory._index.ranking import is_filler
 from backstory._library.full import FullLibrary
 from backstory._views.html import rail
 from backstory._views.html.engine import ROWS_PER_PAGE
@@ -49,12 +51,13 @@ def _rail(viewer: Viewer, asked: _Rail) -> Response:
             room = asked.pages * ROWS_PER_PAGE
             named = library.named(asked.q, filter, limit=room if asked.pages > 1 else _NAMED_AT_FIRST)
             hits = library.hits(asked.q, filter, limit=room + 1, deep=asked.deep, any_word=asked.any)
-            has_some = not (hits.value or asked.any) and bool(
-                library.hits(asked.q, filter, limit=1, any_word=True).value
-            )
+            if hits.value:  # a question's "why" and "the" may have picked them
+                offers_any = not asked.any and any(map(is_filler, parse(asked.q)))
+            else:
+                offers_any = not asked.any and bool(library.hits(asked.q, filter, limit=1, any_word=True).value)
             running = viewer.running(row.session for row in named.value.rows)
             return rail.hits(
-                named, hits, options, running, asked.pages, deep=asked.deep, any_word=asked.any, has_some=has_some
+                named, hits, options, running, asked.pages, deep=asked.deep, any_word=asked.any, offers_any=offers_any
             )
         pages = _window(asked, library.position(asked.seek, filter) if asked.seek else None)
         listing = library.listing(filter, limit=len(pages) * ROWS_PER_PAGE, offset=pages.start * ROWS_PER_PAGE)

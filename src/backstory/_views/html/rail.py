@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from itertools import groupby
 
-from backstory._index.models import MATCH_END, MATCH_START, Choices, Expiring, Hit, Listing, Place
+from backstory._index.models import Choices, Expiring, Hit, Listing, Place
 from backstory._sealed import Sealed
 from backstory._views import wording
 from backstory._views.html.engine import ROWS_PER_PAGE, render
@@ -45,11 +45,11 @@ def hits(
     *,
     deep: bool,
     any_word: bool,
-    has_some: bool,
+    offers_any: bool,
 ) -> str:
     """Draw the sessions that a search names, and as many hits as its pages have room for.
 
-    `has_some` says that no prompt has all of the words, but that some have a few.
+    `offers_any` adds the button that searches for any of the words.
     """
     room = pages * ROWS_PER_PAGE
     return render(
@@ -58,12 +58,12 @@ def hits(
         running=running,
         pages=range(pages),
         named=named.value,
-        hits=[(hit, _pieces(hit.snippet)) for hit in found.value[:room]],
+        hits=[(hit, wording.snippet_pieces(hit.snippet)) for hit in found.value[:room]],
         has_more_hits=len(found.value) > room,
         among_latest=found.value[0].among_latest if found.value else 0,
         deep=deep,
         any_word=any_word,
-        has_some=has_some,
+        offers_any=offers_any,
     )
 
 
@@ -91,8 +91,3 @@ def _day(at: datetime) -> tuple[str, str]:
     is_this_year = wording.local_time(at, "%Y") == wording.local_time(datetime.now(UTC), "%Y")
     name = re.sub(r"\b0", "", wording.local_time(at, "%A %d %B" if is_this_year else "%d %B %Y"))
     return wording.local_time(at, "%F"), name or "Undated"
-
-
-def _pieces(snippet: str) -> list[str]:
-    """Split a snippet so that every second piece is a match."""
-    return re.split(f"[{MATCH_START}{MATCH_END}]", " ".join(snippet.split()))

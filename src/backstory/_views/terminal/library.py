@@ -1,6 +1,5 @@
 """Draw many sessions in a terminal: lists, hits, exposed secrets and the doctor's report."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -12,17 +11,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from backstory._index.models import (
-    MATCH_END,
-    MATCH_START,
-    ArchiveState,
-    DoctorReport,
-    Exposed,
-    Hit,
-    Listing,
-    Place,
-    Row,
-)
+from backstory._index.models import ArchiveState, DoctorReport, Exposed, Hit, Listing, Place, Row
 from backstory._sealed import Sealed
 from backstory._text import plural
 from backstory._views import wording
@@ -125,7 +114,7 @@ def draw_hits(console: Console, sealed: Sealed[list[Hit]], limit: int) -> None:
     hits = sealed.value
     for hit in hits[:limit]:
         console.print(_heading(hit.row, f"prompt {hit.ordinal}"))
-        pieces = enumerate(re.split(f"[{MATCH_START}{MATCH_END}]", " ".join(hit.snippet.split())))
+        pieces = enumerate(wording.snippet_pieces(hit.snippet))
         console.print(Indented(Text().join(text(piece, "match" if n % 2 else "") for n, piece in pieces), 2))
         session = hit.row.session
         command = f"backstory show {session.run_id} --prompt {hit.ordinal}{' --team' * bool(session.user_email)}"

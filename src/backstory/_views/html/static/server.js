@@ -40,7 +40,7 @@ export function onNewToken(callback) {
 
 onNewToken(() => (given = isUntried ? given : null));
 
-export class Failure extends Error {
+class Failure extends Error {
   /** The status is 0 if the server did not answer. */
   constructor(status, message = "backstory is not answering; is it still running?") {
     super(message);
