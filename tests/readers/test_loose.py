@@ -72,6 +72,8 @@ def test_a_gzip_file_that_is_cut_short_shows_its_start(log):
         ("a.jsonl.gz", b"\x1f\x8b not gzip", "damaged"),
         ("a.jsonl", '{"type": "user"}\n'.encode("utf-16"), "not the log of an agent"),
         ("a.JSONL.bak", b'{"kind": "new"}\n', "not the log of an agent"),
+        ("tax.jsonl", b'{"format": "backstory-pack", "version": 1}\n', "not the log of an agent"),
+        ("tax.pack.gz", b"any", "unpack it"),
         ("logs.tar.gz", b"any", "unpack it"),
         ("opencode.db", b"SQLite format 3\0 and no more", "cannot read the database"),
         ("store.db", b"no database", "not the log of an agent"),

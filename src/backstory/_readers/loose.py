@@ -6,7 +6,7 @@ from pathlib import Path
 
 from backstory._errors import BackstoryError, NotALog, UnreadableLog
 from backstory._readers.agent import Agent, Ref, Warn, files_under, ignore, ref_to_files
-from backstory._readers.files import stamp
+from backstory._readers.files import ZSTD_MAGIC, opened_as_it_is, stamp
 from backstory._readers.probe import probe
 from backstory._readers.registry import BUILT_IN, recognise
 from backstory._terms import PACK_FORMAT
@@ -15,7 +15,7 @@ _DEEPEST_DATABASE = 3  # folders below its agent's root
 _COMPRESSED = (".zst", ".gz")
 _LINES = (".jsonl", ".ndjson")
 _MAY_BE_LOG = (*_LINES, *_COMPRESSED, ".json", ".txt", ".log", ".db", ".vscdb", ".sqlite")
-_PACKED = (".zip", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.xz", ".tar.bz2", ".jsonl.xz", ".jsonl.bz2")
+_PACKED = tuple(".zip .7z .tar .tgz .tar.gz .tar.zst .tar.xz .tar.bz2 .jsonl.xz .jsonl.bz2 .pack.gz".split())
 _AGENTS_DATABASE = re.compile(r"opencode(?:-\w+)?\.db|store\.db")
 # Agents keep files of JSON lines that are no sessions: what was typed, titles, journals.
 _OWN_FILES = ("history.jsonl", "session_index.jsonl", "journal.jsonl")
@@ -117,5 +117,7 @@ def _is_no_loss(path: Path) -> bool:
     """Return whether a file that no agent recognises is empty, a pack, or another file in an agent's home."""
     start = probe(path, 8)
     is_ordinary = path.name.startswith(_OWN_FILES) or not _HOMES.isdisjoint(path.parts)
-    is_pack = any(record.get("format") == PACK_FORMAT for record in start.records[:1])
+    with opened_as_it_is(path) as file:  # a pack that was decompressed is read by nothing
+        is_zstd = file.read(len(ZSTD_MAGIC)) == ZSTD_MAGIC
+    is_pack = is_zstd and any(record.get("format") == PACK_FORMAT for record in start.records[:1])
     return not start.head or is_pack or (is_ordinary and bool(start.records))
