@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backstory._reasons import excerpts
 from backstory._reasons.chains import Chains
 from backstory._reasons.excerpts import excerpt, room_for
 from backstory._render import Sealer
@@ -301,6 +302,13 @@ def test_an_excerpt_fits_its_room_and_only_quotes(parts, kind, room):
     kept = excerpt(text, kind, room, "1", frozenset({"word"}))
     assert len(kept) <= room and (kept == text or room_for(text) > room)
     assert all(passage.strip() in text for passage in kept.split("…"))
+
+
+def test_the_work_of_an_excerpt_grows_only_with_its_text(monkeypatch):
+    text, measured = "error: at line 7\n" * 2000, []
+    monkeypatch.setattr(excerpts, "room_for", lambda part: measured.append(len(part)) or room_for(part))
+    assert excerpt(text, "prompt", 900).startswith("error: at line 7\n")
+    assert sum(measured) < 10 * len(text)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from backstory._reasons.models import QuotationKind
 from backstory._transcript import phrasing
@@ -92,7 +93,8 @@ def _of_proposal(text: str, pieces: list[Span], reply: str, subject: frozenset[s
 def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[str], has_end: bool) -> Iterator[int]:
     """Yield the pieces of a text by how much they tell: its start, what bears on the edit, its end, and the rest."""
     prose = _prose(text, pieces)
-    yield from (position for position in prose if position == prose[0] or room_for(text[: pieces[position][1]]) <= head)
+    yield prose[0]
+    yield from takewhile(lambda position: room_for(text[: pieces[position][1]]) <= head, prose)
     relevant = _by_relevance(text, pieces, prose, subject)
     yield from relevant[:1]
     yield from prose[-1:] if has_end else ()  # after pasted output come the error and the person's own words
@@ -103,8 +105,8 @@ def _from_the_top(text: str, pieces: list[Span], head: int, subject: frozenset[s
 
 def _prose(text: str, pieces: list[Span]) -> list[int]:
     """Return the pieces outside code blocks, or all if there are none."""
-    blocks = [found.span() for found in phrasing.CODE_BLOCK.finditer(text)]
-    outside = [position for position, (start, _) in enumerate(pieces) if not any(a <= start < b for a, b in blocks)]
+    edges = [edge for found in phrasing.CODE_BLOCK.finditer(text) for edge in found.span()]
+    outside = [position for position, (start, _) in enumerate(pieces) if bisect_right(edges, start) % 2 == 0]
     return outside or list(range(len(pieces)))
 
 
