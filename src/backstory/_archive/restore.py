@@ -4,7 +4,7 @@ import filecmp
 import os
 import shlex
 import shutil
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from tempfile import NamedTemporaryFile
 
@@ -78,7 +78,8 @@ def _places(manifest: Manifest, agent: Agent, machine: Machine, generation: Path
 
 
 def _shared_ending(root: Path, old_root: PurePosixPath) -> int:
-    return len(commonprefix([stored_path(root).split("/")[::-1], list(old_root.parts[::-1])]))  # noqa: RUF071
+    pairs = zip(reversed(stored_path(root).split("/")), reversed(old_root.parts), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _create(target: Path, content: Path, keeps_times: bool) -> bool:
