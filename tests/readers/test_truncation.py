@@ -42,3 +42,10 @@ def test_a_part_of_a_document_is_refused(home, name):
     os.truncate(path, path.stat().st_size - 20)
     with pytest.raises(BackstoryError, match="cut short"):
         library().read(path)
+
+
+@pytest.mark.parametrize("question", [("list",), ("usage",), ("search", "discount")], ids=lambda asked: asked[0])
+def test_a_question_about_all_sessions_warns(log, question):
+    warnings = []
+    getattr(library(warnings.append), question[0])(*question[1:])
+    assert [warning for warning in warnings if "cut short while it was being read" in warning]

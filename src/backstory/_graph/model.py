@@ -148,10 +148,15 @@ class Problems(Struct):
     unknown: int = 0
     repaired: int = 0
     notes: list[str] = []
+    was_cut_short: bool = False  # a file shrank while it was being read, so no count can be relied on
 
     def note(self, message: str) -> None:
         if message not in self.notes:
             self.notes.append(message)
+
+    def note_cut_short(self, name: str) -> None:
+        self.was_cut_short = True
+        self.note(f"{name} was cut short while it was being read, so a part may be missing")
 
 
 class Checkout(Struct, gc=False):

@@ -17,7 +17,7 @@ from backstory._errors import BackstoryError, OnlySlower
 from backstory._index.open_logs import OpenLogs, may_grow
 from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
-from backstory._readers.files import statuses
+from backstory._readers.files import size_of
 from backstory._redact import Rules
 from backstory._render import LearningSealer, Sealer
 from backstory._sources.source import Copy
@@ -100,6 +100,8 @@ def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None) -> Ext
     ref, may_skim = job.copy.ref, not any(extractor.needs_bodies for extractor in job.extractors)
     try:
         with (open_logs or OpenLogs()).borrow(job.copy, may_skim=may_skim) as log:
+            if log.run.problems.was_cut_short:
+                return f"session {ref.run_id} is left out, as its log was cut short while it was being read; ask again"
             opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
             return [msgpack.encode(extractor.extract(opened)) for extractor in job.extractors]
     except BackstoryError as error:
@@ -159,4 +161,4 @@ def _cores() -> int:
 
 
 def _size(job: Job) -> int:
-    return sum(status.st_size for status in statuses(job.copy.ref.path)) if job.copy.ref.path else 0
+    return size_of(job.copy.ref.path) if job.copy.ref.path else 0

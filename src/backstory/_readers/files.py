@@ -106,6 +106,11 @@ def modified_at(path: Path) -> float:
     return next((status.st_mtime for status in statuses(path)), 0)
 
 
+def size_of(path: Path) -> int:
+    """Return a file's size in bytes, or 0 if there is no such file."""
+    return sum(status.st_size for status in statuses(path))
+
+
 def has_settled(modified: float) -> bool:
     """Return whether a folder's next change is sure to show in its time, which may be as coarse as two seconds."""
     return abs(time.time() - modified) > 2

@@ -14,7 +14,7 @@ from backstory._errors import BackstoryError, NotFound, UnreadableLog
 from backstory._graph.model import Run
 from backstory._readers.agent import Agent, Machine, Ref, Warn, ignore, ref_to_files
 from backstory._readers.driver import Log, Snapshot
-from backstory._readers.files import opened, stamp
+from backstory._readers.files import opened, size_of, stamp
 from backstory._readers.originals import Original, files_within
 from backstory._readers.probe import SQLITE_MAGIC, Probe
 
@@ -139,6 +139,7 @@ class PluggedIn(Agent):
         from backstory._graph.builder import Graph, unwrap
 
         warnings: list[str] = []
+        size = size_of(path)
         with self._failing(f"to read {path}"):
             graph = self._plugin.read(path, id, warnings.append)
             if not isinstance(graph, Graph):
@@ -147,6 +148,8 @@ class PluggedIn(Agent):
         run.source, run.id = self.source, run.id or id or path.stem
         if id and not run.id.lower().startswith(id.lower()):
             raise NotFound(f"{path} holds no session {id}")
+        if size_of(path) < size:
+            run.problems.note_cut_short(path.name)
         for warning in warnings:
             run.problems.note(str(warning))
         return run

@@ -14,7 +14,7 @@ from backstory._errors import UnreadableLog
 from backstory._graph.body import Body
 from backstory._graph.model import Problems
 from backstory._readers.decoding import Decoder
-from backstory._readers.files import MIB, RECORD_LIMIT, DamagedArchive, opened, stamp
+from backstory._readers.files import MIB, RECORD_LIMIT, DamagedArchive, opened, size_of, stamp
 from backstory._readers.stored import INLINE, FileSpan, Held, Keep, ToText, fingerprint, pack
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class Tail(Generic[T]):
             return True
 
     def advance(self) -> None:
-        self._stamp = stamp(self.path)
+        self._stamp, size = stamp(self.path), size_of(self.path)
         self._problems.unfinished -= self._unfinished
         self._unfinished = False
         try:
@@ -77,6 +77,8 @@ class Tail(Generic[T]):
                     self._edges = b"an archive is always read again"
         except DamagedArchive as error:
             self._problems.note(str(error))
+            if size_of(self.path) < size:
+                self._problems.note_cut_short(self.path.name)
         self._lines = b""
         self._problems.unfinished += self._unfinished
 
@@ -85,7 +87,7 @@ class Tail(Generic[T]):
         self._read(file, partial(_whole_lines, file), self._given_keep or self._keep)
         self._edges = self._read_edges(file)
         if os.fstat(file.fileno()).st_size < max(size, self._offset):
-            self._problems.note(f"{self.path.name} was cut short while it was being read, so a part may be missing")
+            self._problems.note_cut_short(self.path.name)
             self._edges = b"it must be read again"
 
     def _read(self, file: BinaryIO, next_batch: Callable[[], Batch], keep: Keep) -> None:
