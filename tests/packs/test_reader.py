@@ -102,7 +102,7 @@ def test_unknown_fields_unknown_records_and_blank_lines_are_ignored():
         (b'{"type":"usage","input_tokens":-1}', "line 4 has an invalid value in `input_tokens`"),
         (b'{"type":"turn","number":1,"kind":"okapi"}', "line 4 has an invalid value in `kind`"),
         (b'{"type":"session","agent":"pi","id":"three"}', "line 4 is out of place"),
-        pytest.param(b'{"type":"end","a":' + b"[" * 200_000, "line 4 is nested too deeply", id="nested"),
+        pytest.param(b'{"type":"end","a":' + b"[" * 2_000_000, "line 4 is nested too deeply", id="nested"),
     ],
 )
 def test_a_wrong_line_is_named_and_not_quoted(line, cause):

@@ -1,14 +1,15 @@
 """Remembers the values that were recognised as secrets, to find them where nothing gives them away."""
 
 import binascii
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from backstory._redact import values
 from backstory._redact.detector import Secret, lazy
 
-if TYPE_CHECKING:
-    from ahocorasick_rs import BytesAhoCorasick
+# It gives each occurrence in a text: which value it is of, where it starts and where it ends.
+_Search = Callable[[bytes], list[tuple[int, int, int]]]
 
 LONGEST_PIECE = 512  # a longer value is remembered in pieces
 _MOST_BYTES = 4 * 1024 * 1024  # so that an endless stream takes bounded memory
@@ -37,7 +38,7 @@ class KnownValues:
         self._known: dict[bytes, _Known] = {}
         self._size = 0
         self._new: list[bytes] = []
-        self._searchers: list[tuple[list[bytes], BytesAhoCorasick]] = []
+        self._searchers: list[tuple[list[bytes], _Search]] = []
         self.secret_entries: set[bytes] = set()  # the `key: value` lines seen in Kubernetes Secrets
 
     def __len__(self) -> int:
@@ -66,9 +67,9 @@ class KnownValues:
     def find(self, views: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
         """Yield each occurrence with the index of its text. They come in no order, and may overlap."""
         self._build()
-        for sought, searcher in self._searchers:
+        for sought, search in self._searchers:
             for index, view in enumerate(views):
-                for number, start, end in searcher.find_matches_as_indexes(view, True):
+                for number, start, end in search(view):
                     known = self._known[sought[number]]
                     if not (
                         known.is_whole_word and (view[start - 1 : start].isalnum() or view[end : end + 1].isalnum())
@@ -89,12 +90,23 @@ class KnownValues:
     def _build(self) -> None:
         """Make the new values searchable. An automaton cannot grow, so it is merged with those of like size."""
         if self._new:
-            from ahocorasick_rs import BytesAhoCorasick, Implementation
-
             sought, self._new = self._new, []
             while self._searchers and len(self._searchers[-1][0]) <= 2 * len(sought):
                 sought = self._searchers.pop()[0] + sought
-            self._searchers.append((sought, BytesAhoCorasick(sought, implementation=Implementation.ContiguousNFA)))
+            self._searchers.append((sought, _search_for(sought)))
+
+
+def _search_for(sought: list[bytes]) -> _Search:
+    """Build an automaton, with the library that has wheels for this Python."""
+    if sys.version_info >= (3, 15):
+        from daachorse import DoubleArrayAhoCorasick
+
+        find = DoubleArrayAhoCorasick(sought).find_overlapping
+        return lambda view: [(number, start, end) for start, end, number in find(view)]
+    from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+    automaton = BytesAhoCorasick(sought, implementation=Implementation.ContiguousNFA)
+    return lambda view: automaton.find_matches_as_indexes(view, True)
 
 
 def hidden_part(view: bytes, found: Secret) -> bytes:

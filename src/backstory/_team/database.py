@@ -126,7 +126,9 @@ def _sqlite_engine(path: Path) -> Engine:
     def connect() -> sqlite3.Connection:
         # With `mode=rw`, a file that has gone is an error, and no empty one takes its place.
         uri = f"{path.as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            uri, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         _use_write_ahead_log(connection)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
         return connection
