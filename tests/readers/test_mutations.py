@@ -114,3 +114,8 @@ def test_a_setting_that_is_no_path_stops_no_command(home):
     PiLog(home).prompt("Go")
     put(home / ".pi/agent/settings.json", {"sessionDir": "~/lo\0gs"})
     assert library().doctor_report().value.sessions == 1
+
+
+def test_a_log_that_ends_with_the_calendar_stops_no_command(home):
+    ClaudeLog(home).prompt("Go", timestamp="9999-12-31T23:59:59.999999Z")
+    assert (len(library().list()), len(library().search("go")), len(library().usage(by="agent"))) == (1, 1, 1)

@@ -113,7 +113,7 @@ class SessionBuilder:
             provider=_text(provider),
             speed=_text(speed),
             service_tier=_text(service_tier),
-            estimated=estimated,
+            estimated=bool(estimated),
             bulk=bulk is not None,
             started_at=self._time(at),
         )

@@ -158,7 +158,5 @@ def given_title(run: model.Run) -> str:
 
 
 def utc(at: datetime | None) -> datetime | None:
-    try:
-        return at and at.astimezone(UTC)
-    except OverflowError:  # the first or the last day of the calendar
-        return None
+    """Give a time in UTC, or none for one at the ends of the calendar, where sums overflow."""
+    return at.astimezone(UTC) if at and 1 < at.year < 9999 else None
