@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from backstory._index import cache
 from backstory._mcp.scope import Scope
 from backstory._mcp.server import make_server
 from support.claude import ClaudeLog
@@ -136,6 +137,19 @@ def test_a_question_is_searched_for_by_its_telling_words(agent, log):
 
 def test_an_empty_review_says_what_else_to_ask_for(agent):
     assert "Give a range" in agent.ask("review")["notes"][-1]
+
+
+def test_a_call_loads_nothing_of_another_project_on_this_machine(agent, repo, log, monkeypatch):
+    Repo(repo.home, "zoo").session("Feed the okapi")
+    loaded, load = set(), cache.load_extracts
+
+    def noted(*arguments):
+        for key, data in load(*arguments):
+            loaded.add(key)
+            yield key, data
+
+    monkeypatch.setattr(cache, "load_extracts", noted)
+    assert listed(agent) == {log.id} and len(loaded) == 1
 
 
 def test_from_adds_what_it_names(repo, log, tmp_path):

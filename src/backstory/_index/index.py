@@ -72,6 +72,9 @@ class Index(Protocol):
 
     def entries(self, filter: Filter) -> list[Entry]: ...
 
+    def working_dirs(self, filter: Filter) -> dict[Copy, str]:
+        """Give the copies that `entries` would, with nothing but their masked working directories, which is quicker."""
+
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing: ...

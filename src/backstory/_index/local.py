@@ -63,6 +63,9 @@ class LocalIndex(Struct, frozen=True):
     def entries(self, filter: Filter) -> list[Entry]:
         return self._ask(filter, [], lambda selection: [selection.entry(key) for key in selection.keys()])  # noqa: SIM118
 
+    def working_dirs(self, filter: Filter) -> dict[Copy, str]:
+        return self._ask(filter, [], _Selection.working_dirs)
+
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing:
@@ -297,6 +300,9 @@ class _Selection:
 
     def copies(self) -> list[Copy]:
         return list(self._copies.values())
+
+    def working_dirs(self) -> dict[Copy, str]:
+        return {self._copies[key]: folder for key, folder in self._select("copy, folder")}
 
     def among(self, keys: Iterable[int]) -> list[int]:
         """Keep those of some keys that are selected, and load their summaries."""

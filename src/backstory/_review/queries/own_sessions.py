@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from backstory._index.extractors import digest
 from backstory._index.filters import EVERYTHING, Filter
-from backstory._index.index import Entry, Index
+from backstory._index.index import Index
 from backstory._index.projects import local_path
 from backstory._review.git.commits import tree_of
 from backstory._review.git.repository import Repository, ScratchRepo
@@ -25,18 +26,22 @@ def own_sessions(index: Index, folder: Path) -> set[Copy]:
 
     A review would also weigh a session that merely wrote the same lines, since it only has to be right about those.
     """
-    own = {entry.copy for entry in index.entries(Filter(repository=folder))}
-    others = (entry for entry in index.entries(EVERYTHING) if entry.copy not in own)
-    if distant := [entry.copy for entry in others if _ran_elsewhere(entry, index.sealer.home)]:
+
+    @cache
+    def is_on_disk(working_dir: str) -> bool:
+        path = local_path(working_dir, index.sealer.home)
+        return bool(path and os.path.lexists(path))
+
+    own = set(index.working_dirs(Filter(repository=folder)))
+    distant = [
+        copy
+        for copy, working_dir in index.working_dirs(EVERYTHING).items()
+        if copy not in own and not (copy.source.is_original and is_on_disk(working_dir))
+    ]
+    if distant:
         extracts = index.pinned(distant).extracts(FINGERPRINTS, EVERYTHING)
         own.update(_of_clones([Candidate(entry.row, each, entry.copy) for entry, each in extracts], Repository(folder)))
     return own
-
-
-def _ran_elsewhere(entry: Entry, home: str) -> bool:
-    """Say whether a session's folder is gone or another machine's."""
-    folder = local_path(entry.row.session.working_dir, home)
-    return not (entry.copy.source.is_original and folder and os.path.lexists(folder))
 
 
 def _of_clones(candidates: list[Candidate], repository: Repository) -> Iterator[Copy]:

@@ -66,6 +66,9 @@ class TeamIndex:
         with self._database.read() as connection:
             return list(map(self._entry, selection.listed(connection, selection.of_filter(connection, filter))))
 
+    def working_dirs(self, filter: Filter) -> dict[Copy, str]:
+        return {entry.copy: entry.row.session.working_dir for entry in self.entries(filter)}
+
     def listing(
         self, filter: Filter, *, limit: int | None = None, offset: int = 0, priced: bool = False, summed: bool = False
     ) -> Listing:
