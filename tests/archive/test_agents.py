@@ -45,22 +45,6 @@ def assert_same_from_the_archive(home):
     return before
 
 
-@pytest.mark.parametrize("was_archived", [False, True])
-def test_a_codex_subagent_whose_parents_log_is_gone_is_kept_and_counted_once(home, was_archived):
-    parent = CodexLog(home)
-    parent.prompt("Delegate")
-    child = parent.spawn("Check the tax")
-    child.spawn("Fix the tax").say("The test failed.")
-    if was_archived:
-        archive()
-    parent.path.unlink()
-    sessions, *_ = assert_same_from_the_archive(home)
-    assert {session.run_id: session.tokens for session in sessions} == {child.id: 220} | (
-        {parent.id: 330} if was_archived else {}
-    )
-    assert sum(row.tokens for row in library().usage()) == (330 if was_archived else 220)
-
-
 @pytest.mark.parametrize("log_format", DISCOVERED)
 def test_every_agents_session_answers_as_before(home, log_format, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

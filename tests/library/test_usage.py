@@ -9,6 +9,7 @@ from msgspec import to_builtins
 from backstory import BackstoryError, Filter
 from backstory._index.usage.models import GROUPINGS
 from support.claude import ClaudeLog
+from support.codex import CodexLog
 from support.command import backstory, json_of, output_of
 from support.copilot import CopilotLog
 from support.story import LOG_WRITERS, Story
@@ -176,3 +177,23 @@ def test_the_list_says_that_its_total_covers_whole_sessions(two_days):
     listed = output_of("list", "--since", "2026-03-03")
     assert "330 tokens" in listed
     assert "The total covers whole sessions" in listed
+
+
+@pytest.mark.parametrize("writer", [ClaudeLog, CodexLog])
+def test_a_subagent_whose_session_is_gone_is_named_unless_the_archive_has_it(home, writer):
+    parent = writer(home)
+    parent.prompt("Delegate")
+    child = parent.spawn("Check the tax")
+    child.say("It is wrong.")
+    assert b"subagent" not in backstory("usage").stderr
+
+    whole = parent.path.read_bytes()
+    parent.path.unlink()
+    assert "1 subagent of" in (note := backstory("usage").stderr.decode()) and child.path.name in note
+    assert child.path.name in json_of("doctor")["advice"][-1]
+    assert b"subagent" not in backstory("usage", "--agent", "pi").stderr
+
+    parent.path.write_bytes(whole)
+    backstory("archive")
+    parent.path.unlink()
+    assert b"subagent" not in backstory("usage").stderr

@@ -64,17 +64,10 @@ def test_a_reviewer_is_unattributed(log, home):
     reviewer = log.subagent(source={"subagent": {"other": "guardian"}}, parent_thread_id=log.id)
     reviewer.prompt("May it run this?")
     reviewer.say("Yes.")
+    log.subagent(source={"subagent": "review"})
     assert prompts_of(log) == [("First", 110)]
     assert transcript_of(log.path)["session"]["tokens"] == 220
     assert [found.run_id for found in discover(home)] == [log.id]
-
-
-def test_a_reviewer_that_names_no_parent_is_a_session(log, home):
-    reviewer = log.subagent(source={"subagent": "review"})
-    reviewer.prompt("Review the changes")
-    reviewer.say("They are fine.")
-    assert {found.run_id for found in discover(home)} == {log.id, reviewer.id}
-    assert (prompts_of(log), prompts_of(reviewer)) == ([("First", 110)], [("Review the changes", 110)])
 
 
 def test_a_missing_subagent_is_reported_until_it_turns_up(log, home):

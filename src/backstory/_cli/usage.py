@@ -47,3 +47,5 @@ def command(app: App, by: Grouping, filter: Filter, user: str, as_data: bool, as
         app.say_none_found("no usage matches")
     for note in usage_wording.notes(table.value.summed, is_by_time=by in PERIODS or bool(filter.since or filter.until)):
         app.say(note)
+    for note in app.library.notes_on_orphans(filter):
+        app.say(note)

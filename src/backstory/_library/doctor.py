@@ -2,8 +2,10 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from backstory._index.filters import EVERYTHING, Filter, has_agent
 from backstory._index.index import Entry
 from backstory._index.models import ArchiveState, DoctorReport, Place
 from backstory._library.library import Setup
@@ -11,6 +13,8 @@ from backstory._packs.source import Packs
 from backstory._readers.agent import ignore
 from backstory._readers.registry import agent_for, all_agents
 from backstory._sources.folders import agent_folders
+from backstory._sources.source import Copy
+from backstory._text import plural
 
 
 def places(setup: Setup, entries: list[Entry]) -> list[Place]:
@@ -22,6 +26,20 @@ def places(setup: Setup, entries: list[Entry]) -> list[Place]:
     packs = [path for entry in entries if isinstance(entry.copy.source, Packs) and (path := entry.copy.ref.path)]
     held.update(str(root) for _, root in looked for pack in packs if pack.is_relative_to(root))
     return [Place(agent, str(root), os.access(root, os.F_OK), held[str(root)]) for agent, root in looked]
+
+
+def notes_on_orphans(setup: Setup, copies: Iterable[Copy], filter: Filter = EVERYTHING) -> Iterator[str]:
+    """Tell of the subagents whose sessions are in no source, since their work is counted and kept nowhere."""
+    known = {(copy.ref.source, copy.ref.run_id) for copy in copies}
+    for folder in agent_folders(setup.machine, ignore):
+        agent = agent_for(folder.agent)
+        if not has_agent(filter, agent.source):
+            continue
+        if logs := [log for parent, log in agent.orphans(folder.path) if (agent.source, parent) not in known]:
+            yield (
+                f"No session was found for {plural(len(logs), 'subagent')} of {agent.name}, whose work is therefore not"
+                f" listed, summed or archived. `backstory show PATH` reads such a log, as it does {max(logs)}"
+            )
 
 
 def doctor_report(
@@ -41,6 +59,6 @@ def doctor_report(
         cache=str(cache),
         config=str(setup.config.path),
         config_exists=os.access(setup.config.path, os.F_OK),
-        advice=advice,
+        advice=[*advice, *notes_on_orphans(setup, (entry.copy for entry in entries))],
         archive=archive,
     )

@@ -187,6 +187,12 @@ class FullLibrary(Library):
 
         return self.sealer.seal((places(self._setup, []), str(self._setup.config.path)))
 
+    def notes_on_orphans(self, filter: Filter) -> builtins.list[str]:
+        """Tell of the subagents' logs that no sum includes, in words that are not masked yet."""
+        from backstory._library.doctor import notes_on_orphans
+
+        return list(notes_on_orphans(self._setup, self.copies(), filter))
+
     def doctor_report(self) -> Sealed[DoctorReport]:
         from backstory._index.cache import cache_path
         from backstory._library.doctor import doctor_report

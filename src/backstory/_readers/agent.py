@@ -78,6 +78,10 @@ class Agent:
         """Yield the top-level sessions under a root, without reading any whole."""
         return ()
 
+    def orphans(self, root: Path) -> Iterable[tuple[str, Path]]:
+        """Yield each subagent's log under a root whose parent has no log there, after that parent's id."""
+        return ()
+
     def recognises(self, start: Probe) -> bool:
         return False
 

@@ -24,6 +24,11 @@ class ClaudeCode(Agent):
 
         return discover(root, warn)
 
+    def orphans(self, root: Path) -> Iterable[tuple[str, Path]]:
+        from backstory._readers.claude.layout import orphans
+
+        return orphans(root)
+
     def recognises(self, start: Probe) -> bool:
         return any(map(_is_own, start.records))
 

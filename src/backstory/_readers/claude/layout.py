@@ -50,6 +50,13 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
                 yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()), listed=names[name])
 
 
+def orphans(root: Path) -> Iterator[tuple[str, Path]]:
+    for project in (Path(entry.path) for entry in entries(root) if entry.is_dir()):
+        names = {entry.name for entry in entries(project)}
+        ids = {*filter(_UUID.fullmatch, names), *_subagents_beside(project)} - set(map(log_stem, names))
+        yield from ((id, log) for id in sorted(ids) for log in subagent_logs(project / f"{id}.jsonl", id))
+
+
 def session_id(path: Path) -> str:
     """Return the id in the file's name, or in its records if it was renamed: a resumed log may open with another's."""
     return _stem(path) if _UUID.fullmatch(_stem(path)) else stated_session_id(path) or _stem(path)

@@ -23,6 +23,11 @@ class Codex(Agent):
 
         return discover(root, warn)
 
+    def orphans(self, root: Path) -> Iterable[tuple[str, Path]]:
+        from backstory._readers.codex.layout import orphans
+
+        return orphans(root)
+
     def recognises(self, start: Probe) -> bool:
         from backstory._readers.codex.records import is_from_rollout
 

@@ -39,13 +39,21 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
         everywhere.by_parent.setdefault(rollout.parent, []).append(rollout)
     titles, inside = _titles(root.parent), f"{root}{os.sep}"
     threads: dict[str, list[Rollout]] = {}
-    for rollout in rollouts.values():
+    for rollout in everywhere.by_parent.get(None, ()):
         threads.setdefault(rollout.id, []).append(rollout)
     for id, parts in threads.items():
         parts.sort(key=lambda rollout: rollout.part, reverse=True)  # the name of the last shows that there are others
-        # A subagent whose parent has no log stands as a session, or its work would be counted and kept nowhere.
-        if parts[0].path.startswith(inside) and any(part.parent not in threads for part in parts):
+        if parts[0].path.startswith(inside):
             yield _ref([*parts, *_descendants(id, [everywhere])], titles.get(id, ""))
+
+
+def orphans(root: Path) -> Iterator[tuple[str, Path]]:
+    folders = [folder for name in {*_ROOTS, root.name} for folder in _folders(str(root.parent / name), _ALWAYS)]
+    rollouts = [rollout for folder in folders for rollout in folder.by_key.values()]
+    ids = {rollout.id for rollout in rollouts}
+    for rollout in rollouts:
+        if rollout.parent is not None and rollout.parent not in ids and Path(rollout.path).is_relative_to(root):
+            yield rollout.parent, Path(rollout.path)
 
 
 def _report_unknown(paths: Iterable[str], warn: Warn) -> None:
