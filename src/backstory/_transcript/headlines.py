@@ -47,6 +47,8 @@ def headline(work: Work, context: Context, mask: Mask, step: int | None = None, 
     line_of = _first_line if is_title else _telling_line
     text = mask(work.prompt.text) if "\n" in work.prompt.text else work.prompt.text  # one line is not cut
     said = line_of(text)
+    if not (context.proposal or context.request or context.plan):
+        return said
     message = context.proposal[1].text if context.proposal else ""
     has_need = context.request or context.plan
     goes_along = has_need and phrasing.goes_along(text, message)
