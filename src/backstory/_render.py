@@ -139,7 +139,6 @@ class LearningSealer(Sealer):
         self._memory = Memory()
         self._runs: dict[tuple[str, str], Run] = {}
         self._learned: dict[int, Run] = {}  # by identity, since a review's sessions need not differ in id
-        self._cutter = _MaskingCutter(self)
         self._originals: dict[str, set[str]] = {}  # for each text that was cut and is not yet sealed, its raw start
         self._calls_by_manifest: dict[str, list[ToolCall]] | None = None
 
@@ -193,7 +192,7 @@ class LearningSealer(Sealer):
 
     def shaper(self, outline: Outline, limits: Limits = DEFAULT_LIMITS, price: Price | None = None) -> Shaper:
         """Return a maker of records for `seal`. It masks a text before cutting it, while the rest can be seen."""
-        return Shaper(outline, limits, self._cutter, price)
+        return Shaper(outline, limits, _MaskingCutter(self), price)
 
     def seal(self, value: T) -> Sealed[T]:
         found: dict[str, None] = {}

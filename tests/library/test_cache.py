@@ -1,3 +1,4 @@
+import gc
 import json
 import resource
 import signal
@@ -10,11 +11,13 @@ import pytest
 
 from backstory import Rules
 from backstory._config import Config
+from backstory._graph.model import Run
 from backstory._index import cache, extractors, open_logs
 from backstory._sources.folders import AgentFolder, UserFolder
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
 from support.library import UntidyFolder, library_in
+from support.story import LOG_WRITERS, Story
 
 
 @pytest.fixture
@@ -186,3 +189,21 @@ def test_a_pool_that_cannot_start_is_reported(library, home, two_cores, warnings
     monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", refuse)
     assert len(library.search("alpha")) == 4
     assert ["on one core" in warning for warning in warnings] == [True]
+
+
+@pytest.mark.parametrize("log_format", sorted(LOG_WRITERS.keys() - {"opencode-export"}))
+def test_a_session_is_freed_once_it_is_indexed_without_waiting_for_the_collector(home, monkeypatch, log_format):
+    monkeypatch.setattr(open_logs, "_MAY_GROW_SECONDS", 0)
+    LOG_WRITERS[log_format](home, Story())
+    gc.collect()
+    before = sum(isinstance(each, Run) for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        library = library_in(home)
+        assert library.list() and library.usage()
+        library.search("tax")
+        library.audit()
+        assert sum(isinstance(each, Run) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

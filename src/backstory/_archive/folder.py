@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -133,6 +132,8 @@ def label_of(key: SessionKey) -> str:
     """Return how files that concern a session begin: its agent and its id, or a hash if the id is no fit name."""
     if re.fullmatch(r"[\w-]{1,100}", key.run_id, re.ASCII):
         return f"{key.agent}.{key.run_id}"
+    from hashlib import sha256
+
     return f"{key.agent}.{sha256(key.run_id.encode('utf-8', 'surrogatepass')).hexdigest()[:32]}"
 
 

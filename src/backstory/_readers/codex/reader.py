@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from backstory._graph.model import Run
+from backstory._graph.model import Run, Thread
 from backstory._readers.codex import layout
 from backstory._readers.codex.folders import Rollout, id_in_name, part_in
 from backstory._readers.codex.history import turns_in, write_turn_ids
@@ -29,7 +29,7 @@ def originals(path: Path) -> Iterator[Original]:
     assert isinstance(reader, CodexReader)
     yield from map(Original, (path, *log.paths))
     yield from layout.Surroundings(reader.path).title_records(log.run.id)
-    for other in reader.consulted:
+    for other in reader.turns.consulted:
         yield Original(other, partial(write_turn_ids, other), is_shared=True)
 
 
@@ -40,12 +40,11 @@ class CodexReader(LineReader[Record]):
         super().__init__(path, run)
         run.source, run.id = layout.SOURCE, id_in_name(path)
         self._surroundings = layout.Surroundings(path)
-        self._top = RolloutReader(run, run.top(), run.id, self._turns_of)
+        self.turns = _KnownTurns(self._surroundings)
+        self._top = self._new_reader(run.top(), run.id)
         self._subagents: dict[str, RolloutReader] = {}
         # One file for each key, though it may come to have a twin.
         self._companions = {Path(rollout.path): rollout for rollout in continuations}
-        self._other_turns: dict[str, set[str] | None] = {}
-        self.consulted: list[Path] = []  # other sessions' rollouts, which tell what a fork has copied from them
 
     def companions(self) -> list[Path]:
         run = self.run
@@ -66,7 +65,7 @@ class CodexReader(LineReader[Record]):
         if reader := self._reader_of(id):
             reader.continue_in_new_file()
         else:
-            reader = self._subagents[id] = RolloutReader(self.run, self.run.subagent(id), id, self._turns_of)
+            reader = self._subagents[id] = self._new_reader(self.run.subagent(id), id)
         return reader.feed
 
     def settle(self) -> None:
@@ -82,11 +81,23 @@ class CodexReader(LineReader[Record]):
     def _reader_of(self, id: str) -> RolloutReader | None:
         return self._top if id == self.run.id else self._subagents.get(id)
 
-    def _turns_of(self, id: str) -> Container[str] | None:
-        if reader := self._reader_of(id):
-            return reader.turn_ids
-        if id not in self._other_turns:
+    def _new_reader(self, thread: Thread, id: str) -> RolloutReader:
+        reader = RolloutReader(self.run, thread, id, self.turns.of)
+        self.turns.by_thread[id] = reader.turn_ids
+        return reader
+
+
+class _KnownTurns:
+    """This knows the ids of each thread's turns. It refers to no reader, since a cycle would keep the graph alive."""
+
+    def __init__(self, surroundings: layout.Surroundings) -> None:
+        self._surroundings = surroundings
+        self.by_thread: dict[str, set[str] | None] = {}
+        self.consulted: list[Path] = []  # other sessions' rollouts, which tell what a fork has copied from them
+
+    def of(self, id: str) -> Container[str] | None:
+        if id not in self.by_thread:
             parts = [Path(part.path) for part in self._surroundings.find([id])]
-            self._other_turns[id] = {turn for part in parts for turn in turns_in(part)} if parts else None
+            self.by_thread[id] = {turn for part in parts for turn in turns_in(part)} if parts else None
             self.consulted += parts
-        return self._other_turns[id]
+        return self.by_thread[id]

@@ -35,24 +35,6 @@ class CopilotReader(LineReader[Event]):
         self._decode = Decoder(Data, run.problems)
         self._seen: set[int] = set()
         self._model = self._title = self._cwd = ""
-        self._handlers: dict[str, Callable[[Event, Data, Keep], None]] = {
-            "session.start": self._sitting,
-            "session.resume": self._sitting,
-            "session.context_changed": self._setting,
-            "session.model_change": self._setting,
-            "session.auto_mode_resolved": self._setting,
-            "session.title_changed": self._setting,
-            "session.usage_record": self._usage,
-            "session.compaction_complete": self._compaction,
-            "session.shutdown": lambda event, data, _: self._tracker.shutdown(data.model_metrics, event.timestamp),
-            "user.message": self._input,
-            "assistant.message": self._response,
-            "tool.user_requested": lambda event, *_: self._begin(Input.OTHER, event),
-            "tool.execution_start": self._tool_start,
-            "tool.execution_complete": self._tool_end,
-            "subagent.started": self._subagent,
-            "abort": lambda event, data, _: interrupt(self._thread(event, data.parent_tool_call_id).turn),
-        }
 
     def feed_for(self, path: Path) -> Feed[Event]:
         return self._feed
@@ -65,13 +47,13 @@ class CopilotReader(LineReader[Event]):
 
     def _feed(self, event: Event, keep: Keep) -> None:
         self.run.saw(event.timestamp)
-        if (handle := self._handlers.get(event.type)) is None:
+        if (handle := _HANDLERS.get(event.type)) is None:
             self.run.problems.unknown += event.type.partition(".")[0] not in BOOKKEEPING
         elif (data := self._decode(event.data)) is None:
             self.run.problems.skipped += 1
         elif not event.id or hash(event.id) not in self._seen:
             self._seen.add(hash(event.id))
-            handle(event, data, keep)
+            handle(self, event, data, keep)
 
     def _thread(self, event: Event, parent_call: str | None) -> Thread:
         """Return an event's thread. Older releases mark a subagent's events only with the call that spawned it."""
@@ -174,3 +156,23 @@ def _result(call: ToolCall | None, data: Data, keep: Keep) -> Result:
             edit = edits.from_unified(call.subject, output_text(bytes(output.detailed_content)))
             result.touches = [edit] if edit.hunks else None
     return result
+
+
+_HANDLERS: dict[str, Callable[[CopilotReader, Event, Data, Keep], None]] = {
+    "session.start": CopilotReader._sitting,
+    "session.resume": CopilotReader._sitting,
+    "session.context_changed": CopilotReader._setting,
+    "session.model_change": CopilotReader._setting,
+    "session.auto_mode_resolved": CopilotReader._setting,
+    "session.title_changed": CopilotReader._setting,
+    "session.usage_record": CopilotReader._usage,
+    "session.compaction_complete": CopilotReader._compaction,
+    "session.shutdown": lambda reader, event, data, _: reader._tracker.shutdown(data.model_metrics, event.timestamp),
+    "user.message": CopilotReader._input,
+    "assistant.message": CopilotReader._response,
+    "tool.user_requested": lambda reader, event, *_: reader._begin(Input.OTHER, event),
+    "tool.execution_start": CopilotReader._tool_start,
+    "tool.execution_complete": CopilotReader._tool_end,
+    "subagent.started": CopilotReader._subagent,
+    "abort": lambda reader, event, data, _: interrupt(reader._thread(event, data.parent_tool_call_id).turn),
+}

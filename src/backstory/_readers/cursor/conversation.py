@@ -35,7 +35,10 @@ class Session:
         run.source, run.id = SOURCE, id
         self._project = project
         self.run, self.calls, self.tasks = run, Calls(run), Tasks(run)
-        self.top = Conversation(self, run.top())
+
+    def top(self) -> "Conversation":
+        """Begin the top-level conversation. The caller keeps it, since a cycle would keep the graph alive."""
+        return Conversation(self, self.run.top())
 
     def subagent(self, id: str) -> "Conversation":
         return Conversation(self, self.run.subagent(id))
@@ -73,7 +76,7 @@ class Conversation:
         self._run.saw(at)
         self._unread += _size(typed)
         self._estimate = None
-        if self is not self._session.top:
+        if self.thread is not self._run.root:
             if not self.thread.turns:
                 self._session.tasks.given(self.thread, typed)
             self.thread.begin(Input.SYSTEM, typed, at)

@@ -32,7 +32,7 @@ class EditorReader:
         run.parent_id = top.subagent_info.parent_composer_id if top.subagent_info else ""
         run.saw(moment(top.created_at))
         run.saw(moment(top.last_updated_at))
-        self._read_composer(run.id, top, self._session.top)
+        self._read_composer(run.id, top, self._session.top())
         done = {run.id}
         for id in self._family:
             if id not in done and (child := self._composers.get(id)):

@@ -101,13 +101,14 @@ def read_store(path: Path) -> Run:
         meta = _meta(path, connection)
         run.agent_title = "" if meta.name == _PLACEHOLDER_TITLE else meta.name
         run.saw(moment(meta.created_at))
-        session.top.model = meta.last_used_model
+        top = session.top()
+        top.model = meta.last_used_model
         root = _blob(connection, meta.latest_root_blob_id)
         if meta.latest_root_blob_id and not root:
             run.problems.note(f"{path} lacks the list of its messages")
         for id in _message_ids(root, run.problems):
             if message := decode(_blob(connection, id)):
-                _add(session.top, message, run.problems)
+                _add(top, message, run.problems)
             else:
                 run.problems.skipped += 1
     return run

@@ -51,7 +51,7 @@ def open_transcript(path: Path) -> Log:
 
 def _load_plain(path: Path) -> Run:
     session = _session(path, Run())
-    read_plain(read_document(path).decode("utf-8", "replace"), session.top)
+    read_plain(read_document(path).decode("utf-8", "replace"), session.top())
     for log in layout.subagent_logs(path, ".txt"):
         try:
             read_plain(read_document(log).decode("utf-8", "replace"), session.subagent(log.stem))
@@ -84,7 +84,7 @@ class _LinesReader(LineReader[_Record]):
         return layout.subagent_logs(self.path, ".jsonl")
 
     def feed_for(self, path: Path) -> Feed[_Record]:
-        return partial(self._feed, self._session.top if path == self.path else self._session.subagent(path.stem))
+        return partial(self._feed, self._session.top() if path == self.path else self._session.subagent(path.stem))
 
     def settle(self) -> None:
         _date(self.path, self.run)
