@@ -148,6 +148,16 @@ def test_a_reload_and_back_keep_the_choice_and_the_place(page, address):
     expect(row).to_have_class("chosen")
 
 
+def test_a_card_stays_at_the_prompt_that_it_was_opened_at(page, server):
+    page.goto(f"{server.address}#p38")
+
+    page.click("#p38 .onward")
+    expect(page.locator("#s1-t39 .asked")).to_be_in_viewport()
+    page.click("#s1-t39 .activity > summary")  # which the card does only after all that it was asked before
+
+    expect(page.locator("#s1-t39 .step").first).to_be_visible()
+
+
 def test_files_are_listed_filtered_and_collapsed(page, address):
     page.goto(address)
     expect(page.locator(".files summary")).to_have_text("121 files")

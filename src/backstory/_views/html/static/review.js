@@ -61,7 +61,8 @@ const drawBatch = (batch) =>
     draw(() => batch.replaceWith(fresh));
   });
 
-async function drawSession(session, ordinal = Number(session.dataset.first)) {
+/** Without an `ordinal`, a card that a link has opened stays at that link's prompt. */
+async function drawSession(session, ordinal = cards.has(session) ? 0 : Number(session.dataset.first)) {
   const holder = session.querySelector(".holder");
   if (!cards.has(session)) cards.set(session, new Card(session.dataset.session, holder, document.scrollingElement, `${session.id}-t`));
   session.open = true;
