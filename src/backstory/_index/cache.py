@@ -11,6 +11,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
+
 from backstory._errors import OnlySlower
 from backstory._render import Sealer
 
@@ -121,7 +123,7 @@ def keys_extracted(connection: sqlite3.Connection, extractor: str) -> set[int]:
 
 def _keys(connection: sqlite3.Connection, query: str, *values: object) -> set[int]:
     """Run a query that gives its keys as one JSON array, which is read far sooner than a row for each."""
-    return set(json.loads(connection.execute(query, values).fetchone()[0]))
+    return set(msgspec.json.decode(connection.execute(query, values).fetchone()[0]))
 
 
 def state(connection: sqlite3.Connection) -> object:

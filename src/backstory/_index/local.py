@@ -145,11 +145,7 @@ class LocalIndex(Struct, frozen=True):
         everything: dict[int, Copy] = {}
         for copy in self.copies():
             everything.setdefault(cache_key(copy), copy)
-        agents = {agent for agent in {copy.ref.source for copy in everything.values()} if has_agent(filter, agent)}
-        wanted = {key: copy for key, copy in everything.items() if copy.ref.source in agents}
-        if user := filter.user.strip().lower():
-            wanted = {key: copy for key, copy in wanted.items() if copy.ref.user == user}
-        alone, rivals = _group(wanted)
+        alone, rivals = _group(_wanted(everything, filter))
 
         def work(connection: sqlite3.Connection) -> T:
             if self.only is None:
@@ -241,8 +237,19 @@ class _Lookup(Generic[T]):
         return replace(index, cache=self._cache)._ask(EVERYTHING, [self._extractor], keep)
 
 
+def _wanted(copies: dict[int, Copy], filter: Filter) -> dict[int, Copy]:
+    """Keep the copies of the filter's agents and user, which is known without reading them."""
+    if others := {agent for agent in {copy.ref.source for copy in copies.values()} if not has_agent(filter, agent)}:
+        copies = {key: copy for key, copy in copies.items() if copy.ref.source not in others}
+    if user := filter.user.strip().lower():
+        copies = {key: copy for key, copy in copies.items() if copy.ref.user == user}
+    return copies
+
+
 def _group(copies: dict[int, Copy]) -> tuple[dict[int, Copy], list[dict[int, Copy]]]:
     """Part the copies that have no rival from those that differ from another of the same session."""
+    if len({copy.ref.run_id for copy in copies.values()}) == len(copies):
+        return copies, []
     by_session: dict[tuple[str, str], list[int]] = {}
     for key, copy in copies.items():
         by_session.setdefault((copy.ref.source, copy.ref.run_id), []).append(key)

@@ -27,6 +27,8 @@ CREATE TABLE IF NOT EXISTS summaries (
     is_mostly_unknown INTEGER
 );
 CREATE INDEX IF NOT EXISTS mostly_unknown ON summaries (copy) WHERE is_mostly_unknown;
+CREATE INDEX IF NOT EXISTS by_start ON summaries (started);
+CREATE INDEX IF NOT EXISTS by_folder ON summaries (folder, branch, is_empty);
 """
 
 

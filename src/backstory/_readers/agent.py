@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,11 +25,16 @@ class Ref(Struct, frozen=True, cache_hash=True):
 
     source: str
     run_id: str  # the `Run.id` that reading it gives
-    path: Path | None  # None if the session is no file on this machine
+    file: Path | str | None  # None if the session is no file on this machine
     modified: float  # seconds since 1970
     version: str  # changes whenever the session or one of its subagents does
     user: str = ""  # the address of the member who pushed it to a team server
-    is_archived: bool = False  # then `path` is a file of backstory's archive
+    is_archived: bool = False  # then the file is one of backstory's archive
+
+    @property
+    def path(self) -> Path | None:
+        """Making a `Path` takes as long as asking for a file's status, and most refs are never opened."""
+        return Path(self.file) if isinstance(self.file, str) else self.file
 
 
 # Told of each file or folder that could not be looked into, in a line that names it and the cause.
@@ -121,7 +127,7 @@ def entries(folder: Path | str, warn: Warn | None = None) -> list[os.DirEntry[st
         if warn:
             warn(f"cannot list {folder}: {error.strerror}")
         return []
-    return sorted(usable, key=lambda entry: entry.name)
+    return sorted(usable, key=attrgetter("name"))
 
 
 def _can_follow(link: os.DirEntry[str], warn: Warn) -> bool:
@@ -149,12 +155,13 @@ def files_under(folder: Path | str, warn: Warn | None = None) -> Iterator[Path]:
         pending += entries(entry.path, warn)[::-1]
 
 
-def ref_to_files(
-    source: str, run_id: str, path: Path, *companions: Path, listed: os.DirEntry[str] | None = None
-) -> Ref:
-    """Make a ref that is dated by its files. `listed` is the log's entry in its folder, which is quicker to ask."""
-    found = statuses(listed or path, *companions)
-    return Ref(source, run_id, path, max([0, *(status.st_mtime for status in found)]), stamp_of(found))
+def ref_to_files(source: str, run_id: str, *files: Path | str) -> Ref:
+    """Make a ref to the first of a session's files, dated by all of them."""
+    modified, stamps = 0.0, []
+    for status in statuses(*files):
+        modified = max(modified, status.st_mtime)
+        stamps.append(stamp_of(status))
+    return Ref(source, run_id, files[0], modified, " ".join(stamps))
 
 
 def matching(folder: Path, pattern: str, warn: Warn | None = None) -> Iterator[Path]:

@@ -94,11 +94,11 @@ def read_document(path: Path) -> bytes:
 
 def stamp(*paths: Path) -> str:
     """Return a text that changes whenever one of the files does."""
-    return stamp_of(statuses(*paths))
+    return " ".join(map(stamp_of, statuses(*paths)))
 
 
-def stamp_of(found: list[os.stat_result]) -> str:
-    return " ".join([f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in found])
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def modified_at(path: Path) -> float:
@@ -116,12 +116,12 @@ def has_settled(modified: float) -> bool:
     return abs(time.time() - modified) > 2
 
 
-def statuses(*paths: Path | os.DirEntry[str]) -> list[os.stat_result]:
+def statuses(*paths: Path | str) -> list[os.stat_result]:
     """Return the status of each file that exists."""
     found = []
     for path in paths:
         try:  # noqa: SIM105 (`suppress` would take as long as the call)
-            found.append(os.stat(path))  # noqa: PTH116 (an entry's own status lacks the inode on Windows)
+            found.append(os.stat(path))  # noqa: PTH116 (it may be a string)
         except OSError:
             pass
     return found

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from backstory._readers.probe import json_object, probe
 
 SOURCE = "claude_code"
 SAVED = "tool-results"  # the folder of a session's saved outputs
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}")
+_USUAL_LOG = re.compile(rf"{_UUID.pattern}\.jsonl")
 
 
 def sidecar(log: Path) -> dict[str, object] | None:
@@ -40,14 +41,17 @@ def files_of(path: Path, id: str) -> Iterator[Path]:
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # The root's own files too, for a folder that the user names.
     for project in [root, *(Path(entry.path) for entry in entries(root, warn) if entry.is_dir())]:
-        names = {entry.name: entry for entry in entries(project, warn)}
-        beside = _subagents_beside(project) if any(map(_is_subagent_log, names)) else {}
-        for name in names:
-            if is_current_log(name, names) and not name.startswith("agent-"):
-                path, stem = project / name, log_stem(name)
-                id = stem if _UUID.fullmatch(stem) else session_id(path)
-                below = _subagents_below(path, id) if id in names or stem in names else []
-                yield ref_to_files(SOURCE, id, path, *below, *beside.get(id, ()), listed=names[name])
+        names = {entry.name: entry.path for entry in entries(project, warn)}
+        beside = _subagents_beside(project) if _may_be_subagents(names) else {}
+        for name, file in names.items():
+            if _USUAL_LOG.fullmatch(name):
+                id = stem = name.removesuffix(".jsonl")
+            elif is_current_log(name, names) and not name.startswith("agent-"):
+                id, stem = session_id(Path(file)), log_stem(name)
+            else:
+                continue
+            below = _subagents_below(Path(file), id) if id in names or stem in names else ()
+            yield ref_to_files(SOURCE, id, file, *below, *beside.get(id, ()))
 
 
 def orphans(root: Path) -> Iterator[tuple[str, Path]]:
@@ -94,8 +98,14 @@ def _is_subagent_log(name: str) -> bool:
     return name.startswith("agent-") and bool(log_stem(name))
 
 
+def _may_be_subagents(names: Iterable[str]) -> bool:
+    """Look through a folder's names, which may be thousands, in one search."""
+    return "/agent-" in "/".join(["", *names])
+
+
 def _subagents_below(path: Path, id: str) -> list[Path]:
-    project, folders = path.parent, dict.fromkeys([_stem(path), id] if _UUID.fullmatch(id) else [_stem(path)])
+    project, stem = path.parent, _stem(path)
+    folders = [stem, id] if id != stem and _UUID.fullmatch(id) else [stem]
     files = [file for folder in folders for file in files_under(f"{project}/{folder}/subagents")]
     names = {file.name for file in files}
     return [file for file in files if file.name.startswith("agent-") and is_current_log(file.name, names)]
@@ -111,7 +121,7 @@ def _subagents_beside(project: Path) -> dict[str, list[Path]]:
 def _list_beside(project: Path, _modified: float) -> dict[str, list[Path]]:
     by_session: dict[str, list[Path]] = {}
     with suppress(OSError):  # few folders have any, and names alone are listed several times as fast
-        if not any(name.startswith("agent-") for name in os.listdir(project)):  # noqa: PTH208
+        if not _may_be_subagents(os.listdir(project)):  # noqa: PTH208
             return by_session
     for entry in entries(project):
         if _is_subagent_log(entry.name):
