@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import zlib
 
 import pytest
 
@@ -9,6 +10,7 @@ from backstory._graph.model import Problems
 from backstory._readers.loose import sessions_in_folder
 from backstory._readers.probe import first_record
 from backstory._readers.tail import Tail
+from support.archive import library
 from support.claude import ClaudeLog
 from support.command import transcript_of
 from support.pi import PiLog
@@ -56,14 +58,22 @@ def test_a_compressed_copy_beside_its_original_counts_once(home, name):
     assert ([found.path for found in discovered(home)], transcript_of(path)) == ([path], before)
 
 
-def test_a_gzip_file_that_is_cut_short_shows_its_start(log):
-    for number in range(3000):
+@pytest.mark.parametrize("prompts", [20, 3000])
+def test_a_gzip_file_that_is_cut_short_shows_every_whole_line_and_a_list_warns(log, prompts):
+    for number in range(prompts):
         log.prompt(f"Prompt {number}")
     packed = compress(log.path)
-    packed.write_bytes(packed.read_bytes()[:-2000])
+    packed.write_bytes(start := packed.read_bytes()[:-100])
+    whole_lines = zlib.decompressobj(wbits=31).decompress(start).count(b"\n")
+
     run = run_of(packed)
-    assert 2000 < len(run.root.turns) < 3000
+    assert 0 < len(run.root.turns) == whole_lines < prompts
     assert "damaged or cut short" in run.problems.notes[0]
+
+    for _cache in "cold", "warm":
+        warnings = []
+        assert [session.prompts_total for session in library(warnings.append).list()] == [whole_lines]
+        assert ["damaged or cut short" in warning and str(packed) in warning for warning in warnings] == [True]
 
 
 @pytest.mark.parametrize(

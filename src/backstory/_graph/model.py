@@ -149,6 +149,7 @@ class Problems(Struct):
     repaired: int = 0
     notes: list[str] = []
     was_cut_short: bool = False  # a file shrank while it was being read, so no count can be relied on
+    is_damaged: bool = False  # a compressed file could be read only in part
 
     def note(self, message: str) -> None:
         if message not in self.notes:

@@ -156,22 +156,20 @@ class LocalIndex(Struct, frozen=True):
                 sync.fill([SUMMARIES], contested)
                 to_read = alone | _fullest(rivals, _values(connection, SUMMARIES, contested))
             summarised, *extracted = sync.fill([SUMMARIES, *extractors], to_read)
-            self._warn_of_unknown_formats(connection, to_read)
+            self._warn_of_losses(connection, to_read)
             # The cache also holds rival copies, other commands' sources, and sessions that could be read only in part.
             hidden = summarised - set(to_read).intersection(*extracted)
             return answer(_Selection(connection, to_read, hidden, filter, self.sealer))
 
         return self.cache.use(work)
 
-    def _warn_of_unknown_formats(self, connection: sqlite3.Connection, copies: dict[int, Copy]) -> None:
-        """Name the logs that were hardly understood, since such a one may have nothing to show in a list."""
-        for (key,) in connection.execute("SELECT copy FROM summaries WHERE is_mostly_unknown").fetchall():
-            if copy := copies.get(key):
-                ref, agent = copy.ref, agent_for(copy.ref.source).name
-                self.warn(
-                    f"most records of {agent}'s session {ref.run_id} in {ref.path or copy.source.name} are damaged or"
-                    " of a kind that this release of backstory does not know"
-                )
+    def _warn_of_losses(self, connection: sqlite3.Connection, copies: dict[int, Copy]) -> None:
+        """Name the logs of which much is lost, since such a one may have nothing to show in a list."""
+        keys = [key for (key,) in connection.execute("SELECT copy FROM summaries WHERE has_loss") if key in copies]
+        for key, summary in _values(connection, SUMMARIES, keys).items():
+            copy, ref = copies[key], copies[key].ref
+            session = f"{agent_for(ref.source).name}'s session {ref.run_id} in {ref.path or copy.source.name}"
+            self.warn(summary.loss.format(session))
 
     def _run(self, jobs: list[Job]) -> Iterator[tuple[Job, list[bytes]]]:
         """Read sessions, and warn of those that cannot be."""

@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack
 
 from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._index.models import Sums
-from backstory._story.problems import brief_provenance, is_mostly_unknown, warnings
+from backstory._story.problems import brief_provenance, loss, warnings
 from backstory._transcript import totals
 from backstory._transcript.options import NO_META
 from backstory._transcript.ownership import Outline
@@ -24,9 +24,9 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS summaries (
     copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE,
     is_empty INTEGER, agent TEXT, run_id TEXT, folder TEXT, branch TEXT, started REAL, active REAL, filter_keys BLOB,
-    is_mostly_unknown INTEGER
+    has_loss INTEGER
 );
-CREATE INDEX IF NOT EXISTS mostly_unknown ON summaries (copy) WHERE is_mostly_unknown;
+CREATE INDEX IF NOT EXISTS with_loss ON summaries (copy) WHERE has_loss;
 CREATE INDEX IF NOT EXISTS by_start ON summaries (started);
 CREATE INDEX IF NOT EXISTS by_folder ON summaries (folder, branch, is_empty);
 """
@@ -36,7 +36,7 @@ class Summary(Struct, array_like=True):
     session: Session
     warnings: list[str]
     provenance: str
-    is_mostly_unknown: bool
+    loss: str
     active: float  # when it was last at work, in seconds since 1970
     fullness: tuple[int, int]  # its turns, then its messages and results; of two copies, the fuller is read
     filter_keys: bytes
@@ -76,7 +76,7 @@ def _summarise(opened: OpenedSession) -> Summary:
         session,
         notes,
         provenance,
-        is_mostly_unknown(outline),
+        loss(outline),
         session.ended_at.timestamp() if session.ended_at else opened.ref.modified,
         (outline.turn_count, results),
         array("q", _filter_keys(outline)).tobytes(),
@@ -104,7 +104,7 @@ def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:
     is_empty = not (session.prompts_total or session.has_inner_trace)
     names = (session.source, session.run_id, session.working_dir, session.git_branch)
     times = (session.started_at.timestamp() if session.started_at else summary.active, summary.active)
-    row = [key, is_empty, *names, *times, summary.filter_keys, summary.is_mostly_unknown]
+    row = [key, is_empty, *names, *times, summary.filter_keys, bool(summary.loss)]
     connection.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     return data
 

@@ -2,7 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
@@ -73,9 +73,11 @@ class Tail(Generic[T]):
                 if hasattr(file, "raw"):
                     self._read_plain(file)
                 else:  # `read` would lose what it had decompressed when it met damage
-                    self._read(file, partial(_decompressed_lines, cast(BufferedIOBase, file)), self._given_keep or pack)
+                    batches = _decompressed_batches(cast(BufferedIOBase, file))
+                    self._read(file, partial(next, batches), self._given_keep or pack)
                     self._edges = b"an archive is always read again"
         except DamagedArchive as error:
+            self._problems.is_damaged = True
             self._problems.note(str(error))
             if size_of(self.path) < size:
                 self._problems.note_cut_short(self.path.name)
@@ -178,8 +180,14 @@ def _whole_lines(file: BinaryIO) -> Batch:
     return _to_end_of_line(file, data)
 
 
-def _decompressed_lines(stream: BufferedIOBase) -> Batch:
-    return _to_end_of_line(stream, stream.read1(_BATCH))
+def _decompressed_batches(stream: BufferedIOBase) -> Iterator[Batch]:
+    """Yield the whole lines of each piece before completing its last, since that may meet damage."""
+    while True:
+        data = stream.read1(_BATCH)
+        if size := data.rfind(b"\n") + 1:
+            yield data, size
+        if not data.endswith(b"\n"):
+            yield _to_end_of_line(stream, data[size:])
 
 
 def _to_end_of_line(file: BinaryIO | BufferedIOBase, data: bytes) -> Batch:

@@ -44,7 +44,16 @@ def _by(packing: Packing) -> str:
     return f" by {' and '.join(packing.authors)} (unverified)" if packing.authors else ""
 
 
-def is_mostly_unknown(outline: Outline) -> bool:
+def loss(outline: Outline) -> str:
+    """Return the warning that even a list must give, with `{}` for the session. Most sessions need none."""
+    if outline.run.problems.is_damaged:
+        return "only a part of {} is counted, as a compressed file is damaged or cut short"
+    if _is_mostly_unknown(outline):
+        return "most records of {} are damaged or of a kind that this release of backstory does not know"
+    return ""
+
+
+def _is_mostly_unknown(outline: Outline) -> bool:
     """Return whether most of a log was of no use, as when its agent has changed the format."""
     problems = outline.run.problems
     if problems.records:
