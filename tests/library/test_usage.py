@@ -12,6 +12,7 @@ from support.claude import ClaudeLog
 from support.codex import CodexLog
 from support.command import backstory, json_of, output_of
 from support.copilot import CopilotLog
+from support.gemini import GeminiLog
 from support.story import LOG_WRITERS, Story
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -179,7 +180,7 @@ def test_the_list_says_that_its_total_covers_whole_sessions(two_days):
     assert "The total covers whole sessions" in listed
 
 
-@pytest.mark.parametrize("writer", [ClaudeLog, CodexLog])
+@pytest.mark.parametrize("writer", [ClaudeLog, CodexLog, GeminiLog])
 def test_a_subagent_whose_session_is_gone_is_named_unless_the_archive_has_it(home, writer):
     parent = writer(home)
     parent.prompt("Delegate")

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from support.command import backstory
 from support.pi import PiLog
 from support.reading import calls_of, changed_lines, discovered, each_prompt, run_of, statuses_of
 from support.writer import put
@@ -24,6 +25,13 @@ def child_log(parent, place, copy=b""):
     path.parent.mkdir(parents=True, exist_ok=True)
     child.path = child.path.rename(path)
     return child
+
+
+def test_a_child_whose_session_is_gone_is_named(log):
+    child_log(log, "r1/run-0/session.jsonl")
+    assert b"subagent" not in backstory("usage").stderr
+    log.path.unlink()
+    assert "1 subagent of pi" in (note := backstory("usage").stderr.decode()) and "run-0/session.jsonl" in note
 
 
 @pytest.mark.parametrize("place", ["r1/run-0/session.jsonl", "forks/r1/2026_abc.jsonl"])

@@ -22,6 +22,11 @@ class GeminiCli(Agent):
 
         return discover(root, warn)
 
+    def orphans(self, root: Path) -> Iterable[tuple[str, Path]]:
+        from backstory._readers.gemini.layout import orphans
+
+        return orphans(root)
+
     def recognises(self, start: Probe) -> bool:
         from backstory._readers.gemini.sessions import recognises
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory._errors import UnreadableLog
-from backstory._readers.agent import Ref, Warn, entries, is_plain_name, matching, ref_to_files
+from backstory._readers.agent import Ref, Warn, entries, ignore, is_plain_name, matching, ref_to_files
 from backstory._readers.decoding import parse
 from backstory._readers.files import opened, read_document
 from backstory._readers.originals import files_within
@@ -40,16 +40,28 @@ def header(path: Path) -> Header:
 
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     for chats in matching(root, "*/chats", warn):
-        names = [entry.name for entry in entries(chats, warn)]
-        sessions: dict[str, list[Path]] = {}
-        for name in _session_files(names):
-            try:
-                if not (stated := header(chats / name)).is_subagent:
-                    sessions.setdefault(stated.id, []).append(chats / name)
-            except UnreadableLog as error:
-                warn(str(error))
-        for id, files in sessions.items():
-            yield ref_to_files(SOURCE, id, files[0], *files[1:], *subagent_logs(files[0], id))
+        for id, files in _sessions_in(chats, warn).items():
+            yield ref_to_files(SOURCE, id, *files, *_logs_below(chats, id))
+
+
+def _sessions_in(chats: Path, warn: Warn) -> dict[str, list[Path]]:
+    """Return the files of each top-level session in a project's folder, by the session's id."""
+    sessions: dict[str, list[Path]] = {}
+    for name in _session_files([entry.name for entry in entries(chats, warn)]):
+        try:
+            if not (stated := header(chats / name)).is_subagent:
+                sessions.setdefault(stated.id, []).append(chats / name)
+        except UnreadableLog as error:
+            warn(str(error))
+    return sessions
+
+
+def orphans(root: Path) -> Iterator[tuple[str, Path]]:
+    for chats in matching(root, "*/chats"):
+        families = {entry.name: _logs_below(chats, entry.name) for entry in entries(chats) if entry.is_dir()}
+        if families:
+            parents = {log.stem for logs in families.values() for log in logs} | _sessions_in(chats, ignore).keys()
+            yield from ((id, log) for id, logs in families.items() if id not in parents for log in logs)
 
 
 def parts(path: Path, id: str) -> list[Path]:
@@ -79,7 +91,11 @@ def _session_files(names: list[str]) -> list[str]:
 
 def subagent_logs(path: Path, id: str) -> list[Path]:
     """Return the logs of a session's subagents, and of theirs."""
-    chats, logs, parents = _chats(path), {}, [id]
+    return _logs_below(_chats(path), id)
+
+
+def _logs_below(chats: Path, id: str) -> list[Path]:
+    logs, parents = {}, [id]
     for parent in parents:
         if not is_plain_name(parent):
             continue

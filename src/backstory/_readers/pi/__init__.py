@@ -25,6 +25,11 @@ class Pi(Agent):
 
         return discover(root, warn)
 
+    def orphans(self, root: Path) -> Iterable[tuple[str, Path]]:
+        from backstory._readers.pi.sessions import orphans
+
+        return orphans(root)
+
     def recognises(self, start: Probe) -> bool:
         from backstory._readers.pi.sessions import recognises
 

@@ -9,6 +9,8 @@ from backstory._readers.pi import subagents
 from backstory._readers.pi.reader import SOURCE, is_header, session_id
 from backstory._readers.probe import Probe, first_record
 
+_SESSION_NAME = "[0-9]*_*"  # its time and its id
+
 
 def recognises(start: Probe) -> bool:
     return any(
@@ -21,6 +23,12 @@ def recognises(start: Probe) -> bool:
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     logs = chain(matching(root, "*/*.jsonl", warn), matching(root, "*.jsonl"))
     return refs_in_each((log for log in logs if log.parent.name != subagents.ARTIFACTS), _session_in, warn)
+
+
+def orphans(root: Path) -> Iterator[tuple[str, Path]]:
+    for folder in chain(matching(root, f"*/{_SESSION_NAME}"), matching(root, _SESSION_NAME)):
+        if folder.is_dir() and not (log := folder.with_name(f"{folder.name}.jsonl")).exists():
+            yield from ((session_id(log, {}), child) for child in subagents.logs_of(log))
 
 
 def _session_in(path: Path) -> Iterator[Ref]:
