@@ -145,6 +145,21 @@ def test_an_assent_is_not_to_what_would_come_afterwards(log):
     assert chain_of(log).headline == '"do that" to: I would look the zone up in a table of postcodes'
 
 
+@pytest.mark.parametrize(
+    ("message", "prompt", "ending"),
+    [
+        ("Shall I post a comment on the ticket?", "can you look at the reviewer's comments?", f"after: {NEED}"),
+        ("The table of zones passes its checks.", "Could you commit?", f"after: {NEED}"),
+        ("Shall I commit the table of zones?", "Could you commit?", "to: Shall I commit the table of zones?"),
+        ("I could keep a table of zones.", "can you do that?", "to: I could keep a table of zones"),
+    ],
+)
+def test_a_polite_request_answers_only_a_message_that_offered_it(log, message, prompt, ending):
+    log.say(message)
+    log.prompt(prompt)
+    assert chain_of(log).headline == f'"{prompt}" {ending}'
+
+
 def test_an_assent_that_names_the_work_is_its_own_headline(log):
     log.prompt(prompt := "yeah, let's do the postcode table with a fallback rate")
     assert chain_of(log).headline == prompt

@@ -62,7 +62,8 @@ def headline(work: Work, context: Context, mask: Mask, step: int | None = None, 
     is_report = context.plan and not phrasing.asks(message)  # of progress
     # After a long discussion, the last message is about its last details.
     is_detail = context.ends_discussion and not need.endswith("?")
-    if message and (picks or not (is_report or is_detail)) and (gist := _gist(mask(message), text)):
+    is_reply = picks or not (is_report or is_detail or phrasing.asks_for_other(text, message))
+    if message and is_reply and (gist := _gist(mask(message), text)):
         return f"{quoted} to: {gist}"
     return f"{quoted} after: {need}" if need else said
 

@@ -46,6 +46,7 @@ _PUNCTUATION = "!\"#$%&'()*-./:<=>?@[\\]^_`{|}~¿¡«»“”…–—"
 _CLAUSE_END = re.compile(r"[,;.!\n\u3001\u3002\uff01\uff0c]| and | [—–-] ")
 _SHORT_OPENER = re.compile(r"^[^\W\d]{1,4}[,\u3001\uff0c]")  # as "yes," is in most languages
 _MACHINE_WORD = re.compile(r"[\d/\\=_<>{}\[\]|$@]|^-|^\W+$")
+_POLITE_OPENER = re.compile(r"(?i)\s*(?:can|could|would|will) you\b")
 _BARE_COMMAND = re.compile(r"/[\w:.-]+")
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f](?![\w=&])|\uff1f")
 _OPTION = re.compile(r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]")
@@ -111,6 +112,12 @@ def is_order(text: str) -> bool:
     """Tell whether a prompt is a plain order that names its own object, such as "Add tax"."""
     verb, *rest = words(text) or [""]
     return verb in _ORDERS and substance(" ".join(rest)) > 0 and not follows_up(text) and not refers_back(text)
+
+
+def asks_for_other(text: str, message: str) -> bool:
+    """Tell whether a prompt is a polite request, such as "can you commit?", for what the message did not offer."""
+    is_offered = asks(message) and subject(text) <= topics(message[-_CLOSING:])
+    return bool(_POLITE_OPENER.match(text)) and not refers_back(text) and not is_offered
 
 
 def follows_up(text: str) -> bool:
