@@ -72,7 +72,8 @@ def runs(texts=None):
         subagents=st.dictionaries(ids, thread, max_size=3),
         spawns=st.dictionaries(ids, ids),
         session_usage=usage,
-        problems=filled(model.Problems, notes=few(texts), was_cut_short=st.just(False)),  # its note is packed
+        # The two flags are about files on this machine, and only their notes are packed.
+        problems=filled(model.Problems, notes=few(texts), was_cut_short=st.just(False), is_damaged=st.just(False)),
         user_email=st.just(""),
         is_reduced=st.just(False),
         packing=st.none(),
