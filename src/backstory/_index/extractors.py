@@ -79,7 +79,7 @@ def run_jobs(
     followed = {job.copy for job in jobs if open_logs and job.copy in open_logs}
     if len(jobs) - len(followed) <= _MOST_NEWLY_FOLLOWED:
         followed |= {job.copy for job in jobs if may_grow(job.copy)}
-    in_files = [job for job in jobs if job.copy.ref.path and job.copy not in followed]
+    in_files = [job for job in jobs if job.copy.ref.file and job.copy not in followed]
     is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
     workers = min(_cores(), len(in_files)) if is_worth_it else 1
     results = _in_processes(in_files, sealer, workers) if workers > 1 else iter(())
@@ -88,7 +88,7 @@ def run_jobs(
             yield job, _extract(job, sealer, open_logs)
             continue
         try:
-            extracted = next(results, None) if job.copy.ref.path else None
+            extracted = next(results, None) if job.copy.ref.file else None
         except (OSError, RuntimeError) as error:
             cause = f"other processes failed with {type(error).__name__}"
             warn(OnlySlower(f"reading logs on one core, so more slowly: {cause}"))
@@ -161,4 +161,4 @@ def _cores() -> int:
 
 
 def _size(job: Job) -> int:
-    return size_of(job.copy.ref.path) if job.copy.ref.path else 0
+    return size_of(path) if (path := job.copy.ref.path) else 0

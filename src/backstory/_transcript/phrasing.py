@@ -116,8 +116,10 @@ def is_order(text: str) -> bool:
 
 def asks_for_other(text: str, message: str) -> bool:
     """Tell whether a prompt is a polite request, such as "can you commit?", for what the message did not offer."""
+    if not _POLITE_OPENER.match(text) or refers_back(text):
+        return False
     is_offered = asks(message) and subject(text) <= topics(message[-_CLOSING:])
-    return bool(_POLITE_OPENER.match(text)) and not refers_back(text) and not is_offered
+    return not is_offered
 
 
 def follows_up(text: str) -> bool:
