@@ -41,6 +41,7 @@ def files_of(path: Path, id: str) -> Iterator[Path]:
 def discover(root: Path, warn: Warn) -> Iterator[Ref]:
     # The root's own files too, for a folder that the user names.
     for project in [root, *(Path(entry.path) for entry in entries(root, warn) if entry.is_dir())]:
+        # Only their paths are kept, since an entry's own status lacks the inode on Windows.
         names = {entry.name: entry.path for entry in entries(project, warn)}
         beside = _subagents_beside(project) if _may_be_subagents(names) else {}
         for name, file in names.items():
