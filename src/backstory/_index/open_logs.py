@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -26,15 +25,15 @@ class OpenLogs:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._kept: dict[tuple[Path | None, str], _Kept] = {}  # the one that was used last comes last
+        self._kept: dict[object, _Kept] = {}  # the one that was used last comes last
 
     def __contains__(self, copy: Copy) -> bool:
-        return (copy.log_path, copy.ref.run_id) in self._kept
+        return _key(copy) in self._kept
 
     @contextmanager
     def borrow(self, copy: Copy, *, may_skim: bool = False) -> Iterator[Log]:
         """Lend a log that is up to date, and that does not change within the block."""
-        key = (copy.log_path, copy.ref.run_id)
+        key = _key(copy)
         with self._lock:
             kept = self._kept.pop(key, None)
         if not kept or (kept.is_skimmed and not may_skim) or not _catch_up(kept, copy.ref.version):
@@ -48,7 +47,11 @@ class OpenLogs:
 
 
 def may_grow(copy: Copy) -> bool:
-    return copy.log_path is not None and time.time() - copy.ref.modified < _MAY_GROW_SECONDS
+    return copy.is_log and time.time() - copy.ref.modified < _MAY_GROW_SECONDS
+
+
+def _key(copy: Copy) -> object:
+    return (copy.ref.file, copy.ref.run_id) if copy.is_log else None
 
 
 def _catch_up(kept: _Kept, version: str) -> bool:

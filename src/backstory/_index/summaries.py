@@ -1,7 +1,6 @@
 """Extract what a list needs of each session: its totals, keys to filter by, and its model calls for sums over forks."""
 
 import math
-import re
 import sqlite3
 from array import array
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from itertools import accumulate
 
 from msgspec import Struct, msgpack
 
+from backstory._graph.model import ModelCall, Run
 from backstory._index.extractors import Extractor, OpenedSession, digest
 from backstory._index.models import Sums
 from backstory._story.problems import brief_provenance, loss, warnings
@@ -58,12 +58,11 @@ def filter_key(kind: str, value: str) -> int:
 def path_parts(path: str) -> list[str]:
     """Split a path at either slash, ignoring letter case on a Windows drive."""
     path = path.lower() if path[1:2] == ":" else path
-    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+    return [part for part in path.replace("\\", "/").split("/") if part and part != "."]
 
 
-def call_ids(outline: Outline) -> list[int]:
-    """Identify each model call across sessions. One without an id is known again only in a copy of its session."""
-    calls, run = totals.all_usage(outline), outline.run
+def call_ids(run: Run, calls: Iterable[ModelCall]) -> list[int]:
+    """Identify all a run's model calls across sessions. One without an id is known again only in a copy of the run."""
     return [digest(call.id or f"{run.source}:{run.id}:{n}:{call.tokens}") for n, call in enumerate(calls)]
 
 
@@ -71,31 +70,30 @@ def _summarise(opened: OpenedSession) -> Summary:
     outline, sealer = opened.outline, opened.sealer
     shaped = sealer.shaper(outline).session(NO_META)
     session, notes, provenance = sealer.seal((shaped, warnings(outline), brief_provenance(outline.run))).value
-    results = sum(len(work.steps) + sum(call.output is not None for call in work.calls) for work in outline.works)
+    works, usage = outline.works, totals.all_usage(outline)
+    results = [call for work in works for call in work.calls if call.output is not None]
     return Summary(
         session,
         notes,
         provenance,
         loss(outline),
         session.ended_at.timestamp() if session.ended_at else opened.ref.modified,
-        (outline.turn_count, results),
+        (outline.turn_count, sum([len(work.steps) for work in works]) + len(results)),
         array("q", _filter_keys(outline)).tobytes(),
-        array("q", call_ids(outline)).tobytes(),
-        array("q", [call.tokens for call in totals.all_usage(outline)]).tobytes(),
+        array("q", call_ids(outline.run, usage)).tobytes(),
+        array("q", [call.tokens for call in usage]).tobytes(),
     )
 
 
 def _filter_keys(outline: Outline) -> set[int]:
     folders = accumulate(path_parts(outline.run.working_dir)[:64], "{}/{}".format)
     keys = {filter_key("branch", outline.run.branch), *(filter_key("under", folder) for folder in folders)}
-    for path in {touch.path for work in outline.works for touch in work.touches}:
-        keys.update(file_keys(path))
-    return keys
+    return keys.union(*map(file_keys, {touch.path for work in outline.works for touch in work.touches}))
 
 
 @lru_cache(maxsize=16384)  # a project's sessions keep coming back to the same files
 def file_keys(path: str) -> tuple[int, ...]:
-    return tuple(filter_key("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format))
+    return tuple([filter_key("file", ending) for ending in accumulate(path_parts(path)[:-65:-1], "{1}/{0}".format)])
 
 
 def _store(connection: sqlite3.Connection, key: int, data: bytes) -> bytes:

@@ -14,7 +14,7 @@ from backstory._errors import UnreadableLog
 from backstory._graph.body import Body
 from backstory._graph.model import Problems
 from backstory._readers.decoding import Decoder
-from backstory._readers.files import MIB, RECORD_LIMIT, DamagedArchive, opened, size_of, stamp
+from backstory._readers.files import MIB, RECORD_LIMIT, DamagedArchive, opened, size_of, stamp, stamp_of, statuses
 from backstory._readers.stored import INLINE, FileSpan, Held, Keep, ToText, fingerprint, pack
 
 T = TypeVar("T")
@@ -64,7 +64,8 @@ class Tail(Generic[T]):
             return True
 
     def advance(self) -> None:
-        self._stamp, size = stamp(self.path), size_of(self.path)
+        status = next(iter(statuses(self.path)), None)
+        self._stamp, size = (stamp_of(status), status.st_size) if status else ("", 0)
         self._problems.unfinished -= self._unfinished
         self._unfinished = False
         try:

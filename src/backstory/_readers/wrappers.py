@@ -24,6 +24,8 @@ class Wrappers:
 
     def contents(self, text: str) -> dict[str, str]:
         """Return what the first of each tag holds, trimmed."""
+        if not self._opening.search(text):
+            return {}
         return {name: inner.strip() for name, _, _, inner in reversed(list(self._elements(text)))}
 
     def _elements(self, text: str) -> Iterator[tuple[str, int, int, str]]:

@@ -25,9 +25,9 @@ class _Folder(Struct, frozen=True):
         return True
 
     def open(self, ref: Ref, *, may_skim: bool = False) -> Log:
-        assert ref.path
-        agent = agent_for(ref.source)
-        return (agent.skim if may_skim else agent.open)(ref.path, ref.run_id)
+        agent, path = agent_for(ref.source), ref.path
+        assert path
+        return (agent.skim if may_skim else agent.open)(path, ref.run_id)
 
 
 class AgentFolder(_Folder, frozen=True):

@@ -55,9 +55,13 @@ class Copy(Struct, frozen=True, eq=False):
         return SessionKey(self.ref.source, self.ref.run_id, self.ref.user)
 
     @property
-    def log_path(self) -> Path | None:
+    def is_log(self) -> bool:
         """Only an original that its agent still has can be followed and resumed."""
-        return self.ref.path if self.source.is_original and not self.ref.is_archived else None
+        return self.ref.file is not None and self.source.is_original and not self.ref.is_archived
+
+    @property
+    def log_path(self) -> Path | None:
+        return self.ref.path if self.is_log else None
 
     def open(self, *, may_skim: bool = False) -> Log:
         return self.source.open(self.ref, may_skim=may_skim)

@@ -60,7 +60,10 @@ def estimated_tokens(usage: Iterable[ModelCall]) -> int:
 
 
 def all_usage(outline: Outline) -> list[ModelCall]:
-    return [call for work in outline.works for call in work.usage] + outline.run.session_usage
+    usage: list[ModelCall] = []
+    for work in outline.works:
+        usage += work.usage
+    return usage + outline.run.session_usage
 
 
 def cost(usage: Sequence[ModelCall], price: Price | None) -> tuple[float | None, bool]:

@@ -115,7 +115,7 @@ def _calls(outline: Outline) -> Iterator[tuple[int, Item]]:
         for call in turn.usage
     ]
     placed += [(call, UNATTRIBUTED, None) for call in run.session_usage]
-    for id, (call, ordinal, nearby) in zip(call_ids(outline), placed, strict=True):
+    for id, (call, ordinal, nearby) in zip(call_ids(run, [call for call, _, _ in placed]), placed, strict=True):
         price, at = list_price(call), _seconds(call.started_at or nearby or run.started_at)
         if call.tokens or price:
             yield id, _call_item(call, at, ordinal, price)

@@ -51,7 +51,7 @@ def discover(root: Path, warn: Warn) -> Iterator[Ref]:
                 id, stem = session_id(Path(file)), log_stem(name)
             else:
                 continue
-            below = _subagents_below(Path(file), id) if id in names or stem in names else ()
+            below = _subagents_below(project, stem, id) if id in names or stem in names else ()
             yield ref_to_files(SOURCE, id, file, *below, *beside.get(id, ()))
 
 
@@ -64,7 +64,8 @@ def orphans(root: Path) -> Iterator[tuple[str, Path]]:
 
 def session_id(path: Path) -> str:
     """Return the id in the file's name, or in its records if it was renamed: a resumed log may open with another's."""
-    return _stem(path) if _UUID.fullmatch(_stem(path)) else stated_session_id(path) or _stem(path)
+    stem = _stem(path)
+    return stem if _UUID.fullmatch(stem) else stated_session_id(path) or stem
 
 
 def stated_session_id(path: Path) -> str:
@@ -77,7 +78,8 @@ def stated_session_id(path: Path) -> str:
 
 
 def subagent_logs(path: Path, id: str) -> list[Path]:
-    return [*_subagents_below(path, id), *_subagents_beside(path.parent).get(id, ())]
+    project = path.parent
+    return [*_subagents_below(project, _stem(path), id), *_subagents_beside(project).get(id, ())]
 
 
 def subagent_id(path: Path) -> str:
@@ -86,9 +88,10 @@ def subagent_id(path: Path) -> str:
 
 def is_subagent_log(path: Path) -> bool:
     """Tell a subagent's log by its name, or by its first record if it was renamed."""
-    if _is_subagent_log(path.name) or _UUID.fullmatch(_stem(path)):
-        return _is_subagent_log(path.name)
-    return any(record.get("isSidechain") and record.get("agentId") for record in probe(path, 1).records)
+    if _is_subagent_log(path.name):
+        return True
+    records = () if _UUID.fullmatch(_stem(path)) else probe(path, 1).records
+    return any(record.get("isSidechain") and record.get("agentId") for record in records)
 
 
 def _stem(path: Path) -> str:
@@ -104,8 +107,7 @@ def _may_be_subagents(names: Iterable[str]) -> bool:
     return "/agent-" in "/".join(["", *names])
 
 
-def _subagents_below(path: Path, id: str) -> list[Path]:
-    project, stem = path.parent, _stem(path)
+def _subagents_below(project: Path, stem: str, id: str) -> list[Path]:
     folders = [stem, id] if id != stem and _UUID.fullmatch(id) else [stem]
     files = [file for folder in folders for file in files_under(f"{project}/{folder}/subagents")]
     names = {file.name for file in files}

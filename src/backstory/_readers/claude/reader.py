@@ -11,7 +11,7 @@ from backstory._readers.claude import dialogs, inputs, layout
 from backstory._readers.claude.queue import Queue
 from backstory._readers.claude.records import BOOKKEEPING, NO_DETAIL, Block, Content, Detail, Record, typed_text
 from backstory._readers.claude.responses import Responses
-from backstory._readers.claude.results import read_result
+from backstory._readers.claude.results import PREVIEW, read_result, saved_output
 from backstory._readers.claude.subagents import Subagents
 from backstory._readers.decoding import Decoder, parse
 from backstory._readers.driver import Feed, LineReader
@@ -31,10 +31,8 @@ class ClaudeReader(LineReader[Record]):
         if self._alone:
             run.parent_id, run.id = layout.stated_session_id(path), layout.subagent_id(path)
         self._top = run.top()
-        self._saved_outputs = path.parent / run.id / layout.SAVED
         self._calls = Calls(run)
         self._queue, self._subagents = Queue(self._top), Subagents(run)
-        self._decode_copy = Decoder(Record, run.problems)
         self._seen: set[int] = set()  # hashes of records' ids, which take a third of the ids' memory
         self._responses = Responses(self._top, self._queue)
         self._times: list[datetime | None] = []  # since the last `settle`; comparing them one by one is slower
@@ -46,6 +44,10 @@ class ClaudeReader(LineReader[Record]):
     def _logged(self) -> set[str]:
         """Return the ids of the subagents that have logs of their own."""
         return {layout.subagent_id(log) for log in self.companions()}
+
+    @cached_property
+    def _decode_copy(self) -> Decoder[Record]:
+        return Decoder(Record, self.run.problems)
 
     def companions(self) -> list[Path]:
         return [] if self._alone else layout.subagent_logs(self.path, self.run.id)
@@ -130,7 +132,9 @@ class ClaudeReader(LineReader[Record]):
         if len(results) != 1 or not isinstance(detail, Detail):
             detail = NO_DETAIL
         for block in results:
-            result = read_result(record, block, detail, keep, self._saved_outputs)
+            result = read_result(record, block, detail, keep)
+            if result.output and PREVIEW.search(block.content, 0, 64):
+                result.whole_output = saved_output(result.output, detail, self.path.parent / self.run.id / layout.SAVED)
             if block.is_error:
                 result.steering = dialogs.refusal(record, block)
             elif self._dialogs and (dialog := self._dialogs.pop(block.tool_use_id, None)):
