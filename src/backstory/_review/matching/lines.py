@@ -14,8 +14,7 @@ GAP = 0  # the fingerprint between two hunks
 # Weights, in characters that count: about a short line, two or three lines, and a dozen.
 SLIGHT, FAIR, AMPLE = 20, 60, 300
 
-# What formatters add, drop and exchange. Listing the other ASCII characters too makes `translate` nine times as fast.
-_LAYOUT = {code: code for code in range(128)} | str.maketrans("", "", " \t\r\f\v\xa0\ufeff'\"`,;()\\")
+_LAYOUT = b" \t\r\f\v'\"`,;()\\"  # what formatters add, drop and exchange
 _PUNCTUATION = "{}[]<>/*#:=.-_+|&!?~@$%^"
 _COMMONPLACE = frozenset(
     "else end pass return break continue try finally fi done do then esac default endif div span begin".split()
@@ -75,8 +74,10 @@ class Block(Struct):
     added: list[tuple[int, str]] = []  # with their numbers
 
 
-def normalised(line: str) -> str:
-    return line.translate(_LAYOUT)
+def normalised(text: str) -> str:
+    """Drop the layout from some lines. Bytes are translated several times as fast as characters."""
+    kept = text.encode("utf-8", "surrogatepass").translate(None, _LAYOUT).decode("utf-8", "surrogatepass")
+    return kept if kept.isascii() else kept.replace("\xa0", "").replace("\ufeff", "")
 
 
 def is_trivial(line: str) -> bool:
@@ -84,7 +85,7 @@ def is_trivial(line: str) -> bool:
 
 
 def fingerprints_of(text: str) -> set[int]:
-    return set(map(_fingerprint, text.split("\n"))) - {GAP}
+    return set(map(_fingerprint, normalised(text).split("\n"))) - {GAP}
 
 
 def neighbours(fingerprints: Sequence[int], position: int) -> tuple[int, int]:
@@ -143,9 +144,8 @@ def _exchanged(unit: re.Pattern[str], old: str, new: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=2**15)  # one version of a file has mostly the lines of the last
-def _fingerprint(line: str) -> int:
-    """Return a line's fingerprint, or `GAP` if the line is trivial."""
-    kept = normalised(line)
+def _fingerprint(kept: str) -> int:
+    """Return a normalised line's fingerprint, or `GAP` if the line is trivial."""
     return GAP if _says_nothing(kept) else digest(kept)
 
 
