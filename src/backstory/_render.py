@@ -296,20 +296,15 @@ def _parts(value: Any) -> Iterable[Any]:
 
 
 def _rewrite(value: Any, changes: dict[str, str]) -> Any:
-    old = list(_parts(value))
-    new = [
-        part
-        if type(part) in _TEXTLESS
-        else changes.get(part, part)
-        if isinstance(part, str)
-        else _rewrite(part, changes)
-        for part in old
-    ]
-    if new == old:
+    changed = {}
+    for position, part in enumerate(_parts(value)):
+        if type(part) not in _TEXTLESS:
+            new = changes.get(part, part) if isinstance(part, str) else _rewrite(part, changes)
+            if new is not part:
+                changed[position] = new
+    if not changed:
         return value
     if isinstance(value, Struct):
-        fields = dict(zip(value.__struct_fields__, new, strict=True))
-        if _MEMBER in fields:
-            fields[_MEMBER] = getattr(value, _MEMBER)
-        return type(value)(**fields)
-    return dict(zip(new[::2], new[1::2], strict=True)) if isinstance(value, dict) else type(value)(new)
+        return replace(value, **{value.__struct_fields__[position]: new for position, new in changed.items()})
+    parts = [changed.get(position, part) for position, part in enumerate(_parts(value))]
+    return dict(zip(parts[::2], parts[1::2], strict=True)) if isinstance(value, dict) else type(value)(parts)

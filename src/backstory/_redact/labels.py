@@ -71,6 +71,7 @@ _WORDS = {
     **dict.fromkeys(b"auth bearer credential credentials creds jwt".split(), TOKEN),
     **dict.fromkeys(b"hmac pat pepper salt secrets signing tokens totp passwords".split(), SOME_SECRET),
 }
+_WITHIN_NAMES = [(word, label) for word, label in _FOREIGN.items() if word.encode() not in _WORDS]
 _PAIRS = ((b"service", b"role"), (b"recovery", b"code"), (b"totp", b"seed"), (b"otp", b"seed"))
 _SECRET_KEYS = frozenset(
     b"""access account admin api app application auth client consumer crypt decryption deploy encrypt encryption hmac
@@ -117,7 +118,7 @@ def label_of(name: bytes) -> Label | None:
                 return label
             return SOME_SECRET if _ABOUT.isdisjoint(rest) and label is not SOME_KEY else None
     folded = name.decode(errors="replace").lower()
-    return next((label for word, label in _FOREIGN.items() if word in folded and word.encode() not in _WORDS), None)
+    return next((label for word, label in _WITHIN_NAMES if word in folded), None)
 
 
 def label_after(before: bytes, name: bytes) -> Label | None:

@@ -3,11 +3,12 @@
 import bisect
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import re2
 
+from backstory._meanwhile import Meanwhile
 from backstory._redact import (
     assignments,
     by_path,
@@ -22,10 +23,11 @@ from backstory._redact import (
     tokens,
     web,
 )
-from backstory._redact.detector import Detector, Secret
+from backstory._redact.detector import Detector, Secret, Span
 
 # No UTF-8 holds 0xFF, so no trigger reaches from one text into the next.
 _SEPARATOR = b"\n\xff\n"
+_WORTH_A_THREAD = 128 * 1024  # bytes
 
 # Each group costs one pass over the bytes. Within a pass triggers cannot overlap, so those that often would are apart.
 _PASSES = (
@@ -52,10 +54,10 @@ def scan(texts: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
     """Yield each secret with the index of its text. Secrets come in no order, and may overlap."""
     joined = _SEPARATOR.join([*texts, b""])
     starts = list(itertools.accumulate((len(text) + len(_SEPARATOR) for text in texts), initial=0))
-    for number, detectors in enumerate(_PASSES):
+    for number, spans in enumerate(_find_triggers(joined)):
+        detectors = _PASSES[number]
         reported_to: dict[Detector, int] = {}
-        for match in _compile(_triggers(number)).finditer(joined):
-            start, end = match.span()
+        for start, end in spans:
             index = bisect.bisect_right(starts, start) - 1
             text, base = texts[index], starts[index]
             for detector in detectors if len(detectors) == 1 else _triggered(number, joined[start:end]):
@@ -65,6 +67,20 @@ def scan(texts: Sequence[bytes]) -> Iterator[tuple[int, Secret]]:
                     if not found.is_distant:
                         reported_to[detector] = base + found.end
                     yield index, found
+
+
+def _find_triggers(text: bytes) -> list[list[Span]]:
+    """Return the triggers that each pass finds. RE2 lets other threads run, so a long text gets a second core."""
+
+    def search(numbers: Iterable[int]) -> list[list[Span]]:
+        return [[match.span() for match in _compile(_triggers(number)).finditer(text)] for number in numbers]
+
+    numbers, half = range(len(_PASSES)), len(_PASSES) // 2
+    if len(text) < _WORTH_A_THREAD:
+        return search(numbers)
+    with Meanwhile(lambda: search(numbers[half:])) as rest:
+        first = search(numbers[:half])
+    return first + rest.result()
 
 
 @functools.cache

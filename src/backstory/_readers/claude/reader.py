@@ -70,23 +70,24 @@ class ClaudeReader(LineReader[Record]):
 
     def _feed(self, record: Record, keep: Keep, thread: Thread | None = None) -> None:
         """Add a record to the session, or to `thread` if the log is a subagent's."""
-        kind, message, thread = record.type, record.message, thread or self._top
-        if kind != "assistant" and kind != "user":
-            return self._other(thread, record, keep)
+        is_response = record.type == "assistant"
+        if not is_response and record.type != "user":
+            return self._other(thread or self._top, record, keep)
         if record.uuid:
             if (id := hash(record.uuid)) in self._seen:
                 return None
             self._seen.add(id)
-        if message is None:
+        if (message := record.message) is None:
             self.run.problems.skipped += 1
             return None
         self._times.append(record.timestamp)
-        if thread is self._top:
+        if thread is None:
+            thread = self._top
             if record.is_sidechain and not self._alone:
                 thread = self._subagents.inline(record)
-            elif record.git_branch != (run := self.run).branch or not run.working_dir:
-                run.check_out(record.timestamp, record.cwd, record.git_branch)
-        if kind == "assistant":
+            elif record.git_branch != self.run.branch or not self.run.working_dir:
+                self.run.check_out(record.timestamp, record.cwd, record.git_branch)
+        if is_response:
             return self._response(thread, record, message, keep)
         return self._user(thread, record, message, keep)
 

@@ -1,15 +1,14 @@
 """Name the commit that last changed each line of a file, and the prompt that wrote it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from threading import Thread
-from typing import Generic, Self, TypeVar
 
 from msgspec import Struct
 
 from backstory._errors import NotFound
 from backstory._index.index import Index
+from backstory._meanwhile import Meanwhile
 from backstory._render import LearningSealer
 from backstory._review.git.commits import Commit
 from backstory._review.git.files import read_version, repository_of
@@ -33,8 +32,6 @@ from backstory._review.queries.reasons import Sessions, notes_on
 from backstory._sealed import Sealed
 from backstory._sources.source import Copy
 from backstory._text import plural
-
-T = TypeVar("T")
 
 
 class Traced(Struct):
@@ -89,7 +86,7 @@ def tracing(
         around = range(max(asked.start - margin, 1), min(asked.stop + margin, len(texts) + 1))
         inquiry = Inquiry(index, repository, scratch)
         history = inquiry.history
-        with _Meanwhile(lambda: shown_lines(path, blob, sealer)) as masking:
+        with Meanwhile(lambda: shown_lines(path, blob, sealer)) as masking:
             histories = history.of_lines(work, path, asked, around)
             evidence = inquiry.evidence(history.examined(), [path], [histories])
         lines = [attributed(n, texts[n - 1], histories[n][0].commit, histories[n], evidence) for n in sorted(histories)]
@@ -99,32 +96,6 @@ def tracing(
         answer, copies = _answer(path, lines, shown, history, evidence)
         sessions = Sessions(inquiry.index, copies, lambda copy: borrowed.enter_context(index.borrow(copy)))
         yield Traced(answer, lines, texts, shown, sessions)
-
-
-class _Meanwhile(Generic[T]):
-    """This does some work while its block waits for git. Importing an executor would take back much of the gain."""
-
-    def __init__(self, work: Callable[[], T]) -> None:
-        self._work, self._thread = work, Thread(target=self._run)
-        self._error: Exception | None = None
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._thread.join()
-
-    def result(self) -> T:
-        if self._error:
-            raise self._error
-        return self._result
-
-    def _run(self) -> None:
-        try:
-            self._result = self._work()
-        except Exception as error:
-            self._error = error
 
 
 def _answer(
