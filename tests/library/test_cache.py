@@ -159,7 +159,7 @@ def test_another_commands_sources_are_neither_listed_nor_dropped(library, home, 
 @pytest.fixture
 def two_cores(monkeypatch):
     monkeypatch.setattr(extractors, "_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(extractors, "_cores", lambda: 2)
+    monkeypatch.setattr(extractors, "cores", lambda: 2)
 
 
 def test_other_processes_give_the_same_answer(library, home, opened, warnings, request):
@@ -181,12 +181,13 @@ def test_what_other_processes_leave_behind_is_removed(home, two_cores, tmp_path,
     assert list(temporary.iterdir()) == []
 
 
-def test_a_pool_that_cannot_start_is_reported(library, home, two_cores, warnings, monkeypatch):
+def test_processes_that_cannot_start_are_reported(library, home, two_cores, warnings, monkeypatch):
     def refuse(*_):
-        raise OSError("no semaphores")
+        raise OSError("too many processes")
 
     many_sessions(home, 4)
     monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", refuse)
+    monkeypatch.setattr("os.fork", refuse, raising=False)
     assert len(library.search("alpha")) == 4
     assert ["on one core" in warning for warning in warnings] == [True]
 

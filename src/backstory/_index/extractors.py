@@ -1,10 +1,6 @@
 """Draw one kind of fact from many sessions, on every core."""
 
-import os
-import signal
 import sqlite3
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
@@ -15,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from backstory._errors import BackstoryError, OnlySlower
 from backstory._index.open_logs import OpenLogs, may_grow
+from backstory._index.workers import cores, in_processes
 from backstory._readers.agent import Ref, Warn
 from backstory._readers.driver import Log
 from backstory._readers.files import size_of
@@ -81,7 +78,7 @@ def run_jobs(
         followed |= {job.copy for job in jobs if may_grow(job.copy)}
     in_files = [job for job in jobs if job.copy.ref.file and job.copy not in followed]
     is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
-    workers = min(_cores(), len(in_files)) if is_worth_it else 1
+    workers = min(cores(), len(in_files)) if is_worth_it else 1
     results = _in_processes(in_files, sealer, workers) if workers > 1 else iter(())
     for job in jobs:
         if job.copy in followed:
@@ -111,21 +108,9 @@ def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None) -> Ext
 
 
 def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator[Extracted]:
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-    from tempfile import TemporaryDirectory
-
-    # Forking starts at once, but is safe only on Linux, and only while there is one thread.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    # A worker that a signal ends cannot remove its own temporary files, such as the copy of a database.
-    with TemporaryDirectory(prefix="backstory-", ignore_cleanup_errors=True) as temporary:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker, (temporary,))
-        try:
-            work = partial(_extract_in_worker, sealer.home, sealer.rules)
-            for extracted in pool.map(work, _batches(jobs, workers)):
-                yield from extracted
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+    work = partial(_extract_in_worker, sealer.home, sealer.rules)
+    for extracted in in_processes(work, list(_batches(jobs, workers)), workers):
+        yield from extracted
 
 
 def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
@@ -137,27 +122,9 @@ def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
         start += size
 
 
-def _start_worker(temporary: str) -> None:
-    import tempfile
-    from multiprocessing import parent_process
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    tempfile.tempdir = temporary
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and without a traceback
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
 def _extract_in_worker(home: str, rules: Rules, jobs: Sequence[Job]) -> list[Extracted]:
     sealer = Sealer(home, rules)
     return [_extract(job, sealer) for job in jobs]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _size(job: Job) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -36,7 +37,7 @@ class Shaper:
             title=self.field(given_title(run)) or self.opening(outline.prompts),
             git_branch=self.field(run.branch or meta.branch or ""),
             working_dir=self.field(run.working_dir),
-            models=self._models([*usage, *(message for work in outline.works for message in work.messages)]),
+            models=self._models(chain(usage, *[work.messages for work in outline.works])),
             started_at=utc(run.started_at),
             ended_at=utc(run.ended_at),
             outcome=totals.outcome(outline),
