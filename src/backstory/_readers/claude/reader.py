@@ -33,7 +33,7 @@ class ClaudeReader(LineReader[Record]):
         self._top = run.top()
         self._calls = Calls(run)
         self._queue, self._subagents = Queue(self._top), Subagents(run)
-        self._seen: set[int] = set()  # hashes of records' ids, which take a third of the ids' memory
+        self._seen: set[object] = set()  # the records' ids
         self._responses = Responses(self._top, self._queue)
         self._times: list[datetime | None] = []  # since the last `settle`; comparing them one by one is slower
         self._dialogs: dict[str, tuple[str, object]] = {}  # the tool and arguments of each without an outcome
@@ -65,7 +65,7 @@ class ClaudeReader(LineReader[Record]):
             self.run.saw(extreme)
         self._times.clear()
         # A summary may describe another session's records, which then does not name this one.
-        own = [summary for leaf, summary in self._summaries if not leaf or hash(leaf) in self._seen]
+        own = [summary for leaf, summary in self._summaries if not leaf or leaf in self._seen]
         self.run.agent_title = self._ai_title or (own[-1] if own else "")
 
     def _feed(self, record: Record, keep: Keep, thread: Thread | None = None) -> None:
@@ -73,8 +73,8 @@ class ClaudeReader(LineReader[Record]):
         is_response = record.type == "assistant"
         if not is_response and record.type != "user":
             return self._other(thread or self._top, record, keep)
-        if record.uuid:
-            if (id := hash(record.uuid)) in self._seen:
+        if id := record.uuid:
+            if id in self._seen:
                 return None
             self._seen.add(id)
         if (message := record.message) is None:
@@ -92,8 +92,8 @@ class ClaudeReader(LineReader[Record]):
         return self._user(thread, record, message, keep)
 
     def _is_replay(self, identity: object) -> bool:
-        known = hash(identity) in self._seen
-        self._seen.add(hash(identity))
+        known = identity in self._seen
+        self._seen.add(identity)
         return known
 
     def _response(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
