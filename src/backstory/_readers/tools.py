@@ -30,7 +30,7 @@ _OLD = ("old_string", "oldString", "old_str", "oldText")
 _NEW = ("new_string", "newString", "new_str", "newText", "insert_text")
 _CONTENT = ("content", "contents", "file_text", "new_source", "streamingContent")
 _PATCH = ("input", "patch", "patchText")
-_EXIT_CODE = re.compile(r"(?im)^\W{0,2}(?:(?:process|command) exited with |exit )code:? (-?\d{1,9})\W{0,2}$")
+_EXIT_CODE = r"(?im)^\W{0,2}(?:(?:process|command) exited with |exit )code:? (-?\d{1,9})\W{0,2}$"
 
 
 @lru_cache(maxsize=1024)
@@ -71,7 +71,7 @@ def argument(arguments: Mapping[str, Any], names: tuple[str, ...]) -> str | None
 
 def exit_code(report: str) -> int | None:
     """Return the exit code that a harness states on a line of its own. Pass its header or footer, not the output."""
-    stated = _EXIT_CODE.search(report)
+    stated = re.search(_EXIT_CODE, report)
     return int(stated[1]) if stated else None
 
 

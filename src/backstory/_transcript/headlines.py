@@ -12,10 +12,10 @@ from backstory._transcript.ownership import Outline, Work
 
 Mask = Callable[[str], str]
 
-_HEADING = re.compile(r"(?m)^#{1,3} +(\S.*)")
-_OPENING_MARKS = re.compile(r"^(?:#{1,6} |[-*>•] )+")
+_HEADING = r"(?m)^#{1,3} +(\S.*)"
+_OPENING_MARKS = r"^(?:#{1,6} |[-*>•] )+"
 _BULLET = re.compile(r" *(?:[-*•]|\d{1,2}[.)]) ")
-_VAGUE = re.compile(r"^(?:That|This|It|So|After that|Afterwards)\b|:$|\b(?:to|can) \w+ (?:it|that|this|them)\b")
+_VAGUE = r"^(?:That|This|It|So|After that|Afterwards)\b|:$|\b(?:to|can) \w+ (?:it|that|this|them)\b"
 _TELLING = 4  # words of substance that let a line stand alone
 _LONGEST_REPLY, _START_OF_REPLY = 60, 40  # characters of a prompt that is quoted before what it replies to
 _LAST_LINES = 8
@@ -89,7 +89,7 @@ def _stands_alone(prompt: str, message: str) -> bool:
 
 def _heading(plan: str) -> str:
     """Return a plan's title. One that opens with a section such as "Context" has none, so its first sentence serves."""
-    heading = _HEADING.search(phrasing.CODE_BLOCK.sub("", plan[:500]))
+    heading = re.search(_HEADING, phrasing.CODE_BLOCK.sub("", plan[:500]))
     if heading and len(phrasing.words(heading[1])) > 1:
         return _plain(heading[1])
     return next((line for line in _statements(plan) if len(phrasing.words(line)) > 1), _plain(_first_line(plan)))
@@ -131,7 +131,7 @@ def _gist(message: str, prompt: str) -> str:
     said = said[: asked[-1] + 1] if asked and phrasing.asks(message) else said
     enough = min(_TELLING, max(map(phrasing.substance, said), default=0))
     telling = [sentence for sentence in said if phrasing.substance(sentence) >= enough]
-    plain = [sentence for sentence in telling[-5:] if not _VAGUE.search(sentence)]
+    plain = [sentence for sentence in telling[-5:] if not re.search(_VAGUE, sentence)]
     choices = [*reversed(plain), *reversed(telling)]
     goes_along = phrasing.goes_along(prompt, message)
     # A prompt that names its subject picks the sentence about that. Otherwise the last plain one counts.
@@ -162,4 +162,4 @@ def _statements(text: str) -> Iterator[str]:
 
 def _plain(line: str) -> str:
     """Drop the Markdown that only styles a line."""
-    return unstyled(_OPENING_MARKS.sub("", line.strip()[:2000]))
+    return unstyled(re.sub(_OPENING_MARKS, "", line.strip()[:2000]))

@@ -106,8 +106,8 @@ def _turns(threads: list[Thread]) -> list[Turn]:
 
 
 def _enter(work: Work, turns: list[Turn]) -> Iterator[Message | ToolCall]:
-    work.turns += turns
+    work.turns.extend(turns)
     for turn in turns:
-        work.usage += turn.usage
-        work.touches += turn.touches
+        work.usage.extend(turn.usage)
+        work.touches.extend(turn.touches)
         yield from turn.events

@@ -6,6 +6,7 @@ sharpen that: a language that lacks them is judged by structure alone.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
 
@@ -43,15 +44,16 @@ _FOLLOW_UPS = frozenset("test tests doc docs comment comments more another lint 
 _UNSPACED_WORD = "[\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff]{1,2}"
 _WORD = re.compile(r"[^\s,;+\u3001\u3002\uff01\uff0c\uff1f]+")
 _PUNCTUATION = "!\"#$%&'()*-./:<=>?@[\\]^_`{|}~¿¡«»“”…–—"
-_CLAUSE_END = re.compile(r"[,;.!\n\u3001\u3002\uff01\uff0c]| and | [—–-] ")
-_SHORT_OPENER = re.compile(r"^[^\W\d]{1,4}[,\u3001\uff0c]")  # as "yes," is in most languages
-_MACHINE_WORD = re.compile(r"[\d/\\=_<>{}\[\]|$@]|^-|^\W+$")
-_POLITE_OPENER = re.compile(r"(?i)\s*(?:can|could|would|will) you\b")
 _BARE_COMMAND = re.compile(r"/[\w:.-]+")
-_QUESTION_MARK = re.compile(r"[?\uff1f\u061f](?![\w=&])|\uff1f")
-_OPTION = re.compile(r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]")
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!\.\w\.) +|(?<=[\u3002\uff01\uff1f])")
-_NAME_PART = re.compile(r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}(?![a-z])")
+# Most titles need none of these, so they are compiled on first use.
+_CLAUSE_END = r"[,;.!\n\u3001\u3002\uff01\uff0c]| and | [—–-] "
+_SHORT_OPENER = r"^[^\W\d]{1,4}[,\u3001\uff0c]"  # as "yes," is in most languages
+_MACHINE_WORD = r"[\d/\\=_<>{}\[\]|$@]|^-|^\W+$"
+_POLITE_OPENER = r"(?i)\s*(?:can|could|would|will) you\b"
+_QUESTION_MARK = r"[?\uff1f\u061f](?![\w=&])|\uff1f"
+_OPTION = r"(?im)^[#*> ]{0,8}(?:\w{4,12} )?\(?#?(\d{1,2}|[a-h])(?:[.):]|\*\*| [—–-])[* ]"
+_SENTENCE_END = r"(?<=[^\d\s][.!?])(?<!\.\w\.) +|(?<=[\u3002\uff01\uff1f])"
+_NAME_PART = r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}(?![a-z])"
 
 
 def words(text: str) -> list[str]:
@@ -94,7 +96,7 @@ def goes_along(text: str, message: str) -> bool:
 
     Such a prompt opens with yes, and its first clause after that names next to nothing: "yes, start, and commit often".
     """
-    opener = _SHORT_OPENER.match(text)
+    opener = re.match(_SHORT_OPENER, text)
     if not agrees(text) and not (opener and _own_words(opener[0]) and asks(message)):
         return False
     first = first_clause(text)
@@ -105,7 +107,7 @@ def goes_along(text: str, message: str) -> bool:
 
 def first_clause(text: str) -> str:
     """Return the first clause of a prompt that says more than yes."""
-    return next(filter(_own_words, _CLAUSE_END.split(_SHORT_OPENER.sub("", text[:_JUDGED]))), "")
+    return next(filter(_own_words, re.split(_CLAUSE_END, re.sub(_SHORT_OPENER, "", text[:_JUDGED]))), "")
 
 
 def is_order(text: str) -> bool:
@@ -116,7 +118,7 @@ def is_order(text: str) -> bool:
 
 def asks_for_other(text: str, message: str) -> bool:
     """Tell whether a prompt is a polite request, such as "can you commit?", for what the message did not offer."""
-    if not _POLITE_OPENER.match(text) or refers_back(text):
+    if not re.match(_POLITE_OPENER, text) or refers_back(text):
         return False
     is_offered = asks(message) and subject(text) <= topics(message[-_CLOSING:])
     return not is_offered
@@ -142,16 +144,16 @@ def asks(message: str) -> bool:
 def is_prose(text: str) -> bool:
     """Tell whether a text is mostly plain words, as a command or a line of a log is not."""
     said = _spaced(text[:_JUDGED]).split()
-    return sum(not _MACHINE_WORD.search(word) for word in said) * 5 > len(said) * 3
+    return sum(not re.search(_MACHINE_WORD, word) for word in said) * 5 > len(said) * 3
 
 
 def is_question(text: str) -> bool:
-    return bool(_QUESTION_MARK.search(text))
+    return bool(re.search(_QUESTION_MARK, text))
 
 
 def options(message: str) -> dict[str, int]:
     """Return where each numbered or lettered item of a message starts. Of two lists, the later one counts."""
-    return {found[1].lower(): found.start() for found in _OPTION.finditer(message)}
+    return {found[1].lower(): found.start() for found in re.finditer(_OPTION, message)}
 
 
 def picked_options(prompt: str, message: str) -> list[int]:
@@ -165,17 +167,19 @@ def picked_options(prompt: str, message: str) -> list[int]:
 def topics(text: str) -> set[str]:
     """Return the stems of a text's telling words, with names such as `maxPackBytes` taken apart."""
     unspaced = [] if text.isascii() else [word for word in re.findall(_UNSPACED_WORD, text) if len(word) > 1]
-    parts = (part.lower() for part in _NAME_PART.findall(_spaced(text)) + unspaced)
+    parts = (part.lower() for part in re.findall(_NAME_PART, _spaced(text)) + unspaced)
     return {part.removesuffix("s")[:6] for part in parts if part not in _FILLERS and part not in _ORDERS}
 
 
 def subject(text: str) -> set[str]:
     """Return a prompt's topics, without those that only say how to go about the work."""
-    return topics(text[:_JUDGED]) - _CHORE_TOPICS
+    return topics(text[:_JUDGED]) - _chore_topics()
 
 
-_CHORE_TOPICS = topics(" ".join(_CHORES))
+@cache
+def _chore_topics() -> set[str]:
+    return topics(" ".join(_CHORES))
 
 
 def sentences(line: str) -> Iterator[str]:
-    return filter(None, _SENTENCE_END.split(line))
+    return filter(None, re.split(_SENTENCE_END, line))
