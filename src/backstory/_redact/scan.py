@@ -27,7 +27,7 @@ from backstory._redact.detector import Detector, Secret, Span
 
 # No UTF-8 holds 0xFF, so no trigger reaches from one text into the next.
 _SEPARATOR = b"\n\xff\n"
-_WORTH_A_THREAD = 128 * 1024  # bytes
+_WORTH_A_THREAD = 64 * 1024  # bytes
 
 # Each group costs one pass over the bytes. Within a pass triggers cannot overlap, so those that often would are apart.
 _PASSES = (
