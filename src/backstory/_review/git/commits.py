@@ -12,6 +12,7 @@ from backstory._review.git.changes import Change, changes_between
 from backstory._review.git.repository import LARGEST_TEXT, Repository, ScratchRepo, text_of_blob
 
 UNCOMMITTED = ""
+MOST_COMMITS = 2000  # that one question looks into
 
 _FIELDS = ("%H", "%T", "%P", "%at", "%ct", "%s", "%b", "%B")
 

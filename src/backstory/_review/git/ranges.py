@@ -8,11 +8,10 @@ from msgspec import Struct
 
 from backstory._errors import BackstoryError, NotFound
 from backstory._review.git.branches import current_branch, default_branch
-from backstory._review.git.commits import Commit, list_commits, work_in_progress
+from backstory._review.git.commits import MOST_COMMITS, Commit, list_commits, work_in_progress
 from backstory._review.git.pull_requests import find_pull_request
 from backstory._review.git.repository import Repository, ScratchRepo
 
-MOST_COMMITS = 2000
 
 _PULL_REQUEST = re.compile(r"(?:--pr[ =]+|#)([1-9][0-9]{0,8})")
 _DEEPEN = "this clone is shallow, and lacks the start of that range; run `git fetch --unshallow`"

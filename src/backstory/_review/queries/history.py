@@ -6,8 +6,7 @@ import re
 from itertools import islice
 
 from backstory._review.git.checkpoints import named_by
-from backstory._review.git.commits import Commit, add_changes, commits_named
-from backstory._review.git.ranges import MOST_COMMITS
+from backstory._review.git.commits import MOST_COMMITS, Commit, add_changes, commits_named
 from backstory._review.git.repository import ScratchRepo
 from backstory._review.matching.commit_fingerprints import CommitFingerprints
 from backstory._review.queries.line_history import (
