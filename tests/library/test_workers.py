@@ -26,7 +26,7 @@ def work(batch):
         while not Path("last").exists():
             time.sleep(0.01)
     Path(batch).open("x").close()
-    return [batch, bytes(200_000), os.getpid()]
+    return [(batch, bytes(200_000), os.getpid())]
 
 if __name__ == "__main__":
     if sys.argv[1] == "spawn":

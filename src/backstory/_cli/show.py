@@ -1,3 +1,4 @@
+import atexit
 import gc
 import re
 from pathlib import Path
@@ -81,6 +82,7 @@ def command(
         warnings = _export(app, handle, output, window or Window(), full, cost)
     else:
         presenter = handle.presenter(LIFTED_LIMITS if full else DEFAULT_LIMITS, cost=cost)
+        atexit.register(lambda: (handle, presenter))  # the process ends sooner than a large graph is freed
         if window:
             presenter.outline.work(window.after + 1)  # which raises an error if there is no such prompt
         if ordinal is not None:

@@ -109,12 +109,11 @@ def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None) -> Ext
 
 def _in_processes(jobs: Sequence[Job], sealer: Sealer, workers: int) -> Iterator[Extracted]:
     work = partial(_extract_in_worker, sealer.home, sealer.rules)
-    for extracted in in_processes(work, list(_batches(jobs, workers)), workers):
-        yield from extracted
+    return in_processes(work, list(_batches(jobs, workers)), workers)
 
 
 def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
-    """Large batches go first, since each costs a round trip, and small ones last, so that workers end together."""
+    """Large batches go first, since each has a cost of its own, and small ones last, so that workers end together."""
     start = 0
     while start < len(jobs):
         size = min((len(jobs) - start) // (3 * workers) + 1, _LARGEST_BATCH)

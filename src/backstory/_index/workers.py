@@ -14,14 +14,15 @@ from typing import TypeVar
 
 B = TypeVar("B")
 R = TypeVar("R")
+Work = Callable[[B], list[R]]  # it turns a batch into results of plain data, such as bytes and lists
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def in_processes(work: Callable[[B], R], batches: Sequence[B], count: int) -> Iterator[R]:
-    """Yield each batch's result, in order. It must be plain data, such as lists of bytes.
+def in_processes(work: Work[B, R], batches: Sequence[B], count: int) -> Iterator[R]:
+    """Yield the results of each batch, in order.
 
     Raises `OSError` or `RuntimeError` if the processes cannot start, or one of them dies.
     """
@@ -32,13 +33,14 @@ def in_processes(work: Callable[[B], R], batches: Sequence[B], count: int) -> It
         yield from (_forked if can_fork else _spawned)(work, batches, count, Path(folder))
 
 
-def _spawned(work: Callable[[B], R], batches: Sequence[B], count: int, folder: Path) -> Iterator[R]:
+def _spawned(work: Work[B, R], batches: Sequence[B], count: int, folder: Path) -> Iterator[R]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_spawned, (folder,))
     try:
-        yield from pool.map(work, batches)
+        for results in pool.map(work, batches):
+            yield from results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -51,7 +53,7 @@ def _start_spawned(folder: Path) -> None:
     _start_worker(folder, parent.join)
 
 
-def _forked(work: Callable[[B], R], batches: Sequence[B], count: int, folder: Path) -> Iterator[R]:
+def _forked(work: Work[B, R], batches: Sequence[B], count: int, folder: Path) -> Iterator[R]:
     """Fork without a pool, whose imports and threads would add a thirtieth to a first `list`.
 
     Results are passed in files, so that no worker waits while this process is busy with an earlier one.
@@ -59,8 +61,8 @@ def _forked(work: Callable[[B], R], batches: Sequence[B], count: int, folder: Pa
     workers: list[int] = []
     reading, writing = os.pipe()
     try:
-        with open(reading, "rb") as announcements:
-            with open(writing, "wb"):
+        with os.fdopen(reading, "rb") as announcements:
+            with os.fdopen(writing, "wb"):
                 for _ in range(count):
                     if not (worker := os.fork()):
                         try:
@@ -75,9 +77,9 @@ def _forked(work: Callable[[B], R], batches: Sequence[B], count: int, folder: Pa
                     if not (line := announcements.readline()):
                         raise ChildProcessError("a worker ended before its batch did")
                     finished.add(int(line))
-                result = marshal.loads((file := folder / str(number)).read_bytes())
+                results = marshal.loads((file := folder / str(number)).read_bytes())
                 file.write_bytes(b"")  # its name must stay, as the mark that the batch is taken
-                yield result
+                yield from results
     finally:
         for worker in workers:
             with suppress(OSError):
@@ -85,7 +87,7 @@ def _forked(work: Callable[[B], R], batches: Sequence[B], count: int, folder: Pa
                 os.waitpid(worker, 0)
 
 
-def _take_batches(work: Callable[[B], R], batches: Sequence[B], folder: Path, pipe: int) -> None:
+def _take_batches(work: Work[B, R], batches: Sequence[B], folder: Path, pipe: int) -> None:
     """Do each batch whose file no other worker has created yet, and announce its number."""
     closing = select.poll()
     closing.register(pipe, select.POLLERR)  # which comes once nobody reads it

@@ -1,6 +1,5 @@
 """Read Claude Code's records into the graph."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -126,26 +125,31 @@ class ClaudeReader(LineReader[Record]):
         return not id.startswith("toolu_") and not self._calls.waiting(id)
 
     def _user(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
-        content, detail, self._responses.latest = message.content, record.tool_use_result, None
-        results: Sequence[Block] = () if isinstance(content, str) else content
-        if len(results) != 1 or results[0].type != "tool_result":  # most records are one result, and need no sorting
-            results = [block for block in results if block.type == "tool_result"]
-        if len(results) != 1 or not isinstance(detail, Detail):
-            detail = NO_DETAIL
+        content, self._responses.latest = message.content, None
+        if isinstance(content, str):
+            return self._input(thread, record, content, beside_results=False)
+        if len(content) == 1 and content[0].type == "tool_result":  # as in most records
+            return self._result(record, content[0], record.tool_use_result, keep)
+        results = [block for block in content if block.type == "tool_result"]
         for block in results:
-            result = read_result(record, block, detail, keep)
-            if result.output and PREVIEW.search(block.content, 0, 64):
-                result.whole_output = saved_output(result.output, detail, self.path.parent / self.run.id / layout.SAVED)
-            if block.is_error:
-                result.steering = dialogs.refusal(record, block)
-            elif self._dialogs and (dialog := self._dialogs.pop(block.tool_use_id, None)):
-                result.steering = dialogs.outcome(*dialog, block, detail)
-            if detail.agent_id or detail.run_id:
-                call = self._calls.waiting(block.tool_use_id)
-                self._subagents.started(call.id if call else block.tool_use_id, detail)
-            self._calls.finish(block.tool_use_id, result)
+            self._result(record, block, record.tool_use_result if len(results) == 1 else None, keep)
         if len(results) < len(content) or not results:
             self._input(thread, record, typed_text(content), beside_results=bool(results))
+        return None
+
+    def _result(self, record: Record, block: Block, stated: object, keep: Keep) -> None:
+        detail = stated if isinstance(stated, Detail) else NO_DETAIL
+        result = read_result(record, block, detail, keep)
+        if result.output and PREVIEW.search(block.content, 0, 64):
+            result.whole_output = saved_output(result.output, detail, self.path.parent / self.run.id / layout.SAVED)
+        if block.is_error:
+            result.steering = dialogs.refusal(record, block)
+        elif self._dialogs and (dialog := self._dialogs.pop(block.tool_use_id, None)):
+            result.steering = dialogs.outcome(*dialog, block, detail)
+        if detail.agent_id or detail.run_id:
+            call = self._calls.waiting(block.tool_use_id)
+            self._subagents.started(call.id if call else block.tool_use_id, detail)
+        self._calls.finish(block.tool_use_id, result)
 
     def _input(self, thread: Thread, record: Record, text: str, beside_results: bool) -> None:
         self._subagents.notified(text)

@@ -25,7 +25,7 @@ def read_result(record: Record, block: Block, detail: Detail, keep: Keep) -> Res
     elif detail.staged is True:  # held for someone's review, and the file is as it was
         result.touches = ()
     elif patch is not NO_JSON and isinstance(detail.file_path, str) and (hunks := _decode_hunks(patch)):
-        signs = "".join([line[:1] for hunk in hunks for line in hunk.lines])
+        signs = "".join([line[0] for hunk in hunks for line in hunk.lines if line])
         # It follows a copy of the whole file, so finding its place costs more than holding a small one.
         diff = keep(patch, _diff_text) if len(patch) > 2048 else Held(bytes(patch), _diff_text)
         result.touches = [FileEdit(detail.file_path, diff, len(hunks), signs.count("+"), signs.count("-"))]

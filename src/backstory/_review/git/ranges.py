@@ -12,7 +12,6 @@ from backstory._review.git.commits import MOST_COMMITS, Commit, list_commits, wo
 from backstory._review.git.pull_requests import find_pull_request
 from backstory._review.git.repository import Repository, ScratchRepo
 
-
 _PULL_REQUEST = re.compile(r"(?:--pr[ =]+|#)([1-9][0-9]{0,8})")
 _DEEPEN = "this clone is shallow, and lacks the start of that range; run `git fetch --unshallow`"
 
