@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import accumulate
 from typing import Any, Generic, TypeVar
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 _WORTH_PROCESSES = 16 * 2**20  # bytes of logs
 _LARGEST_BATCH = 24
+_SMALL_LOG = 4 * 2**20  # bytes
 _MOST_NEWLY_FOLLOWED = 2  # logs at a time, since they are read on one core
 
 
@@ -59,6 +61,10 @@ class Job(Struct):
     copy: Copy
     extractors: list[Extractor[Any]]
 
+    @property
+    def may_skim(self) -> bool:
+        return not any(extractor.needs_bodies for extractor in self.extractors)
+
 
 # It is each extractor's encoded result, or else why the session could not be read.
 Extracted = list[bytes] | str
@@ -93,10 +99,10 @@ def run_jobs(
         yield job, _extract(job, sealer) if extracted is None else extracted
 
 
-def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None) -> Extracted:
-    ref, may_skim = job.copy.ref, not any(extractor.needs_bodies for extractor in job.extractors)
+def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None, early: Log | None = None) -> Extracted:
+    ref = job.copy.ref
     try:
-        with (open_logs or OpenLogs()).borrow(job.copy, may_skim=may_skim) as log:
+        with nullcontext(early) if early else (open_logs or OpenLogs()).borrow(job.copy, may_skim=job.may_skim) as log:
             if log.run.problems.was_cut_short:
                 return f"session {ref.run_id} is left out, as its log was cut short while it was being read; ask again"
             opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
@@ -122,9 +128,17 @@ def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
 
 
 def _extract_in_worker(home: str, rules: Rules, jobs: Sequence[Job]) -> list[Extracted]:
-    sealer = Sealer(home, rules)
-    return [_extract(job, sealer) for job in jobs]
+    """Read the small logs first and together, since each drives the extractors out of the processor's cache."""
+    sealer, logs = Sealer(home, rules), list(map(_skimmed_if_small, jobs))
+    return [_extract(job, sealer, early=log) for job, log in zip(jobs, logs, strict=True)]
+
+
+def _skimmed_if_small(job: Job) -> Log | None:
+    if job.may_skim and job.copy.is_log and _size(job) < _SMALL_LOG:
+        with suppress(Exception):  # which `_extract` meets again, and reports
+            return job.copy.open(may_skim=True)
+    return None
 
 
 def _size(job: Job) -> int:
-    return size_of(path) if (path := job.copy.ref.path) else 0
+    return size_of(file) if (file := job.copy.ref.file) else 0

@@ -106,7 +106,7 @@ def modified_at(path: Path) -> float:
     return next((status.st_mtime for status in statuses(path)), 0)
 
 
-def size_of(path: Path) -> int:
+def size_of(path: Path | str) -> int:
     """Return a file's size in bytes, or 0 if there is no such file."""
     return sum(status.st_size for status in statuses(path))
 
