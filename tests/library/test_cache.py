@@ -16,7 +16,7 @@ from backstory._index import cache, extractors, open_logs
 from backstory._sources.folders import AgentFolder, UserFolder
 from support.claude import ClaudeLog
 from support.command import COMMAND, backstory, json_of
-from support.library import UntidyFolder, library_in
+from support.library import FussyFolder, UntidyFolder, library_in
 from support.story import LOG_WRITERS, Story
 
 
@@ -169,6 +169,14 @@ def test_other_processes_give_the_same_answer(library, home, opened, warnings, r
     request.getfixturevalue("two_cores")
     assert (library.search("alpha"), len(alone)) == (alone, 4)
     assert (opened, warnings) == ([], [])
+
+
+def test_a_log_that_another_process_cannot_read_costs_only_itself(home, two_cores, warnings, tmp_path):
+    many_sessions(tmp_path / "logs", 12)
+    ClaudeLog(tmp_path / "logs").prompt("unreadable")
+    library = library_in(home, more_sources=[FussyFolder(tmp_path / "logs")], warn=warnings.append)
+    assert len(library.list()) == 12
+    assert [warning.endswith("an unexpected ValueError") for warning in warnings] == [True]
 
 
 def test_what_other_processes_leave_behind_is_removed(home, two_cores, tmp_path, monkeypatch):

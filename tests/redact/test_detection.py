@@ -80,6 +80,17 @@ def test_a_cookie_jar():
     assert_masked_in_every_carrier(line + expand("{a24}"), line + "x" * 24)
 
 
+def test_the_flag_for_a_cookie_starts_a_word():
+    text = f"run plan-b sid={expand('{a24}')}"
+    assert redactor.mask(text) == text
+
+
+def test_a_long_text_is_masked_as_a_short_one_is():
+    text = "\n".join([github_token(), f"password={password()}", f"run -k {expand('{a32}')}", email(), private_key()])
+    filler = "\nplain words" * 20_000
+    assert redactor.mask(text + filler) == redactor.mask(text) + filler != text + filler
+
+
 def test_an_address_keeps_its_at_sign_and_dots():
     assert_masked_in_every_carrier("to <a.b+ci@mail.test.org>.", "to <x.xxxx@xxxx.xxxx.xxx>.")
 

@@ -12,6 +12,15 @@ def library_in(home, **setup):
     return FullLibrary(Setup(machine=Machine(home), **setup))
 
 
+class FussyFolder(UserFolder, frozen=True):
+    """It fails on a log that has the word "unreadable"."""
+
+    def open(self, ref, **options):
+        if "unreadable" in ref.path.read_text():
+            raise ValueError
+        return super().open(ref, **options)
+
+
 class UntidyFolder(UserFolder, frozen=True):
     """It leaves a temporary folder behind for each log, as a reader does that a signal ends."""
 

@@ -1,10 +1,11 @@
 """Draw one kind of fact from many sessions, on every core."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, msgpack
@@ -25,7 +26,7 @@ T = TypeVar("T")
 
 _WORTH_PROCESSES = 16 * 2**20  # bytes of logs
 _LARGEST_BATCH = 24
-_SMALL_LOG = 4 * 2**20  # bytes
+_SECONDS_READ_EARLY = 0.1  # which bounds the memory that such logs take, whatever their format
 _MOST_NEWLY_FOLLOWED = 2  # logs at a time, since they are read on one core
 
 
@@ -80,15 +81,15 @@ def run_jobs(
 ) -> Iterator[tuple[Job, Extracted]]:
     """Give each job with its result, in order. When only a few logs have changed, `open_logs` starts to follow them."""
     followed = {job.copy for job in jobs if open_logs and job.copy in open_logs}
-    if len(jobs) - len(followed) <= _MOST_NEWLY_FOLLOWED:
+    if open_logs and len(jobs) - len(followed) <= _MOST_NEWLY_FOLLOWED:
         followed |= {job.copy for job in jobs if may_grow(job.copy)}
     in_files = [job for job in jobs if job.copy.ref.file and job.copy not in followed]
     is_worth_it = len(in_files) > 1 and any(size > _WORTH_PROCESSES for size in accumulate(map(_size, in_files)))
     workers = min(cores(), len(in_files)) if is_worth_it else 1
     results = _in_processes(in_files, sealer, workers) if workers > 1 else iter(())
     for job in jobs:
-        if job.copy in followed:
-            yield job, _extract(job, sealer, open_logs)
+        if open_logs and job.copy in followed:
+            yield job, _extract(job, sealer, open_logs.borrow(job.copy, may_skim=job.may_skim))
             continue
         try:
             extracted = next(results, None) if job.copy.ref.file else None
@@ -99,10 +100,11 @@ def run_jobs(
         yield job, _extract(job, sealer) if extracted is None else extracted
 
 
-def _extract(job: Job, sealer: Sealer, open_logs: OpenLogs | None = None, early: Log | None = None) -> Extracted:
+def _extract(job: Job, sealer: Sealer, lent: AbstractContextManager[Log] | None = None) -> Extracted:
+    """Run a job on the log that is `lent`, or else on one that is opened for it."""
     ref = job.copy.ref
     try:
-        with nullcontext(early) if early else (open_logs or OpenLogs()).borrow(job.copy, may_skim=job.may_skim) as log:
+        with lent or OpenLogs().borrow(job.copy, may_skim=job.may_skim) as log:
             if log.run.problems.was_cut_short:
                 return f"session {ref.run_id} is left out, as its log was cut short while it was being read; ask again"
             opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))
@@ -128,16 +130,13 @@ def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
 
 
 def _extract_in_worker(home: str, rules: Rules, jobs: Sequence[Job]) -> list[Extracted]:
-    """Read the small logs first and together, since each drives the extractors out of the processor's cache."""
-    sealer, logs = Sealer(home, rules), list(map(_skimmed_if_small, jobs))
-    return [_extract(job, sealer, early=log) for job, log in zip(jobs, logs, strict=True)]
-
-
-def _skimmed_if_small(job: Job) -> Log | None:
-    if job.may_skim and job.copy.is_log and _size(job) < _SMALL_LOG:
+    """Read logs for a moment before drawing from any, as each drives the extractors out of the processor's cache."""
+    sealer, early = Sealer(home, rules), dict[Copy, AbstractContextManager[Log]]()
+    deadline = time.monotonic() + _SECONDS_READ_EARLY
+    for job in takewhile(lambda _: time.monotonic() < deadline, jobs):
         with suppress(Exception):  # which `_extract` meets again, and reports
-            return job.copy.open(may_skim=True)
-    return None
+            early[job.copy] = nullcontext(job.copy.open(may_skim=job.may_skim))
+    return [_extract(job, sealer, early.pop(job.copy, None)) for job in jobs]
 
 
 def _size(job: Job) -> int:
