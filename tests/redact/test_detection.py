@@ -85,6 +85,11 @@ def test_the_flag_for_a_cookie_starts_a_word():
     assert redactor.mask(text) == text
 
 
+def test_a_word_that_ends_like_that_flag_leaves_the_next_flag_its_space():
+    start = "deploy plan-b -u admin -p "
+    assert redactor.mask(start + password()) == start + "x" * len(password())
+
+
 def test_a_long_text_is_masked_as_a_short_one_is():
     text = "\n".join([github_token(), f"password={password()}", f"run -k {expand('{a32}')}", email(), private_key()])
     filler = "\nplain words" * 20_000

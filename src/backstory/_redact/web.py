@@ -63,9 +63,6 @@ def _link(text: bytes, start: int, end: int) -> Iterator[Secret]:
 
 
 def _cookies(text: bytes, start: int, end: int) -> Iterator[Secret]:
-    # `-b` must start a word. A `\B` in the trigger would say so too, but slow RE2 down inside every word.
-    if text.startswith(b"-b ", start) and text[start - 1 : start].replace(b"_", b"x").isalnum():
-        return
     for _ in range(64):
         if not (cookie := _COOKIE().match(text, end, end + 8192)):
             return
@@ -92,5 +89,5 @@ DETECTORS = (
     Detector("[Bb]earer ", _bearer),
     Detector("/(?:reset[_-]password|password[_/-]reset|magic[_-]link|verify[_-]email)/", _link),
     Detector("Basic ", _basic),
-    Detector(r"""(?i:cookie)["'\\\]]* ?[:=,]|cookies ?= ?\{|--cookie[ =]|-b """, _cookies),
+    Detector(r"""(?i:cookie)["'\\\]]* ?[:=,]|cookies ?= ?\{|--cookie[ =]|\B-b """, _cookies),
 )
