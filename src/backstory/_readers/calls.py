@@ -106,17 +106,15 @@ class Calls:
 
     def finish(self, id: str, result: Result) -> None:
         """Give a call its result. Only the first counts."""
-        if self._renamed:
-            id = self._renamed.get(id, id)
+        id = self._renamed.get(id, id)
         if (waiting := self._waiting.pop(id, None)) is None:
             if id not in self._calls:
                 result.source = result.source and result.source.copy()  # or it would pin the lines around it
                 self._early.setdefault(id, result)
             return
         call, arguments, working_dir = waiting
-        call.output, call.status, touches = result.output, result.status, result.touches
-        if result.whole_output or result.steering:
-            call.whole_output, call.steering = result.whole_output, result.steering
+        call.output, call.whole_output, call.status = result.output, result.whole_output, result.status
+        touches, call.steering = result.touches, result.steering
         if call.verb == "execute":
             if printed := _worth_searching(result):
                 call.commits = announced_commits(printed)

@@ -1,6 +1,7 @@
 """Finds values that the name before them gives away: in code, settings, markup, flags, query strings and prose."""
 
 import enum
+import string
 from collections.abc import Iterator
 
 import msgspec
@@ -11,7 +12,7 @@ from backstory._redact.labels import Label
 from backstory._redact.lines import block_below, end_of_line, lines_after, margin, start_of_line
 from backstory._redact.values import Value, read_value
 
-_NAME_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+_NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _MAX_NAME = 80
 _QUOTE = r"""\\{0,7}["'`]"""
 _CLOSED = rf"(?:{_QUOTE})?"

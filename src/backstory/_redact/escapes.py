@@ -52,7 +52,7 @@ _Replacement = bytes | Callable[[re.Match[bytes]], bytes]
 _Step = tuple[int, Callable[[], re.Pattern[bytes]], _Replacement]
 # Each is skipped unless its byte is in the text, and each expression starts with a literal, which `re` finds quickly.
 # Escaped newlines are by far the most common, so they get a step that calls no Python.
-_ASCII_STEPS: tuple[_Step, ...] = (
+_STEPS: tuple[_Step, ...] = (
     (ord("\x1b"), _COLOUR, b""),
     (ord("\\"), _NEWLINE, b"\n"),
     (ord("\\"), _ESCAPE, _unescaped),
@@ -60,8 +60,8 @@ _ASCII_STEPS: tuple[_Step, ...] = (
     (ord("*"), lazy(r"\*(?<=[\w-]\*)\*{0,2}(?=[\w-])"), _unmarked),
     (ord("`"), lazy(r"`(?<=[\w-]`)`?(?=[\w-])"), _unmarked),
     (ord("~"), lazy(r"~~(?<=[\w-]~~)(?=[\w-])"), _unmarked),
+    *((char.encode()[-1], lazy(char), b"") for char in _INVISIBLE),
 )
-_OTHER_STEPS = tuple((char.encode()[-1], lazy(char), b"") for char in _INVISIBLE)
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _LONGEST_LEAD = 2048
 
@@ -69,10 +69,7 @@ _LONGEST_LEAD = 2048
 def plain(text: str) -> bytes:
     """Return the text as detectors read it. Escaped quotes remain, since their depth tells which closes a value."""
     data = text.encode(errors="surrogatepass")
-    for sign, pattern, replacement in _ASCII_STEPS:
-        if sign in data:
-            data = pattern().sub(replacement, data)
-    for sign, pattern, replacement in () if data.isascii() else _OTHER_STEPS:
+    for sign, pattern, replacement in _STEPS:
         if sign in data:
             data = pattern().sub(replacement, data)
     return data
@@ -82,7 +79,7 @@ def original_offsets(text: str, offsets: set[int]) -> dict[int, int]:
     """Map byte offsets in `plain(text)` to character offsets in `text`."""
     encoded = data = text.encode(errors="surrogatepass")
     steps = []
-    for sign, pattern, replacement in _ASCII_STEPS + _OTHER_STEPS:
+    for sign, pattern, replacement in _STEPS:
         if sign in data:
             steps.append(_Shifts(data, pattern(), replacement))
             data = pattern().sub(replacement, data)

@@ -1,5 +1,6 @@
 """Writes the home directory as `~`."""
 
+import copy
 import functools
 import json
 import os
@@ -61,7 +62,7 @@ class Home:
 
     def including(self, paths: Iterable[str]) -> "Home":
         """Return a copy that also knows these homes of other machines, whose links cannot be resolved here."""
-        wider = object.__new__(Home)
+        wider = copy.copy(self)
         wider._directories = _longest_first((*paths, *(directory.path for directory in self._directories)))
         return wider
 

@@ -8,7 +8,6 @@ from backstory._readers.claude.records import Content, Record, Usage
 from backstory._readers.decoding import NO_JSON, Decoder
 
 _SHORTEST_UNIQUE_ID = 20  # vendors' ids are random and longer; a relay's constant is a word
-_NO_USAGE = Usage()
 _ADVICE = re.compile(b"advisor_message")
 _decode_iterations = Decoder(list[Usage], Problems())
 
@@ -79,33 +78,21 @@ class Responses:
         if self._queue.awaits_answer and thread is self._top:
             self._queue.answered()
         name, turn = message.id, thread.turns[-1] if thread.turns else thread.turn  # the property is slower
-        usage = message.usage or _NO_USAGE
-        call = ModelCall(  # setting the counts afterwards would take three times as long
-            model=message.model,
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=usage.cache_read_input_tokens or 0,
-            cache_write_tokens=usage.cache_creation_input_tokens or 0,
-            started_at=record.timestamp,
-            id=name,
-        )
+        call = ModelCall(model=message.model, started_at=record.timestamp, id=name)
         turn.usage.append(call)
         if name:
             self._by_id[name] = (thread, turn, call)
             if len(name) < _SHORTEST_UNIQUE_ID or name in self._reused:
                 self._by_thread[id(thread)] = (thread, turn, call)
                 call.id = f"{name}:{record.uuid or record.timestamp}"  # a fork's copy keeps both
-        self._count_extras(turn, call, usage)
+        if message.usage is not None:
+            self._count(turn, call, message.usage)
         return turn
 
     def _count(self, turn: Turn, call: ModelCall, usage: Usage) -> None:
         call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
         call.cache_read_tokens = usage.cache_read_input_tokens or 0
         call.cache_write_tokens = usage.cache_creation_input_tokens or 0
-        self._count_extras(turn, call, usage)
-
-    def _count_extras(self, turn: Turn, call: ModelCall, usage: Usage) -> None:
-        """Note what else the price depends on."""
         if usage.cache_creation:
             call.cache_write_1h_tokens = min(usage.cache_creation.ephemeral_1h_input_tokens, call.cache_write_tokens)
         if usage.speed and usage.speed != "standard":
