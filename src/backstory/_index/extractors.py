@@ -104,7 +104,7 @@ def _extract(job: Job, sealer: Sealer, lent: AbstractContextManager[Log] | None 
     """Run a job on the log that is `lent`, or else on one that is opened for it."""
     ref = job.copy.ref
     try:
-        with lent or OpenLogs().borrow(job.copy, may_skim=job.may_skim) as log:
+        with lent or nullcontext(job.copy.open(may_skim=job.may_skim)) as log:
             if log.run.problems.was_cut_short:
                 return f"session {ref.run_id} is left out, as its log was cut short while it was being read; ask again"
             opened = OpenedSession(ref, log, Outline(log.run), sealer.for_sessions(log.run))

@@ -60,17 +60,16 @@ def _forked(work: Work[B, R], batches: Sequence[B], count: int, folder: Path) ->
     """
     workers: list[int] = []
     reading, writing = os.pipe()
+
+    def take_batches() -> None:
+        os.close(reading)
+        _take_batches(work, batches, folder, writing)
+
     try:
         with os.fdopen(reading, "rb") as announcements:
             with os.fdopen(writing, "wb"):
                 for _ in range(count):
-                    if not (worker := os.fork()):
-                        try:
-                            announcements.close()
-                            _take_batches(work, batches, folder, writing)
-                        finally:
-                            os._exit(0)
-                    workers.append(worker)
+                    workers.append(_fork(take_batches))
             finished: set[int] = set()
             for number in range(len(batches)):
                 while number not in finished:
@@ -85,6 +84,16 @@ def _forked(work: Work[B, R], batches: Sequence[B], count: int, folder: Path) ->
             with suppress(OSError):
                 os.kill(worker, signal.SIGKILL)
                 os.waitpid(worker, 0)
+
+
+def _fork(task: Callable[[], None]) -> int:
+    """Return the id of a copy of this process that does only this task, however that ends."""
+    if child := os.fork():
+        return child
+    try:
+        task()
+    finally:
+        os._exit(0)
 
 
 def _take_batches(work: Work[B, R], batches: Sequence[B], folder: Path, pipe: int) -> None:

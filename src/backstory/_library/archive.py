@@ -105,7 +105,7 @@ class Archivist:
         from backstory._archive.writer import writing
         from backstory._index.cache import remove_caches
 
-        copies = [copy for copy in self._index.copies() if copy.ref.is_archived or copy.log_path]
+        copies = [copy for copy in self._index.copies() if copy.ref.is_archived or copy.is_log]
         known = {label_of(copy.key): copy.key for copy in copies}
         unopened = {key for key in map(key_in, self._archive.names()) if label_of(key) not in known}
         keys = self._named(id, {*known.values(), *unopened}, "in the archive or in the logs")
@@ -116,7 +116,7 @@ class Archivist:
                 writer.forget(key)
         if self._setup.cache_folder:  # deleting rows would leave their words in the full-text index
             remove_caches(self._setup.cache_folder)
-        logs = dict.fromkeys(str(copy.log_path) for copy in copies if copy.key in keys and copy.log_path)
+        logs = dict.fromkeys(str(copy.log_path) for copy in copies if copy.key in keys and copy.is_log)
         return self._index.sealer.seal(Forgotten(run_id=min(keys).run_id, logs=list(logs)))
 
     def expiring(self) -> Sealed[Expiring]:
@@ -146,7 +146,7 @@ class Archivist:
 
     def _live(self, filter: Filter) -> list[Copy]:
         found = (Copy(source, ref) for source in self._setup.log_folders() for ref in source.refs(self._setup.warn))
-        copies = [copy for copy in found if copy.log_path]
+        copies = [copy for copy in found if copy.is_log]
         if filter == EVERYTHING:  # then no log needs to be read
             return copies
         keys = {entry.copy.key for entry in self._index.pinned(copies).entries(filter)}

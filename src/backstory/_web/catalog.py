@@ -131,7 +131,7 @@ class Catalog:
 
 
 def _state(copies: list[Copy]) -> State:
-    is_fresh = any(copy.log_path and _is_recent(copy.ref.modified) for copy in copies)
+    is_fresh = any(copy.is_log and _is_recent(copy.ref.modified) for copy in copies)
     return State(tuple(copy.ref.version for copy in copies), is_fresh, all(copy.ref.is_archived for copy in copies))
 
 

@@ -71,7 +71,7 @@ class Sessions:
         key = self._catalog.key_of(id)
         followed, state = self._open.get(key), self._catalog.state(key)
         is_running = state and state.is_fresh
-        copy = followed.copy if followed and is_running and followed.copy.log_path else self._catalog.copy_of(key)
+        copy = followed.copy if followed and is_running and followed.copy.is_log else self._catalog.copy_of(key)
         if copy.ref.path and not os.path.lexists(copy.ref.path):  # agents move logs, to archive or to compress them
             return self._catalog.copy_of(key, afresh=True)
         return copy

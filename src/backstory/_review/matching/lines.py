@@ -176,8 +176,7 @@ def _add_hunk(side: Side, hunk: list[tuple[int, str, bool]]) -> None:
 def _parsed(line: str) -> _Line:
     text, kept = line.strip(), normalised(line)
     brackets = text.count("(") + text.count("[") - text.count(")") - text.count("]")
-    fingerprint = GAP if _says_nothing(kept) else digest(kept)
-    return _Line(text, kept, fingerprint, brackets, text.count("{") - text.count("}"))
+    return _Line(text, kept, _fingerprint(kept), brackets, text.count("{") - text.count("}"))
 
 
 def _wrapped(lines: list[_Line]) -> Iterator[tuple[int, int]]:
