@@ -10,7 +10,7 @@ END = "*** End Patch"
 _HEADING = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File:(.*)(?:\n\*\*\* Move to:(.*))?")
 _EMPTY_LINE = re.compile(r"\n(?=\n)")  # one of context may lack its space
 _NOT_A_CHANGE = re.compile(r"\n(?![-+ ]|@@).*")
-_FURTHER_HEADERS = re.compile(r"\n@@(.*+)(?:\n@@.*+)++")  # several in a row narrow down the place of one hunk
+_FURTHER_HEADERS = re.compile(r"\n@@(.*+)(?>\n@@.*+)++")  # several in a row narrow down the place of one hunk
 
 
 def read_patch(text: str) -> list[FileEdit]:

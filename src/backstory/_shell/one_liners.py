@@ -9,9 +9,9 @@ from backstory._graph.model import FileEdit
 from backstory._shell.syntax import Command, unescape
 
 _SUBSTITUTION = re.compile(
-    r"(?<![A-Za-z])s([/|#@!,:~])((?:\\.|(?!\1)[^\\\n]){0,2000}+)\1((?:\\.|(?!\1)[^\\]){0,8000}+)\1", re.DOTALL
+    r"(?<![A-Za-z])s([/|#@!,:~])((?>\\.|(?!\1)[^\\\n]){0,2000}+)\1((?>\\.|(?!\1)[^\\]){0,8000}+)\1", re.DOTALL
 )
-_INSERTION = re.compile(r"\s*+(?:[\d,$]++|/(?:\\.|[^\\/])*+/)\s*+[aic]\\?\s*+(.+)", re.DOTALL)
+_INSERTION = re.compile(r"\s*+(?:[\d,$]++|/(?>\\.|[^\\/])*+/)\s*+[aic]\\?\s*+(.+)", re.DOTALL)
 _PATTERN_SYNTAX = re.compile(r"\\[1-9bBsSwWdD<>]|\$\{?[1-9]\}?|\[\[:\w{1,9}:\]\]|\[[^\]]{1,40}\][*+]|\.[*+]|^\^|\$$")
 _IN_PLACE = re.compile(r"--in-place.*|-[0-9a-zA-Z]{0,7}i.*")
 
@@ -19,7 +19,7 @@ _WRITES_FILES = re.compile(r"\.write(?:_text|lines)?\(|(?:write|append)File")
 _LITERAL = re.compile(
     r"""
       ^[ \t]*+(?:\#|//)[^\n]*+
-    | (?P<raw>\b[rR])?(?P<quote>'''|\"\"\"|['"`])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)?
+    | (?P<raw>\b[rR])?(?P<quote>'''|\"\"\"|['"`])(?P<text>(?>\\.|(?!(?P=quote))[^\\])*+)(?P=quote)?
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

@@ -7,7 +7,7 @@ from msgspec import Struct
 # A missing closing quote ends the word anyway, which keeps the search linear.
 _TOKEN = re.compile(
     r"""
-      (?P<blank>(?:[ \t\r]|\\\n)++|\#[^\n]*+)
+      (?P<blank>(?>[ \t\r]|\\\n)++|\#[^\n]*+)
     | (?P<redirect>\d?(?:<<<|<<-?|>>|>&|>\||&>>?|>|<))
     | (?P<end>&&|\|\||[;&|\n()])
     | (?P<word>)
@@ -17,9 +17,9 @@ _TOKEN = re.compile(
 _PART = re.compile(
     r"""
       "?\$\(\s{0,9}cat\ ?<<-?\ ?['"\\]?(?P<tag>\w{1,64})['"]?[ \r]{0,9}\n
-    | \$'(?P<ansi>(?:[^'\\]++|\\.)*+)'?
+    | \$'(?P<ansi>(?>[^'\\]++|\\.)*+)'?
     | '(?P<single>[^']*+)'?
-    | "(?P<double>(?:[^"\\]++|\\.)*+)"?
+    | "(?P<double>(?>[^"\\]++|\\.)*+)"?
     | \\(?P<escaped>.)
     | (?P<plain>\$\([^()\n]{0,200}\)|[^\s;&|<>()'"\\$]++|\$)
     """,

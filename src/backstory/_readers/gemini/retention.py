@@ -8,7 +8,7 @@ from backstory._readers.decoding import parse
 from backstory._readers.files import read_document
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24}
-_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rb'("(?>[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def kept_days(settings: Path) -> int | None:

@@ -19,7 +19,7 @@ from backstory._review.queries.line_history import (
     record_origin,
 )
 
-_ENTRY = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) \d+\n(?:(?!filename ).*\n)*+filename (.*)", re.MULTILINE)
+_ENTRY = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) \d+\n(?>(?!filename ).*\n)*+filename (.*)", re.MULTILINE)
 _MOST_BLAMES = 100  # each commit that moved or reformatted lines costs another
 
 
