@@ -17,7 +17,7 @@ from backstory._redact import Finding, Home, Memory, Redactor, Rules, home_of, i
 from backstory._sealed import Sealed
 from backstory._terms import InputKind, Outcome, Status, SteeringKind, Verb
 from backstory._text import wellformed
-from backstory._transcript.cutting import Cutter
+from backstory._transcript.cutting import Cutter, Start, start_of
 from backstory._transcript.listing import list_transcript
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Limits, Meta, Price
 from backstory._transcript.ownership import Outline
@@ -165,7 +165,7 @@ class LearningSealer(Sealer):
         self.learn([text])
 
     def learn(self, texts: Iterable[str]) -> None:
-        for batch in batches(texts):
+        for batch in batches(filter(None, texts), len):
             self._redactor.learn(batch, self._memory)
 
     def skim(self, calls: Iterable[ToolCall]) -> None:
@@ -237,6 +237,10 @@ class LearningSealer(Sealer):
             return [(call.output, findings)] if findings else []
         return found
 
+    def scan_ahead(self, texts: Sequence[str]) -> None:
+        """Make `mask_start` quicker for these texts, without learning from them."""
+        self._redactor.scan_ahead(texts, self._memory)
+
     def mask_start(self, text: str, length: int) -> str:
         """Return at most `length` characters of a text for `seal`, masked in the light of those that follow."""
         kept = self._redactor.mask_start(text, self._home.safe_cut(text, length), self._memory)
@@ -265,10 +269,17 @@ class _MaskingCutter(Cutter):
     def prepare(self, call: ToolCall) -> None:
         self._sealer.learn_call(call)
 
-    def keep(self, seen: str, length: int, is_whole: bool) -> str:
-        if length == len(seen):
-            return seen
-        return self._sealer.mask_start(seen if is_whole else _without_last_word(seen), length)
+    def cut_each(self, texts: Iterable[str], limit: int) -> Iterator[tuple[str, bool]]:
+        for starts in batches((start_of(text, limit) for text in texts), lambda start: len(start.seen)):
+            self._sealer.scan_ahead([_whole_words(start) for start in starts if start.is_cut])
+            yield from ((self.keep(start), start.is_cut) for start in starts)
+
+    def keep(self, start: Start) -> str:
+        return self._sealer.mask_start(_whole_words(start), start.length) if start.is_cut else start.seen
+
+
+def _whole_words(start: Start) -> str:
+    return start.seen if start.is_whole else _without_last_word(start.seen)
 
 
 def _without_last_word(start: str) -> str:

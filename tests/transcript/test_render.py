@@ -40,6 +40,22 @@ def test_a_secret_across_a_cut_is_masked():
     assert output.strip() == "ghp_" + "x" * 16
 
 
+def test_calls_that_are_scanned_together_keep_their_prompts_and_their_masks():
+    graph, expected = Graph(), {}
+    agent = graph.add_session()
+    for ordinal in range(1, 121):
+        agent.add_prompt("go")
+        expected[f"t{ordinal}"] = []
+        for number in range(ordinal % 4):
+            name, has_token = f"{ordinal}.{number}", ordinal % 5 == number
+            agent.add_tool_call("cat", name, name.ljust(4076) + (TOKEN if has_token else "") + " " * 9000)
+            expected[f"t{ordinal}"].append([name, name, *(["ghp_" + "x" * 16] if has_token else [])])
+    assert {
+        id: [[call["input"], *call["output"].split()] for call in activity["tool_calls"]]
+        for id, activity in json.loads(Renderer().render(graph))["activity"].items()
+    } == expected
+
+
 @pytest.mark.parametrize(("room", "shown"), [(3, ""), (9, ""), (11, "~"), (13, "~/x")])
 def test_a_cut_leaves_no_part_of_the_home(room, shown):
     graph = Graph()

@@ -37,6 +37,7 @@ class Memory:
     def __init__(self, known: KnownValues | None = None) -> None:
         self.known = KnownValues() if known is None else known
         self.hidden: set[bytes] = set()  # one item for each distinct secret, e-mail addresses aside
+        self.harmless: set[str] = set()  # the texts in which the last `scan_ahead` found nothing
 
 
 class _Placed(NamedTuple):
@@ -90,10 +91,15 @@ class Redactor:
             unsettled = sorted(changed)
         return masked
 
+    def scan_ahead(self, texts: Sequence[str], memory: Memory) -> None:
+        """Spare `mask_start` its scan of those texts that give nothing away. One scan of many is twice as fast."""
+        found = self._detect([plain(text) for text in texts], None) if texts else {}
+        memory.harmless = {text for index, text in enumerate(texts) if index not in found}
+
     def mask_start(self, text: str, length: int, memory: Memory) -> str:
         """Return the first `length` characters without what the whole text or `memory` gives away."""
         masked = text
-        for _ in range(_MAX_ROUNDS):
+        for _ in range(0 if text in memory.harmless else _MAX_ROUNDS):
             found = self._recognise([masked], memory.known).get(0)
             if not found:
                 break

@@ -1,7 +1,7 @@
 """Admitting records to a transcript, in order, until the byte budget is spent."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, tee
 from typing import TypeVar
 
 from backstory._errors import BackstoryError
@@ -9,7 +9,7 @@ from backstory._graph.builder import Graph, unwrap
 from backstory._transcript.cutting import Cutter
 from backstory._transcript.options import DEFAULT_LIMITS, NO_META, Clean, Limits, Meta, Price, check_count
 from backstory._transcript.ownership import Outline, Work
-from backstory._transcript.records import Activity, Transcript, to_json
+from backstory._transcript.records import Activity, ToolCall, Transcript, to_json
 from backstory._transcript.shaping import Shaper
 
 T = TypeVar("T")
@@ -49,14 +49,16 @@ def list_transcript(
     budget = _Budget(limit)
     if not budget.spend(needed := len(to_json(transcript))):
         raise BackstoryError(f"Limits.bytes is {limit}, too small for the session's own fields, which take {needed}")
-    for work in shaper.outline.prompts[after:][:count]:
+    works, ahead = tee(shaper.outline.prompts[after:][:count])
+    calls = _tool_calls(ahead, shaper)
+    for work in works:
         between_prompts()
         prompt, activity = shaper.prompt(work), shaper.empty_activity(work)
         separators = len('"":') + 2 * bool(session.prompts)
         if not budget.spend(len(to_json(prompt)) + len(prompt.turn_id) + len(to_json(activity)) + separators):
             break
         session.prompts.append(prompt)
-        transcript.activity[prompt.turn_id] = _fill(activity, work, shaper, budget)
+        transcript.activity[prompt.turn_id] = _fill(activity, work, calls, shaper, budget)
         transcript.truncated |= activity.messages_truncated or activity.tool_calls_truncated
         if budget.is_spent:
             break
@@ -69,7 +71,7 @@ def list_activity(shaper: Shaper, work: Work) -> Activity:
     """List one prompt's activity, whatever the prompts before it took of the budget."""
     activity, budget = shaper.empty_activity(work), _Budget(shaper.limits.bytes)
     budget.spend(len(to_json(activity)))
-    return _fill(activity, work, shaper, budget)
+    return _fill(activity, work, _tool_calls([work], shaper), shaper, budget)
 
 
 class _Budget:
@@ -95,11 +97,16 @@ class _Budget:
         return admitted
 
 
-def _fill(activity: Activity, work: Work, shaper: Shaper, budget: _Budget) -> Activity:
+def _tool_calls(works: Iterable[Work], shaper: Shaper) -> Iterator[ToolCall]:
+    return shaper.tool_calls(call for work in works for call in work.calls[: shaper.limits.tool_calls])
+
+
+def _fill(activity: Activity, work: Work, calls: Iterator[ToolCall], shaper: Shaper, budget: _Budget) -> Activity:
+    """List a prompt's activity. Its tool calls are the next of `calls`."""
     first_call = islice((call for call in work.usage if not call.bulk), 1)
     activity.invocations = budget.admit(map(shaper.invocation, first_call))
     activity.messages = budget.admit(map(shaper.message, work.messages[: shaper.limits.messages]))
-    activity.tool_calls = budget.admit(map(shaper.tool_call, work.calls[: shaper.limits.tool_calls]))
+    activity.tool_calls = budget.admit(islice(calls, min(len(work.calls), shaper.limits.tool_calls)))
     activity.messages_truncated = len(activity.messages) < len(work.messages)
     activity.tool_calls_truncated = len(activity.tool_calls) < len(work.calls)
     return activity

@@ -1,8 +1,8 @@
 """Making each record of a transcript from the graph, within the limits on single texts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, tee
 
 from msgspec.structs import replace
 
@@ -112,21 +112,26 @@ class Shaper:
     def message(self, message: model.Message) -> Message:
         return self._message(message, *self.cut(message.text, self.limits.message))
 
-    def tool_call(self, call: model.ToolCall) -> ToolCall:
-        self._cutter.prepare(call)
-        input, input_cut = self.cut(text_of(call.input), self.limits.tool)
-        output, output_cut = (None, False) if call.output is None else self.cut(text_of(call.output), self.limits.tool)
-        return ToolCall(
-            id=self.field(call.id),
-            name=self.field(call.name),
-            verb=call.verb,
-            input=input,
-            input_truncated=input_cut,
-            output=output,
-            output_truncated=output_cut,
-            status=call.status,
-            timestamp=utc(call.at),
-        )
+    def tool_calls(self, calls: Iterable[model.ToolCall]) -> Iterator[ToolCall]:
+        """Make each call's record when it is asked for. Masking is quickest if all calls come through one iterator."""
+        calls, ahead = tee(calls)
+        texts = (text_of(body or "") for call in ahead for body in (call.input, call.output))
+        cuts = self._cutter.cut_each(texts, self.limits.tool)
+        for call in calls:
+            self._cutter.prepare(call)
+            (input, input_cut), (output, output_cut) = next(cuts), next(cuts)
+            self.has_cut |= input_cut or output_cut
+            yield ToolCall(
+                id=self.field(call.id),
+                name=self.field(call.name),
+                verb=call.verb,
+                input=input,
+                input_truncated=input_cut,
+                output=None if call.output is None else output,
+                output_truncated=output_cut,
+                status=call.status,
+                timestamp=utc(call.at),
+            )
 
     def cut(self, text: str, limit: int) -> tuple[str, bool]:
         kept, truncated = self._cutter.cut(text, limit)

@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from typing import TypeVar
 
 from backstory._graph.body import text_of
 from backstory._graph.model import FileEdit, Message, Run, ToolCall
 
+T = TypeVar("T")
+
 _PRINTING = re.compile(r"\b(?:cat|bat|head|tail|sed|grep|rg|nl|less|type|Get-Content) ([^|;&>\n]{1,400})")
 _LONGEST_COMMAND = 2000
-_BATCH = 1024 * 1024
+_BATCH = 384 * 1024
 
 
 def run_texts(run: Run) -> Iterator[str]:
@@ -57,13 +60,13 @@ def file_texts(call: ToolCall, path: str) -> Iterator[str]:
             yield from _strings(text_of(call.input))
 
 
-def batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Group texts by the megabyte: enough to make a scan worth its start, and little to hold."""
-    batch: list[str] = []
+def batches(texts: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Group texts: enough of them to make a scan worth its start, and little to hold or to read in vain."""
+    batch: list[T] = []
     size = 0
-    for text in filter(None, texts):
+    for text in texts:
         batch.append(text)
-        size += len(text)
+        size += size_of(text)
         if size >= _BATCH:
             yield batch
             batch, size = [], 0
