@@ -17,7 +17,8 @@ from backstory._index.models import MATCH_END, MATCH_START
 from backstory._transcript.ownership import Work
 from backstory._transcript.shaping import given_title, utc
 
-TOKENIZER = "unicode61 remove_diacritics 2"
+# Before 3.27, SQLite cannot take two accents off one letter.
+TOKENIZER = f"unicode61 remove_diacritics {2 if sqlite3.sqlite_version_info >= (3, 27) else 1}"
 WEIGHTS = (4, 8, 2, 1)  # of a match in the title, the prompt, the replies and the actions
 SNIPPET_WORDS = 24
 # The rows of a session take consecutive ids from `first`, so that they can be deleted without a scan.

@@ -60,6 +60,8 @@ def _insert(connection: Connection, table: Table, rows: list[Row]) -> None:
 
 
 def _insert_numbered(connection: Connection, table: Table, rows: list[Row]) -> list[int]:
+    if connection.dialect.name == "sqlite":  # which has RETURNING only from 3.35 on, and then in no fixed order
+        return [connection.execute(table.insert(), row).lastrowid for row in rows]
     insert = table.insert().returning(table.c.id, sort_by_parameter_order=True)
     return list(connection.scalars(insert, rows)) if rows else []
 
