@@ -102,7 +102,7 @@ class ClaudeReader(LineReader[Record]):
             turn, model = thread.turn, ""
         elif (turn := self._responses.turn_of(thread, record, message)) is None:
             return
-        for block in [Block("text", content)] if isinstance(content, str) else content:
+        for block in content if isinstance(content, list) else [Block("text", content)]:
             if block.type == "tool_use":
                 self._tool_use(turn, record, block, keep)
             elif block.type == "text" and block.text not in _PLACEHOLDERS:
@@ -126,7 +126,7 @@ class ClaudeReader(LineReader[Record]):
 
     def _user(self, thread: Thread, record: Record, message: Content, keep: Keep) -> None:
         content, self._responses.latest = message.content, None
-        if isinstance(content, str):
+        if not isinstance(content, list):
             return self._input(thread, record, content, beside_results=False)
         if len(content) == 1 and content[0].type == "tool_result":  # as in most records
             return self._result(record, content[0], record.tool_use_result, keep)

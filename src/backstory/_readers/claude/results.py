@@ -8,7 +8,7 @@ from backstory._graph.model import FileEdit, Problems
 from backstory._readers.calls import Result, output_text
 from backstory._readers.claude.records import Block, Detail, Hunk, Record
 from backstory._readers.decoding import NO_JSON, Decoder
-from backstory._readers.stored import Held, Keep, SavedOutput
+from backstory._readers.stored import Held, Keep, SavedOutput, discard
 
 _REFUSALS = ("The user doesn't want to", "[Request interrupted by user")
 PREVIEW = re.compile(b"<persisted-output>")
@@ -27,7 +27,7 @@ def read_result(record: Record, block: Block, detail: Detail, keep: Keep) -> Res
     elif patch is not NO_JSON and isinstance(detail.file_path, str) and (hunks := _decode_hunks(patch)):
         signs = "".join([line[0] for hunk in hunks for line in hunk.lines if line])
         # It follows a copy of the whole file, so finding its place costs more than holding a small one.
-        diff = keep(patch, _diff_text) if len(patch) > 2048 else Held(bytes(patch), _diff_text)
+        diff = keep(patch, _diff_text) if len(patch) > 2048 or keep is discard else Held(bytes(patch), _diff_text)
         result.touches = [FileEdit(detail.file_path, diff, len(hunks), signs.count("+"), signs.count("-"))]
     return result
 
